@@ -1,0 +1,3 @@
+"""Learn grammar from narrated video."""
+
+__version__ = "0.1.0"

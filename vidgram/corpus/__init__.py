@@ -1,0 +1,1 @@
+"""From subtitles, transcripts and captions to sentences."""

@@ -1,0 +1,68 @@
+"""The sentence record and its file: JSON Lines, one sentence a line."""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from vidgram.errors import InputError
+from vidgram.files import atomic, read_lines
+
+VERSION = 1
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    """Lower-case words without punctuation, and when they are said in `video`.
+
+    Times are in seconds. Both are None for untimed text and for a caption of a whole video.
+    """
+
+    id: str
+    video: str
+    start: float | None
+    end: float | None
+    words: tuple[str, ...]
+
+
+def format_sentence(sentence: Sentence) -> str:
+    record = {
+        "version": VERSION,
+        "id": sentence.id,
+        "video": sentence.video,
+        "start": sentence.start,
+        "end": sentence.end,
+        "words": sentence.words,
+    }
+    return json.dumps(record, ensure_ascii=False) + "\n"
+
+
+def write_sentences(sentences: Iterable[Sentence], path: Path) -> None:
+    with atomic(path) as partial, partial.open("w", encoding="utf-8") as file:
+        file.writelines(map(format_sentence, sentences))
+
+
+def parse_sentence(line: str, place: str) -> Sentence:
+    """One line of a sentences file. `place` names it in errors, and serves as its id if it has none."""
+    try:
+        record = json.loads(line)
+    except json.JSONDecodeError as error:
+        raise InputError(f"{place} is not JSON: {error.msg}.") from error
+    if not isinstance(record, dict):
+        raise InputError(f"{place} is not a JSON object.")
+    if (version := record.get("version", VERSION)) != VERSION:
+        raise InputError(f"{place} has format version {version}, and this vidgram reads version {VERSION}.")
+    words, start, end = record.get("words"), record.get("start"), record.get("end")
+    if not isinstance(words, list) or not all(isinstance(word, str) for word in words):
+        raise InputError(f'{place} needs "words", a list of strings.')
+    timed = isinstance(start, int | float) and isinstance(end, int | float) and 0 <= start <= end
+    if not timed and (start, end) != (None, None):
+        raise InputError(f'{place} needs "start" and "end" in seconds, in that order, or both null.')
+    name = str(record.get("id", place))
+    return Sentence(name, str(record.get("video", name)), start, end, tuple(words))
+
+
+def read_sentences(path: Path) -> Iterator[Sentence]:
+    for number, line in enumerate(read_lines(path), 1):
+        if line.strip():
+            yield parse_sentence(line, f"{path}, line {number}")

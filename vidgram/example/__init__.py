@@ -1,0 +1,1 @@
+"""The synthetic example: moving shapes, narrated by a known grammar."""

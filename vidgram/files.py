@@ -1,0 +1,59 @@
+"""Text in, and outputs that appear whole or not at all."""
+
+import json
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from vidgram.errors import InputError
+
+
+def read_lines(path: Path) -> Iterator[str]:
+    """The lines of a UTF-8 file without their ends, one at a time."""
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            for line in file:
+                yield line.removesuffix("\n")
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path} is not UTF-8 text ({error.reason}). Save it as UTF-8.") from error
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Yield a name beside `path` for a file or folder, and rename it to `path` if the block succeeds.
+
+    A file replaces a file. A folder never replaces one that holds anything.
+    """
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".partial-{os.getpid()}-{path.name}")
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        if partial.is_dir():
+            shutil.rmtree(partial)
+        else:
+            partial.unlink(missing_ok=True)
+
+
+def write_record(path: Path, kind: str, version: int, content: dict[str, Any]) -> None:
+    """Store `content` as a JSON object that names its format and the format's version."""
+    record = {"format": f"vidgram-{kind}", "version": version, **content}
+    with atomic(path) as partial:
+        partial.write_text(json.dumps(record, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
+
+
+def read_record(path: Path, kind: str, version: int) -> dict[str, Any]:
+    """The content that `write_record` stored, if it is of this kind and version."""
+    try:
+        record = json.loads("\n".join(read_lines(path)))
+    except json.JSONDecodeError as error:
+        raise InputError(f"{path} is damaged: {error}.") from error
+    if not isinstance(record, dict) or record.pop("format", None) != f"vidgram-{kind}":
+        raise InputError(f"{path} is not a vidgram {kind} file.")
+    if (found := record.pop("version", None)) != version:
+        raise InputError(f"{path} has format version {found}, and this vidgram reads version {version}.")
+    return record

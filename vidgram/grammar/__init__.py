@@ -1,0 +1,1 @@
+"""The compound PCFG and its chart algorithms."""

@@ -1,0 +1,1 @@
+"""Video-span matching: what MMC-PCFG and PTC-PCFG add to the grammar."""
