@@ -1,0 +1,178 @@
+"""Constituency trees as spans, and their bracket notation.
+
+Nothing here recurses, so a tree may be of any depth.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+from typing import NamedTuple
+
+from vidgram.errors import InputError
+from vidgram.files import read_lines
+
+BLANK = "X"
+"""Written in place of a missing label or tag."""
+
+_TREES_TO_DECIDE_NOTATION = 1000
+_UNSAFE = re.compile(r"[\s()]")
+_ESCAPES = {"(": "-LRB-", ")": "-RRB-"}
+_OPENING = re.compile(r"\((\s*)([^\s()]+)")
+
+
+class Span(NamedTuple):
+    """The constituent over `words[start:end]`."""
+
+    start: int
+    end: int
+    label: str = ""
+
+
+def escape(word: str) -> str:
+    """`word` as one token of bracket notation: brackets are -LRB- and -RRB-, and a space is `_`."""
+    return _UNSAFE.sub(lambda match: _ESCAPES.get(match[0], "_"), word)
+
+
+@dataclass(frozen=True, slots=True)
+class Tree:
+    """Words, the phrases over them and, if known, a tag for each word.
+
+    Spans may come in any order, except that a unary chain lists its outermost node first.
+    """
+
+    words: tuple[str, ...]
+    spans: tuple[Span, ...]
+    tags: tuple[str, ...] | None = None
+
+    def brackets(self) -> str:
+        """One line in Penn Treebank notation, with a root over all words and a tag on each."""
+        length = len(self.words)
+        spans = sorted(self.spans, key=lambda span: (span.start, -span.end))
+        if not spans or spans[0][:2] != (0, length):
+            spans.insert(0, Span(0, length))
+        if not length:
+            return f"({escape(spans[0].label) or BLANK} )"
+
+        openings, closings = [""] * length, [""] * length
+        enclosing_ends = [length]
+        for start, end, label in spans:
+            while len(enclosing_ends) > 1 and enclosing_ends[-1] <= start:
+                enclosing_ends.pop()
+            if not 0 <= start < end <= enclosing_ends[-1]:
+                raise ValueError(f"The span [{start}, {end}) does not fit into a tree over {self.words}.")
+            enclosing_ends.append(end)
+            openings[start] += f"({escape(label) or BLANK} "
+            closings[end - 1] += ")"
+
+        leaves = zip(openings, self.tags or [""] * length, self.words, closings, strict=True)
+        line = " ".join(
+            f"{opening}({escape(tag) or BLANK} {escape(word) or '_'}){closing}"
+            for opening, tag, word, closing in leaves
+        )
+        # NLTK would take a word's last backslash as escaping the bracket after it.
+        return line.replace("\\)", "\\ )")
+
+
+def read_trees(path: Path, labelled: bool | None = None) -> Iterator[Tree]:
+    """The trees of a file, with their words as they stand and their spans from the root down.
+
+    A tree may take several lines, and blank lines mean nothing. `labelled` says whether the token after an
+    opening bracket is a label or a word; by default the file's first trees decide for all of it.
+    """
+    texts = _bracketed_texts(path)
+    first = list(islice(texts, _TREES_TO_DECIDE_NOTATION))
+    if labelled is None:
+        labelled = _has_labels("\n".join(text for _, text in first), path)
+    for line, text in chain(first, texts):
+        try:
+            yield from _parse(text, labelled)
+        except ValueError as error:
+            raise InputError(f"{path}, line {line}: {error}") from error
+
+
+def _bracketed_texts(path: Path) -> Iterator[tuple[int, str]]:
+    """Runs of lines whose brackets balance, each with the number of its first line."""
+    lines: list[str] = []
+    depth = first = 0
+    for number, line in enumerate(read_lines(path), 1):
+        if not lines:
+            first = number
+        lines.append(line)
+        depth += line.count("(") - line.count(")")
+        if depth <= 0:
+            if text := " ".join(lines).strip():
+                yield first, text
+            lines, depth = [], 0
+    if lines:
+        raise InputError(
+            f"{path}, line {first}: this tree is never closed. Write a bracket in a word as -LRB- or -RRB-."
+        )
+
+
+def _tokens(text: str) -> list[str]:
+    return text.replace("(", " ( ").replace(")", " ) ").split()
+
+
+def _has_labels(text: str, path: Path) -> bool:
+    """Whether `(a b)` means the word b tagged a, and not two words. docs/scoring.md gives the rules."""
+    openings = _OPENING.findall(text)
+    shapes = set(_bracket_shapes(text))
+    if not openings or any(shape.startswith("b") and "w" in shape for shape in shapes):
+        return False
+    # Some slack, for the odd label such as NP-tmp.
+    capitals = sum(head.isascii() and head == head.upper() for _, head in openings) >= 0.9 * len(openings)
+    all_tagged = all(re.fullmatch("ww|w?b*", shape) for shape in shapes)
+    like_treebank = all_tagged and any(shape.startswith("wbb") for shape in shapes)
+    if all(space for space, _ in openings):
+        return capitals and like_treebank
+    if like_treebank and not capitals:
+        raise InputError(
+            f"{path}: cannot tell whether {openings[0][1]!r} is a label or a word. Write labels in capitals "
+            "or, in trees without labels, put a space after each opening bracket."
+        )
+    return capitals
+
+
+def _bracket_shapes(text: str) -> Iterator[str]:
+    """What each pair of brackets holds: `w` for a token and `b` for a bracket, so `(a (b c))` has `wb`."""
+    shapes = [""]
+    for token in _tokens(text):
+        if token == "(":
+            shapes[-1] += "b"
+            shapes.append("")
+        elif token != ")":
+            shapes[-1] += "w"
+        elif len(shapes) > 1:
+            yield shapes.pop()
+
+
+def _parse(text: str, labelled: bool) -> Iterator[Tree]:
+    words: list[str] = []
+    tags: list[str] = []
+    nodes: list[list] = []  # start, end and label, in the order of their opening brackets
+    unclosed: list[list] = []
+    previous = ""
+    for token in _tokens(text):
+        if token == "(":
+            nodes.append([len(words), None, ""])
+            unclosed.append(nodes[-1])
+        elif not unclosed:
+            found = "a closing bracket too many" if token == ")" else f"{token[:40]!r} outside brackets"
+            raise ValueError(f"found {found}. Expected trees, such as (S (NP (X a) (X dog)) (X barks)).")
+        elif token == ")":
+            node = unclosed.pop()
+            node[1] = len(words)
+            if labelled and node is nodes[-1] and node[1] - node[0] == 1 and previous != ")":
+                tags[-1] = nodes.pop()[2]
+            if not unclosed:
+                spans = tuple([Span(*node) for node in nodes if node[0] < node[1]])
+                yield Tree(tuple(words), spans, tuple(tags) if any(tags) else None)
+                words, tags, nodes = [], [], []
+        elif labelled and previous == "(":
+            nodes[-1][2] = token
+        else:
+            words.append(token)
+            tags.append("")
+        previous = token
