@@ -1,0 +1,99 @@
+"""Writing the example's videos, subtitles, transcripts and reference trees."""
+
+import itertools
+import random
+from collections.abc import Iterable
+from pathlib import Path
+
+import ffmpeg
+import numpy as np
+from nltk import Tree
+from tqdm import tqdm
+
+from vidgram.errors import InputError
+from vidgram.example.language import format_reference, sample_derivation
+from vidgram.example.scenes import SIDE, draw, stage
+from vidgram.example.settings import BENCHMARKS, ExampleSettings
+from vidgram.files import atomic
+from vidgram.video.programs import require
+
+FPS = 4
+FRAMES_PER_WORD = 2
+
+_README = """\
+Everything in this folder is synthetic. vidgram generated it from a small known grammar, with seed {seed}.
+Scores on it show that the pipeline works. They say nothing about real language or real video.
+
+videos/       coloured shapes that move as each sentence says, while it is said
+subtitles/    the narration, without punctuation, in cues that ignore sentence boundaries
+transcripts/  other sentences, punctuated, to train the punctuator
+references/   the generating grammar's trees, for sentences found in no subtitle or transcript
+"""
+
+
+def generate_example(folder: Path, settings: ExampleSettings) -> None:
+    """Create `folder`, with `videos/`, `subtitles/`, `transcripts/`, `references/` and `README.txt`."""
+    require("ffmpeg")
+    if folder.exists() and any(path.is_file() for path in folder.rglob("*")):
+        raise InputError(f"{folder} already holds files. Remove it, or generate the example elsewhere.")
+    said: set[tuple[str, ...]] = set()
+
+    def narrate(rng: random.Random) -> list[Tree]:
+        trees = [sample_derivation(rng) for _ in range(settings.sentences_per_video)]
+        said.update(tuple(tree.leaves()) for tree in trees)
+        return trees
+
+    with atomic(folder) as partial:
+        _write(partial / "README.txt", [_README.format(seed=settings.seed)])
+        (partial / "videos").mkdir()
+        for name in tqdm([f"shapes{n:03}" for n in range(settings.videos)], "Example videos", disable=None):
+            rng = random.Random(f"{settings.seed} {name}")
+            trees = narrate(rng)
+            _write(partial / "subtitles" / f"{name}.en.srt", _cues(trees, rng))
+            _film(trees, partial / "videos" / f"{name}.mp4", rng)
+        for name in (f"talk{n:03}" for n in range(settings.transcripts)):
+            trees = narrate(random.Random(f"{settings.seed} {name}"))
+            lines = (" ".join(tree.leaves()).capitalize() + ".\n" for tree in trees)
+            _write(partial / "transcripts" / f"{name}.txt", lines)
+        for name, start in zip(BENCHMARKS, ("S_description", "S_instruction"), strict=True):
+            rng = random.Random(f"{settings.seed} {name}")
+            drawn = (sample_derivation(rng, start) for _ in itertools.count())
+            unseen = (format_reference(tree) + "\n" for tree in drawn if tuple(tree.leaves()) not in said)
+            path = partial / "references" / f"{name}.trees"
+            _write(path, itertools.islice(unseen, settings.benchmark_sentences))
+        # Snakemake creates the empty parents of declared outputs, and they would block the rename.
+        for empty in sorted(folder.rglob("*"), reverse=True):
+            empty.rmdir()
+
+
+def _write(path: Path, lines: Iterable[str]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(lines), encoding="utf-8")
+
+
+def _cues(trees: list[Tree], rng: random.Random) -> Iterable[str]:
+    """SRT cues of 4 to 9 words, wherever the sentences end."""
+    words = [word for tree in trees for word in tree.leaves()]
+    number, start = 1, 0
+    while start < len(words):
+        end = min(start + rng.randint(4, 9), len(words))
+        yield f"{number}\n{_time_of(start)} --> {_time_of(end)}\n{' '.join(words[start:end])}\n\n"
+        number, start = number + 1, end
+
+
+def _time_of(word: int) -> str:
+    minutes, milliseconds = divmod(word * FRAMES_PER_WORD * 1000 // FPS, 60_000)
+    return f"{minutes // 60:02}:{minutes % 60:02}:{milliseconds // 1000:02},{milliseconds % 1000:03}"
+
+
+def _film(trees: list[Tree], path: Path, rng: random.Random) -> None:
+    frames = np.concatenate([draw(stage(tree, len(tree.leaves()) * FRAMES_PER_WORD, rng)) for tree in trees])
+    source = ffmpeg.input("pipe:", format="rawvideo", pix_fmt="rgb24", s=f"{SIDE}x{SIDE}", framerate=FPS)
+    # One thread, because x264's output depends on how many it has.
+    command = source.output(
+        f"file:{path}", vcodec="libx264", pix_fmt="yuv420p", preset="ultrafast", crf=14, threads=1
+    )
+    try:
+        command.global_args("-v", "error").run(input=frames.tobytes(), quiet=True)
+    except ffmpeg.Error as error:
+        raise InputError(f"ffmpeg could not write {path.name}: {error.stderr.decode().strip()}") from error

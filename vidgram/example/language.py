@@ -1,0 +1,89 @@
+"""The PCFG that generates the example's sentences and reference trees."""
+
+import random
+
+from nltk import PCFG, Nonterminal, Tree
+
+MIN_WORDS, MAX_WORDS = 3, 14
+
+WORDS = {
+    "det": "the a this",
+    "the": "the",
+    "shape": "circle square triangle cross ring bar",
+    "colour": "red green blue yellow purple white",
+    "size": "big small",
+    "shade": "dark bright",
+    "degree": "very quite",
+    "manner": "slowly quickly",
+    "time": "now then",
+    "side": "left right top bottom",
+    "beside": "above below near",
+    "toward": "to toward",
+    "while": "while as",
+    "acts": "rises falls bounces shakes grows shrinks",
+    "moves": "moves slides",
+    "affects": "pushes chases orbits",
+    "becomes": "turns becomes",
+    "command": "lift drop shake",
+    "move": "move slide",
+    "paint": "paint make",
+}
+"""The word classes. A class draws its words with equal probability."""
+
+# A symbol's label in the reference trees is the part before the underscore.
+_PHRASES = """
+S -> S_description [0.75] | S_instruction [0.25]
+S_description -> NP VP [0.8] | time NP VP [0.08] | SBAR NP VP [0.12]
+S_instruction -> VP_command [0.75] | time VP_command [0.15] | SBAR VP_command [0.1]
+S_clause -> NP_base VP_clause [1.0]
+SBAR -> while S_clause [1.0]
+NP -> NP_base [0.75] | NP_base PP_place [0.25]
+NP_base -> det shape [0.45] | det colour shape [0.3] | det size shape [0.1]
+NP_base -> det ADJP_size shape [0.07] | det ADJP_colour shape [0.08]
+NP_side -> the side [1.0]
+PP_place -> beside NP_base [1.0]
+PP_path -> toward NP_side [1.0]
+VP -> acts [0.1] | acts ADVP [0.17] | acts SBAR [0.1] | moves PP_path [0.16] | moves ADVP PP_path [0.07]
+VP -> affects NP [0.23] | affects NP_base ADVP [0.07] | becomes ADJP_colour [0.1]
+VP_clause -> acts [0.6] | acts ADVP [0.2] | moves PP_path [0.2]
+VP_command -> command NP [0.25] | command NP ADVP [0.2] | command NP_base SBAR [0.1]
+VP_command -> move NP PP_path [0.3] | paint NP ADJP_colour [0.15]
+ADJP_size -> degree size [1.0]
+ADJP_colour -> shade colour [1.0]
+ADVP -> manner [0.4] | degree manner [0.6]
+"""
+
+GRAMMAR = PCFG.fromstring(
+    _PHRASES
+    + "\n".join(
+        f"{name} -> '{word}' [{1 / len(words.split())}]"
+        for name, words in WORDS.items()
+        for word in words.split()
+    )
+)
+
+
+def sample_derivation(rng: random.Random, start: str = "S") -> Tree:
+    """A tree over the grammar's own symbols, redrawn until it has MIN_WORDS to MAX_WORDS words."""
+    while True:
+        tree = _expand(Nonterminal(start), rng)
+        if MIN_WORDS <= len(tree.leaves()) <= MAX_WORDS:
+            return tree
+
+
+def format_reference(derivation: Tree) -> str:
+    """The derivation on one line, with Penn Treebank phrase labels and XX for every word's tag."""
+    if derivation.label() in WORDS:
+        return f"(XX {derivation[0]})"
+    label = derivation.label().partition("_")[0]
+    if len(derivation) == 1 and derivation[0].label().startswith(f"{label}_"):
+        return format_reference(derivation[0])
+    return f"({label} {' '.join(map(format_reference, derivation))})"
+
+
+def _expand(symbol: Nonterminal, rng: random.Random) -> Tree:
+    rules = GRAMMAR.productions(lhs=symbol)
+    (rule,) = rng.choices(rules, [rule.prob() for rule in rules])
+    return Tree(
+        symbol.symbol(), [part if isinstance(part, str) else _expand(part, rng) for part in rule.rhs()]
+    )

@@ -1,0 +1,21 @@
+"""Settings of the synthetic example."""
+
+from pydantic import NonNegativeInt, PositiveInt
+
+from vidgram.settings import Settings
+
+BENCHMARKS = ("descriptions", "instructions")
+"""The names of the example's held-out benchmarks."""
+
+
+class ExampleSettings(Settings):
+    seed: NonNegativeInt = 0
+    """Decides every sentence and every frame."""
+    videos: PositiveInt = 40
+    """Videos, each with one subtitle file."""
+    sentences_per_video: PositiveInt = 100
+    """Sentences in each video, and in each transcript."""
+    transcripts: PositiveInt = 40
+    """Punctuated transcripts, which have no video."""
+    benchmark_sentences: PositiveInt = 300
+    """Trees in each benchmark."""
