@@ -1,0 +1,120 @@
+"""Which of the wanted videos can be used, and how long each lasts.
+
+The catalogue knows nothing of encoders, because it decides which sentences all compared models train on.
+"""
+
+import logging
+import os
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from tqdm import tqdm
+
+from vidgram.errors import InputError
+from vidgram.files import read_record, write_record
+from vidgram.video.probe import measure_duration
+from vidgram.video.programs import DecoderError, require
+from vidgram.video.settings import DecodingSettings
+
+VERSION = 1
+SUFFIXES = (".mp4", ".mkv", ".webm")
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    video: str
+    file: str | None = None
+    """Relative to the video folder."""
+    duration: float | None = None
+    """In seconds. None if the video is unusable."""
+    reason: str | None = None
+    """Why it is unusable: `missing`, `ambiguous` or `unreadable`."""
+    message: str | None = None
+    """The rival files of an ambiguous id, or the decoder's message."""
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    entries: tuple[Entry, ...]
+
+    def durations(self) -> dict[str, float]:
+        """The seconds of each usable video."""
+        return {entry.video: entry.duration for entry in self.entries if entry.duration is not None}
+
+    def drops(self) -> dict[str, int]:
+        """The number of unusable videos, by reason."""
+        return dict(Counter(entry.reason for entry in self.entries if entry.reason))
+
+    def coverage(self) -> float:
+        """The share of the wanted videos that are usable; 1 if none is wanted."""
+        return len(self.durations()) / len(self.entries) if self.entries else 1.0
+
+    def check_coverage(self, floor: float) -> None:
+        if self.coverage() < floor:
+            drops = ", ".join(f"{count} {reason}" for reason, count in self.drops().items())
+            example = next(
+                (f" For example, {_describe(entry)}." for entry in self.entries if entry.reason), ""
+            )
+            raise InputError(
+                f"Only {len(self.durations())} of {len(self.entries)} videos are usable ({drops}), "
+                f"below the floor of {floor:.0%}.{example}"
+            )
+
+
+def catalogue_videos(
+    videos: Iterable[str], folder: Path, output: Path, decoding: DecodingSettings | None = None
+) -> Catalogue:
+    """Find and probe each wanted id's file, `{id}.mp4`, `.mkv` or `.webm` anywhere under `folder`."""
+    decoding = decoding or DecodingSettings()
+    require("ffmpeg", "ffprobe")
+    wanted = sorted(set(videos))
+    files = _find_files(set(wanted), folder)
+
+    def inspect(video: str) -> Entry:
+        match sorted(files[video]):
+            case []:
+                return Entry(video, reason="missing")
+            case [file]:
+                try:
+                    return Entry(video, file, measure_duration(folder / file, decoding.timeout))
+                except DecoderError as error:
+                    return Entry(video, file, reason="unreadable", message=str(error))
+            case rivals:
+                return Entry(video, reason="ambiguous", message=", ".join(rivals))
+
+    with ThreadPoolExecutor(decoding.decoders) as pool:
+        catalogue = Catalogue(tuple(tqdm(pool.map(inspect, wanted), "Probing", len(wanted), disable=None)))
+    for entry in catalogue.entries:
+        if entry.message:
+            log.warning("%s", _describe(entry))
+    log.info(
+        "%d of %d videos are usable. Dropped: %s", len(catalogue.durations()), len(wanted), catalogue.drops()
+    )
+    write_record(output, "catalogue", VERSION, {"videos": [asdict(entry) for entry in catalogue.entries]})
+    return catalogue
+
+
+def read_catalogues(paths: Iterable[Path]) -> Catalogue:
+    """One or more shards' catalogues, as one."""
+    records = (read_record(path, "catalogue", VERSION) for path in paths)
+    return Catalogue(tuple(Entry(**entry) for record in records for entry in record["videos"]))
+
+
+def _find_files(wanted: set[str], folder: Path) -> dict[str, list[str]]:
+    if wanted and not folder.is_dir():
+        raise InputError(f"The video folder {folder} does not exist.")
+    files = defaultdict(list)
+    for parent, _, names in os.walk(folder):
+        for name in map(Path, names):
+            if name.suffix.lower() in SUFFIXES and name.stem in wanted:
+                files[name.stem].append((parent / name).relative_to(folder).as_posix())
+    return files
+
+
+def _describe(entry: Entry) -> str:
+    return f"{entry.file or entry.video} is {entry.reason}" + (f": {entry.message}" if entry.message else "")

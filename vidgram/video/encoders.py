@@ -1,0 +1,38 @@
+"""What a video encoder is, and how a config entry becomes one."""
+
+import pkgutil
+
+import torch
+from torch import nn
+
+from vidgram.errors import InputError
+from vidgram.video.settings import KINDS, EncoderSettings
+
+
+class Encoder(nn.Module):
+    """Turns the frames of a row into one vector. A subclass needs only `forward`."""
+
+    def __init__(self, settings: EncoderSettings) -> None:
+        super().__init__()
+        self.settings = settings
+
+    def prepare(self, clips: torch.Tensor) -> torch.Tensor:
+        """Work for the CPU, such as resizing, which runs beside `forward` in several threads at once.
+
+        `clips` is (rows, frames, 3, height, width), float32 RGB in [0, 1]. The size varies with the video.
+        """
+        return clips
+
+    def forward(self, clips: torch.Tensor) -> torch.Tensor:
+        """From what `prepare` returned, now on the encoder's device, to (rows, width)."""
+        raise NotImplementedError
+
+
+def load_encoder(settings: EncoderSettings) -> Encoder:
+    try:
+        kind = pkgutil.resolve_name(KINDS.get(settings.kind, settings.kind))
+    except (ImportError, AttributeError) as error:
+        raise InputError(f"The encoder {settings.kind} cannot be imported: {error}.") from error
+    if not (isinstance(kind, type) and issubclass(kind, Encoder)):
+        raise InputError(f"{settings.kind} is not a subclass of vidgram.video.encoders.Encoder.")
+    return kind(settings).eval()

@@ -1,0 +1,123 @@
+"""Features of one shard's videos, for all encoders that share a frame rate."""
+
+import logging
+import tempfile
+import time
+from collections import defaultdict
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import torch
+from tqdm import tqdm
+
+from vidgram.errors import InputError
+from vidgram.hardware import Hardware, choose
+from vidgram.video.batches import Batch, read_ahead
+from vidgram.video.catalogue import read_catalogues
+from vidgram.video.encoders import Encoder, load_encoder
+from vidgram.video.frames import plan_rows
+from vidgram.video.journal import Journal
+from vidgram.video.programs import require
+from vidgram.video.settings import DecodingSettings, EncoderSettings
+from vidgram.video.store import VERSION, Extent, digest_of, lay_out, write_store
+
+log = logging.getLogger(__name__)
+
+
+def extract_features(
+    catalogue: Path,
+    video_folder: Path,
+    encoders: dict[str, EncoderSettings],
+    outputs: dict[str, Path],
+    decoding: DecodingSettings | None = None,
+    hardware: Hardware | None = None,
+    resume: Path | None = None,
+) -> None:
+    """Write a store, the folder `outputs[name]`, for each encoder, with every usable video of the catalogue.
+
+    `resume` is a folder of this job's own, outside the outputs. It keeps finished videos until all are done.
+    """
+    if len({settings.fps for settings in encoders.values()}) != 1 or outputs.keys() != encoders.keys():
+        raise ValueError("One extraction takes encoders of one frame rate, and an output for each.")
+    require("ffmpeg")
+    decoding, hardware = decoding or DecodingSettings(), hardware or choose()
+    shard = read_catalogues([catalogue])
+    durations = shard.durations()
+    files = {e.video: video_folder / e.file for e in shard.entries if e.file and e.video in durations}
+    if gone := [file for file in files.values() if not file.is_file()]:
+        raise InputError(
+            f"{gone[0]} is in the catalogue {catalogue}, but is gone. Catalogue the videos again."
+        )
+
+    models = [load_encoder(settings).to(hardware.device) for settings in encoders.values()]
+    widths = [_measure_width(model, hardware, decoding.short_side) for model in models]
+    common = {"short_side": decoding.short_side, "precision": hardware.precision}
+    recipes = [settings.model_dump(exclude={"label"}) | common for settings in encoders.values()]
+
+    # Without `resume` the journal lies beside the outputs, since a shard's features may not fit in /tmp.
+    (beside := next(iter(outputs.values())).parent).mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".partial-", dir=beside) as scratch:
+        journal = Journal(resume or Path(scratch), digest_of([VERSION, recipes, widths]))
+        pending = {file: durations[video] for video, file in files.items() if not journal.holds(file)}
+        log.info("%d videos to encode, %d kept from an earlier try.", len(pending), len(files) - len(pending))
+        _encode_videos(pending, models, decoding, hardware, journal)
+        for index, (name, settings) in enumerate(encoders.items()):
+            features = (journal.read(file, index) for file in files.values())
+            write_store(outputs[name], recipes[index], widths[index], _extents(durations, settings), features)
+        journal.clear()
+
+
+def _encode_videos(
+    videos: dict[Path, float],
+    models: list[Encoder],
+    decoding: DecodingSettings,
+    hardware: Hardware,
+    journal: Journal,
+) -> None:
+    blocks: dict[tuple[Path, int], list[np.ndarray]] = defaultdict(list)
+    started, encoding = time.perf_counter(), 0.0
+    with (
+        closing(read_ahead(videos, models, decoding)) as items,
+        tqdm(desc="Features", total=len(videos), unit="video", disable=None) as progress,
+    ):
+        for item in items:
+            if isinstance(item, Batch):
+                before = time.perf_counter()
+                rows = _encode(models[item.encoder], item.clips, hardware)
+                encoding += time.perf_counter() - before
+                if not np.isfinite(rows).all():
+                    label = models[item.encoder].settings.label
+                    raise InputError(f"The encoder {label} gave values that are not finite for {item.video}.")
+                blocks[item.video, item.encoder].append(rows)
+            else:
+                journal.add(item, [np.concatenate(blocks.pop((item, index))) for index in range(len(models))])
+                progress.update()
+    log.info("Took %.1f s, of which %.1f s in the encoders.", time.perf_counter() - started, encoding)
+
+
+def _encode(model: Encoder, clips: torch.Tensor, hardware: Hardware) -> np.ndarray:
+    with torch.inference_mode(), hardware.autocast():
+        rows = model(clips.to(hardware.device))
+    if rows.ndim != 2 or len(rows) != len(clips):
+        raise InputError(
+            f"The encoder {model.settings.label} must return (rows, width), "
+            f"and gave {tuple(rows.shape)} for {len(clips)} rows."
+        )
+    return rows.float().cpu().numpy()
+
+
+def _measure_width(model: Encoder, hardware: Hardware, side: int) -> int:
+    """Encode one grey row. An empty shard has a width too, and a faulty encoder fails before any decoding."""
+    grey = torch.full((1, model.settings.frames, 3, side, side), 0.5)
+    return _encode(model, model.prepare(grey), hardware).shape[1]
+
+
+def _extents(durations: dict[str, float], encoder: EncoderSettings) -> dict[str, Extent]:
+    def seconds_per_row(duration: float) -> float:
+        return duration / encoder.rows_per_video if encoder.rows_per_video else encoder.frames / encoder.fps
+
+    return lay_out(
+        (video, len(plan_rows(duration, encoder)), seconds_per_row(duration), duration)
+        for video, duration in durations.items()
+    )

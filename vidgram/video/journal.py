@@ -1,0 +1,44 @@
+"""The finished videos of a shard in progress, kept so that a killed job can go on."""
+
+import os
+import shutil
+from pathlib import Path
+
+import numpy as np
+
+from vidgram.files import atomic
+from vidgram.video.store import digest_of
+
+_PREFIX = "features-"
+
+
+class Journal:
+    """One file for each finished video, in a folder named after the digest of the job's settings."""
+
+    def __init__(self, parent: Path, digest: str) -> None:
+        self.folder = parent / f"{_PREFIX}{digest}"
+        for other in parent.glob(_PREFIX + "[0-9a-f]" * len(digest)):
+            if other != self.folder:
+                shutil.rmtree(other)
+
+    def holds(self, video: Path) -> bool:
+        return self._file(video).exists()
+
+    def add(self, video: Path, features: list[np.ndarray]) -> None:
+        """Keep one video's rows, an array for each encoder."""
+        with atomic(self._file(video)) as partial, partial.open("wb") as file:
+            np.savez(file, *features)
+            file.flush()
+            os.fsync(file.fileno())
+
+    def read(self, video: Path, encoder: int) -> np.ndarray:
+        with np.load(self._file(video)) as arrays:
+            return arrays[f"arr_{encoder}"]
+
+    def clear(self) -> None:
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+    def _file(self, video: Path) -> Path:
+        # With the size and date in the name, a video that was replaced is encoded again.
+        status = video.stat()
+        return self.folder / f"{digest_of([video.name, status.st_size, status.st_mtime_ns])}.npz"

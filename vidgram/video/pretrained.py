@@ -1,0 +1,80 @@
+"""Encoders with pretrained weights from Hugging Face, each behind its own image processor."""
+
+from typing import Any
+
+import numpy as np
+import torch
+import transformers
+
+from vidgram.errors import InputError
+from vidgram.video.encoders import Encoder
+from vidgram.video.settings import EncoderSettings
+
+
+class _Pretrained(Encoder):
+    def __init__(self, settings: EncoderSettings, architecture: Any) -> None:
+        super().__init__(settings)
+        weights = str(settings.weights)
+        try:
+            self.processor = transformers.AutoImageProcessor.from_pretrained(weights, trust_remote_code=False)
+            self.model, report = architecture.from_pretrained(
+                weights, dtype=torch.float32, output_loading_info=True, trust_remote_code=False
+            )
+        except (OSError, ValueError) as error:
+            cause = str(error).partition("\n")[0]
+            raise InputError(f"{weights} cannot be loaded as {settings.kind}: {cause}") from error
+        # transformers fills absent weights with random numbers, which would pass for pretrained features.
+        if absent := sorted(key for key in report["missing_keys"] if not key.endswith("num_batches_tracked")):
+            raise InputError(f"{weights} lacks weights that kind {settings.kind} needs, such as {absent[0]}.")
+
+    def prepare(self, clips: torch.Tensor) -> torch.Tensor:
+        images = np.rint(clips.flatten(0, 1).permute(0, 2, 3, 1).numpy() * 255).astype(np.uint8)
+        pixels = self.processor(list(images), input_data_format="channels_last", return_tensors="pt")
+        return pixels.pixel_values.reshape(*clips.shape[:2], *pixels.pixel_values.shape[-3:])
+
+
+class XClip(_Pretrained):
+    """X-CLIP's video embedding, in the space that it shares with its text tower. Not normalised."""
+
+    def __init__(self, settings: EncoderSettings) -> None:
+        super().__init__(settings, transformers.XCLIPModel)
+        if (frames := self.model.config.vision_config.num_frames) != settings.frames:
+            raise InputError(
+                f"{settings.weights} takes {frames} frames a row, and frames is {settings.frames}."
+            )
+        del self.model.text_model
+
+    def forward(self, clips: torch.Tensor) -> torch.Tensor:
+        return _pooled(self.model.get_video_features(pixel_values=clips))
+
+
+class ImageLogits(_Pretrained):
+    """An image classifier's logits, averaged over the row's frames."""
+
+    def __init__(self, settings: EncoderSettings) -> None:
+        super().__init__(settings, transformers.AutoModelForImageClassification)
+
+    def forward(self, clips: torch.Tensor) -> torch.Tensor:
+        logits = self.model(pixel_values=clips.flatten(0, 1)).logits
+        return logits.float().unflatten(0, clips.shape[:2]).mean(1)
+
+
+class ImagePooled(_Pretrained):
+    """An image model's pooled output, or CLIP's image embedding, averaged over the row's frames."""
+
+    def __init__(self, settings: EncoderSettings) -> None:
+        super().__init__(settings, transformers.AutoModel)
+
+    def forward(self, clips: torch.Tensor) -> torch.Tensor:
+        embed = getattr(self.model, "get_image_features", self.model)
+        pooled = _pooled(embed(pixel_values=clips.flatten(0, 1)))
+        if pooled is None:
+            raise InputError(
+                f"{self.settings.weights} has no pooled output. If it classifies, use image-logits."
+            )
+        return pooled.float().reshape(*clips.shape[:2], -1).mean(1)
+
+
+def _pooled(output: Any) -> Any:
+    """Before version 5, transformers' `get_*_features` return the tensor itself."""
+    return output if isinstance(output, torch.Tensor) else getattr(output, "pooler_output", None)
