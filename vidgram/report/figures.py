@@ -1,0 +1,209 @@
+"""F1 against the number of training sentences, as in figures 2 to 4."""
+
+import textwrap
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import cycle
+from pathlib import Path
+from typing import Any
+
+import matplotlib.style
+import numpy as np
+import seaborn as sns
+from matplotlib.axes import Axes
+from matplotlib.colors import is_color_like
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import EngFormatter, MaxNLocator
+
+from vidgram.errors import InputError
+from vidgram.files import atomic
+from vidgram.report.provenance import describe_benchmark, notes
+from vidgram.report.published import CITATION
+from vidgram.report.results import METRIC_LABELS, Column, Result
+from vidgram.report.selection import counterpart, published_on, select
+from vidgram.report.settings import FigureSettings
+
+_STYLE: dict[str, Any] = {
+    "font.family": "DejaVu Sans",
+    "font.size": 9,
+    "axes.titlesize": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.grid.axis": "y",
+    "grid.color": "0.92",
+    "legend.fontsize": 8,
+    "legend.frameon": False,
+    "pdf.fonttype": 42,
+    # A dollar sign in a label is a dollar sign.
+    "text.parse_math": False,
+}
+_MAIN_SYSTEMS = ("c-pcfg", "mmc-pcfg", "ptc-pcfg")
+_PALETTE_ORDER = (0, 2, 3, 4, 1, 9, 5, 6, 8)
+_MARKERS = "osD^vP<>X"
+_LEVEL_DASHES = {"right": "--", "random": ":", "left": "-."}
+_NOTE_POINTS = 6.5
+_NOTE_CHARACTERS_PER_INCH = 20
+
+
+@dataclass(frozen=True)
+class _Panel:
+    """Our results or the paper's: points of curves, and those that are drawn as horizontal lines."""
+
+    title: str
+    points: list[Result]
+    levels: list[Result]
+
+
+def draw_figure(rows: Iterable[Path], settings: FigureSettings, png: Path, pdf: Path) -> None:
+    """Draw one figure from files of runs (see `rows.py`). Equal input gives equal bytes."""
+    column = (settings.benchmark, settings.metric)
+    selected = [result for block in select(rows, settings) for result in block]
+    benchmark = describe_benchmark(settings.benchmark, selected, settings.name)
+    panels = _panels(selected, column, settings)
+    results = [result for panel in panels for result in (*panel.points, *panel.levels)]
+    looks = _looks(results, settings)
+    title = benchmark.label if settings.title is None else settings.title
+    footnote = " ".join([_reading_note(results, column), *notes(results, [benchmark])])
+
+    with matplotlib.style.context(["default", sns.axes_style("ticks"), _STYLE]):
+        figure = Figure(figsize=(4.8 if len(panels) == 1 else 7.4, 3.1))
+        figure.subplots_adjust(left=0.09, right=0.99, top=0.86, wspace=0.08)
+        all_axes = figure.subplots(1, len(panels), sharex=True, sharey=True, squeeze=False)[0]
+        for axes, panel in zip(all_axes, panels, strict=True):
+            _draw_panel(axes, panel, column, looks)
+        _scale_axis(all_axes[0], [point for panel in panels for point in panel.points])
+        all_axes[0].set_ylabel(f"{METRIC_LABELS[settings.metric]} (%)")
+        all_axes[0].yaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10]))
+        figure.suptitle(title, x=0.54, y=1.0, fontweight="bold")
+        _add_footnote(figure, footnote)
+        with atomic(png) as png_file, atomic(pdf) as pdf_file:
+            figure.savefig(png_file, format="png", dpi=settings.dpi, bbox_inches="tight")
+            figure.savefig(pdf_file, format="pdf", metadata={"CreationDate": None}, bbox_inches="tight")
+
+
+def _panels(selected: list[Result], column: Column, settings: FigureSettings) -> list[_Panel]:
+    def scored(results: Iterable[Result | None]) -> list[Result]:
+        return [result for result in results if result and column in result.estimates]
+
+    selected = scored(selected)
+    points = [result for result in selected if result.corpus == settings.corpus]
+    levels = [result for result in selected if result.corpus != settings.corpus]
+    if not points:
+        raise InputError(f"{settings.name}: no model trained on {settings.corpus} is scored on {column[0]}.")
+    if not all(point.sentences for point in points):
+        raise InputError(f"{settings.name}: a run on {settings.corpus} lacks its number of sentences.")
+    if settings.paper == "only":
+        return [_Panel(f"Published in {CITATION}", points, levels)]
+
+    panels = [_Panel("", points, levels)]
+    systems = {point.system for point in points}
+    theirs = scored(result for result in published_on(settings.corpus, settings) if result.system in systems)
+    if settings.paper and theirs:
+        their_levels = {id(match): match for level in levels if (match := counterpart(level, settings))}
+        panels = [
+            _Panel("Measured here", points, levels),
+            _Panel(f"Published in {CITATION}", theirs, scored(their_levels.values())),
+        ]
+    return panels
+
+
+def _looks(results: Sequence[Result], settings: FigureSettings) -> dict[str, dict[str, Any]]:
+    """Each system's colour and marker. The paper's three models keep theirs in every figure."""
+    for system, colour in settings.colours.items():
+        if not is_color_like(colour):
+            raise InputError(f"{settings.name}: {colour!r}, given for {system}, is not a colour.")
+    palette = sns.color_palette("colorblind")
+    models = dict.fromkeys([*_MAIN_SYSTEMS, *sorted(result.system for result in results if result.corpus)])
+    looks: dict[str, dict[str, Any]] = {result.system: {"color": "0.35"} for result in results}
+    for system, index, marker in zip(models, cycle(_PALETTE_ORDER), cycle(_MARKERS)):
+        looks[system] = {"color": palette[index], "marker": marker}
+    return {
+        system: look | {"color": settings.colours.get(system, look["color"])}
+        for system, look in looks.items()
+    }
+
+
+def _draw_panel(axes: Axes, panel: _Panel, column: Column, looks: dict[str, dict[str, Any]]) -> None:
+    curves: dict[tuple[str, ...], list[Result]] = defaultdict(list)
+    for point in sorted(panel.points, key=lambda point: point.sentences or 0):
+        curves[point.system, point.recipe, point.decoder].append(point)
+    entries: list[tuple[Line2D, str]] = []
+    for (system, *variant), points in curves.items():
+        variants = [key[1:] for key in curves if key[0] == system]
+        dashes = ("-", "--", ":", "-.")[variants.index(tuple(variant)) % 4]
+        line = _draw_curve(axes, points, column, looks[system] | {"linestyle": dashes})
+        name = points[0].label
+        if len(variants) > 1:
+            name += "".join(f", {part}" for part in variant if part)
+        entries.append((line, f"{name} ({max(point.estimates[column].mean for point in points):.1f})"))
+    for level in panel.levels:
+        mean = level.estimates[column].mean
+        dashes = "--" if level.corpus else _LEVEL_DASHES.get(level.system, "--")
+        line = axes.axhline(
+            mean, color=looks[level.system]["color"], linestyle=dashes, linewidth=1, zorder=1.8
+        )
+        entries.append((line, f"{level.label}{', in-domain' if level.corpus else ''} ({mean:.1f})"))
+
+    axes.set_title(panel.title)
+    axes.set_xlabel(f"Training sentences from {panel.points[0].corpus_label}")
+    lines, names = zip(*entries, strict=True)
+    axes.legend(lines, names, loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=2, columnspacing=1)
+
+
+def _draw_curve(axes: Axes, points: Sequence[Result], column: Column, look: dict[str, Any]) -> Line2D:
+    sizes = np.array([point.sentences for point in points])
+    means = np.array([point.estimates[column].mean for point in points])
+    spreads = np.array([point.estimates[column].sd for point in points], dtype=float)  # None becomes NaN
+    axes.fill_between(sizes, means - spreads, means + spreads, color=look["color"], alpha=0.15, linewidth=0)
+    # A band needs two neighbouring points with a spread. A lone one gets a bar.
+    known = np.pad(~np.isnan(spreads), 1)
+    lone = known[1:-1] & ~known[:-2] & ~known[2:]
+    axes.errorbar(sizes[lone], means[lone], spreads[lone], fmt="none", color=look["color"], capsize=3, lw=1)
+    (line,) = axes.plot(sizes, means, markersize=4.5, linewidth=1.5, **look)
+    return line
+
+
+def _scale_axis(axes: Axes, points: Sequence[Result]) -> None:
+    """A log axis with a tick at each scale, leaving out those that would crowd an earlier one."""
+    axes.set_xscale("log")
+    axes.minorticks_off()
+    positions = np.log10([point.sentences or 1 for point in points])
+    width = max(np.ptp(positions), 0.5)
+    middle = (positions.min() + positions.max()) / 2
+    axes.set_xlim(10 ** (middle - 0.56 * width), 10 ** (middle + 0.56 * width))
+    ticks: dict[float, str] = {}
+    for position, point in zip(positions, points, strict=True):
+        if all(abs(position - other) > 0.11 * width for other in ticks):
+            size = EngFormatter(sep="")(float(f"{point.sentences:.3g}"))
+            ticks[position] = point.scale if point.scale[:1].isdigit() else size
+    axes.set_xticks([10**position for position in ticks], list(ticks.values()))
+
+
+def _reading_note(results: Sequence[Result], column: Column) -> str:
+    counts = {len(result.estimates[column].by_seed) for result in results if result.corpus} - {0}
+    parts = []
+    if counts == {1}:
+        parts.append("One seed a point.")
+    elif counts:
+        seeds = " to ".join(map(str, sorted({min(counts), max(counts)})))
+        parts.append(f"Mean ± sample standard deviation over {seeds} seeds.")
+    if any(result.published for result in results):
+        parts.append("Published bands are the paper's ±.")
+    return " ".join([*parts, "The legend gives each line's highest mean."])
+
+
+def _add_footnote(figure: Figure, text: str) -> None:
+    """Put `text` below everything else. Saving with a tight box makes room for it."""
+    box = figure.get_tightbbox()
+    assert box is not None
+    figure.text(
+        box.x0 / figure.get_figwidth(),
+        (box.y0 - 0.06) / figure.get_figheight(),
+        textwrap.fill(text, int(box.width * _NOTE_CHARACTERS_PER_INCH), break_on_hyphens=False),
+        verticalalignment="top",
+        fontsize=_NOTE_POINTS,
+        color="0.3",
+    )

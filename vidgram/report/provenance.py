@@ -1,0 +1,60 @@
+"""The notes that say what made the numbers of a table or figure."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from vidgram.errors import InputError
+from vidgram.report.published import CITATION
+from vidgram.report.results import Benchmark, Result
+from vidgram.scoring import CONVENTIONS
+
+NOT_STATED = "not stated"
+
+
+def describe_benchmark(name: str, results: Sequence[Result], output: str) -> Benchmark:
+    """What our results (or else the paper's) were scored against. It must be the same for all."""
+    shown = [result for result in results if not result.published] or results
+    found = [result.benchmarks[name] for result in shown if name in result.benchmarks]
+    if not found:
+        present = sorted({benchmark for result in shown for benchmark in result.benchmarks})
+        raise InputError(f"{output}: no result has scores on {name}, only on {', '.join(present) or 'none'}.")
+    if len({(benchmark.references, benchmark.convention) for benchmark in found}) > 1:
+        raise InputError(
+            f"{output}: the runs were scored on {name} with different references or conventions, "
+            "so they cannot be compared. Score them again."
+        )
+    return found[0]
+
+
+def notes(results: Sequence[Result], benchmarks: Sequence[Benchmark]) -> list[str]:
+    """A sentence each on the data, encoders, training, references, scoring and published values."""
+    ours = [result for result in results if not result.published]
+    trained = [result for result in ours if result.corpus]
+    conventions = dict.fromkeys(benchmark.convention for benchmark in benchmarks)
+    topics = {
+        "Data": _by_text((result.corpus_label, result.data or NOT_STATED) for result in trained),
+        "Encoders": _by_text((result.label, result.encoders) for result in trained) or "none",
+        "Recipe": ", ".join(dict.fromkeys(result.recipe for result in trained if result.recipe)),
+        "Decoder": ", ".join(dict.fromkeys(result.decoder for result in trained if result.decoder)),
+        "References": _by_text((item.label, item.references or NOT_STATED) for item in benchmarks),
+        "Scoring": "; ".join(
+            f"{name} \N{EN DASH} {CONVENTIONS.get(name, NOT_STATED)}" for name in conventions
+        ),
+    }
+    sentences = [f"{topic}: {text.removesuffix('.')}." for topic, text in topics.items() if text and ours]
+    if theirs := [result for result in results if result.published]:
+        corpora = ", ".join(dict.fromkeys(result.corpus_label for result in theirs if result.corpus))
+        facts = [f"trained on {corpora}"] if corpora else []
+        facts += ["PTC-PCFG with MIL-NCE"] if any(result.system == "ptc-pcfg" for result in theirs) else []
+        facts += ["five runs, Benepar references, ptc-pcfg scoring"] if benchmarks else ["two V100 GPUs"]
+        sentences.append(f"Published: as printed in {CITATION}, not measured here; {'; '.join(facts)}.")
+    return sentences
+
+
+def _by_text(pairs: Iterable[tuple[str, str]]) -> str:
+    """Each text once, after the names that it describes."""
+    names: dict[str, dict[str, None]] = defaultdict(dict)
+    for name, text in pairs:
+        if text:
+            names[text.removesuffix(".")][name] = None
+    return "; ".join(f"{', '.join(group)} \N{EN DASH} {text}" for text, group in names.items())

@@ -1,0 +1,100 @@
+"""Runs summarised over their seeds, in the form that the paper's numbers take too."""
+
+import statistics
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from vidgram.errors import InputError
+from vidgram.report.rows import Run
+from vidgram.scoring import LABELS
+
+Column = tuple[str, str]
+"""A benchmark and a metric."""
+
+HOURS: Column = ("", "hours")
+METRIC_LABELS = {label: label for label in LABELS} | {"c_f1": "C-F1", "s_f1": "S-F1", "hours": "Hours"}
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A mean over seeds. Ours has the sample SD (divisor n - 1), which one run lacks, and every value."""
+
+    mean: float
+    sd: float | None
+    by_seed: dict[int | None, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    """What a score was measured against."""
+
+    label: str
+    references: str
+    convention: str
+
+
+@dataclass(frozen=True)
+class Result:
+    """One system on one training set: a row of a table, or a point of a curve."""
+
+    published: bool
+    system: str
+    label: str
+    corpus: str
+    corpus_label: str
+    scale: str
+    sentences: int | None
+    recipe: str
+    decoder: str
+    data: str
+    encoders: str
+    benchmarks: dict[str, Benchmark]
+    estimates: dict[Column, Estimate]
+
+
+def summarise(runs: Iterable[Run]) -> list[Result]:
+    """One result for each group of runs that differ only by their seed."""
+    groups = defaultdict(list)
+    for run in runs:
+        groups[run.experiment].append(run)
+    return [_summarise_seeds(group) for group in groups.values()]
+
+
+def _summarise_seeds(runs: list[Run]) -> Result:
+    first = runs[0]
+    values: dict[Column, dict[int | None, float]] = defaultdict(dict)
+    benchmarks: dict[str, Benchmark] = {}
+    for run in runs:
+        if run.seconds is not None:
+            values[HOURS][run.seed] = run.seconds / 3600
+        for name, scores in run.scores.items():
+            benchmark = Benchmark(scores.label or name, scores.references, scores.convention)
+            if benchmarks.setdefault(name, benchmark) != benchmark:
+                raise InputError(
+                    f"The seeds of {first.system} differ in the label, references or convention of {name}, "
+                    "so they cannot be averaged. Score them again."
+                )
+            for metric in (*LABELS, "c_f1", "s_f1"):
+                if (value := getattr(scores, metric)) is not None:
+                    values[name, metric][run.seed] = value
+    return Result(
+        published=False,
+        system=first.system,
+        label=first.label or first.system,
+        corpus=first.corpus,
+        corpus_label=first.corpus_label or first.corpus,
+        scale=first.scale,
+        sentences=first.sentences,
+        recipe=first.recipe,
+        decoder=first.decoder,
+        data="; ".join(dict.fromkeys(run.data for run in runs if run.data)),
+        encoders="; ".join(dict.fromkeys(run.encoders for run in runs if run.encoders)),
+        benchmarks=benchmarks,
+        estimates={column: _estimate(by_seed) for column, by_seed in values.items()},
+    )
+
+
+def _estimate(by_seed: dict[int | None, float]) -> Estimate:
+    values = list(by_seed.values())
+    return Estimate(statistics.fmean(values), statistics.stdev(values) if len(values) > 1 else None, by_seed)

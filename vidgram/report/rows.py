@@ -1,0 +1,147 @@
+"""One summary row a run. Every table and figure can be rebuilt from these rows alone.
+
+A row has the format's version, the run's columns, and columns named `benchmark:field`.
+"""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from vidgram.errors import InputError
+from vidgram.files import atomic
+from vidgram.report.spreadsheet import read_csv, write_csv
+
+VERSION = 1
+
+_DECIMALS = 4
+_Percent = Annotated[float, Field(ge=0, le=100)]
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="allow", allow_inf_nan=False, coerce_numbers_to_str=True)
+
+
+class BenchmarkScores(_Record):
+    """A run's scores on one benchmark, in percent. Further columns, such as the counts, are kept."""
+
+    label: str = ""
+    references: str = ""
+    convention: str
+    c_f1: _Percent
+    s_f1: _Percent
+    NP: _Percent | None = None
+    VP: _Percent | None = None
+    PP: _Percent | None = None
+    SBAR: _Percent | None = None
+    ADJP: _Percent | None = None
+    ADVP: _Percent | None = None
+
+
+class Run(_Record):
+    """What was trained on what, and how it scored. A baseline has no corpus. Further columns are kept."""
+
+    system: str
+    label: str = ""
+    corpus: str = ""
+    corpus_label: str = ""
+    scale: str = ""
+    sentences: int | None = Field(None, ge=0)
+    seed: int | None = None
+    recipe: str = ""
+    decoder: str = ""
+    data: str = ""
+    encoders: str = ""
+    seconds: float | None = Field(None, ge=0)
+    scores: dict[str, BenchmarkScores]
+
+    @property
+    def experiment(self) -> tuple[str, ...]:
+        """What the runs that differ only by their seed have in common."""
+        return self.system, self.corpus, self.scale, self.recipe, self.decoder
+
+
+def write_row(path: Path, run: Mapping[str, Any], scores: Mapping[str, Mapping[str, Any]]) -> None:
+    """Write a CSV of one row. Each benchmark has `Scores.as_dict()`, a `label` and its `references`."""
+    if reserved := [name for name in run if ":" in name or name in ("version", "scores")]:
+        raise ValueError(f"A run cannot have a column named {reserved[0]!r}.")
+    cells = dict(run)
+    for benchmark, result in scores.items():
+        fields = {name: value for name, value in result.items() if name not in ("recall", "label_spans")}
+        fields |= result.get("recall", {})
+        cells |= {
+            f"{benchmark}:{name}": round(value, _DECIMALS) if isinstance(value, float) else value
+            for name, value in fields.items()
+        }
+    _write(path, [_parse(cells, str(path))])
+
+
+def merge_rows(paths: Iterable[Path], output: Path) -> None:
+    """Write the runs of all the files as one, in an order that does not depend on theirs."""
+    _write(output, read_rows(paths))
+
+
+def read_rows(paths: Iterable[Path]) -> list[Run]:
+    """The runs of the files, sorted. A run that is given twice counts once."""
+    runs: dict[tuple, tuple[Run, str]] = {}
+    for path in paths:
+        for run, place in _read(path):
+            first, first_place = runs.setdefault((run.experiment, run.seed), (run, place))
+            if first != run:
+                raise InputError(
+                    f"{first_place} and {place} give different results for {run.system} with the same "
+                    "corpus, scale, recipe, decoder and seed. Keep one."
+                )
+    return sorted(
+        (run for run, _ in runs.values()),
+        key=lambda run: (run.corpus, run.sentences or 0, run.experiment, run.seed or 0),
+    )
+
+
+def _read(path: Path) -> Iterable[tuple[Run, str]]:
+    if not path.is_file():
+        raise InputError(f"{path} is not a file.")
+    rows = read_csv(path)
+    _, columns = next(rows, (0, []))
+    if not {"version", "system"} <= set(columns):
+        raise InputError(
+            f"{path} is not a file of runs: its first line must name the columns, separated by commas, "
+            "with `version` and `system` among them."
+        )
+    for line, values in rows:
+        place = f"{path}, line {line}"
+        if len(values) != len(columns):
+            raise InputError(f"{place} has {len(values)} cells for {len(columns)} columns.")
+        cells = dict(zip(columns, values, strict=True))
+        if (version := cells.pop("version")) != str(VERSION):
+            raise InputError(f"{place} has format version {version!r}, and this vidgram reads {VERSION}.")
+        yield _parse(cells, place), place
+
+
+def _parse(cells: Mapping[str, Any], place: str) -> Run:
+    fields: dict[str, Any] = {}
+    scores: dict[str, dict[str, Any]] = {}
+    for column, value in cells.items():
+        if value not in ("", None):
+            benchmark, _, name = column.rpartition(":")
+            (scores.setdefault(benchmark, {}) if benchmark else fields)[name] = value
+    try:
+        return Run.model_validate(fields | {"scores": scores})
+    except ValidationError as error:
+        fault = error.errors()[0]
+        column = ":".join(str(part) for part in fault["loc"] if part != "scores")
+        found = f" (found {cells[column]!r})" if column in cells else ""
+        raise InputError(f"{place}, column {column}: {fault['msg']}{found}.") from error
+
+
+def _write(path: Path, runs: list[Run]) -> None:
+    records = [{"version": VERSION, **run.model_dump(exclude={"scores"})} for run in runs]
+    columns = ["version", "system", *(column for record in records for column in record)]
+    for benchmark in sorted({benchmark for run in runs for benchmark in run.scores}):
+        for run, record in zip(runs, records, strict=True):
+            cells = {f"{benchmark}:{name}": value for name, value in run.scores.get(benchmark, ())}
+            record |= cells
+            columns += cells
+    with atomic(path) as partial:
+        write_csv(partial, list(dict.fromkeys(columns)), records)

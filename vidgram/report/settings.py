@@ -1,0 +1,97 @@
+"""What goes into each table and figure."""
+
+from typing import Annotated, Literal
+
+from pydantic import ConfigDict, Field, StringConstraints
+
+from vidgram.settings import Settings
+
+FileName = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]*$")]
+Metric = Literal["NP", "VP", "PP", "SBAR", "ADJP", "ADVP", "c_f1", "s_f1", "hours"]
+
+
+class Rows(Settings):
+    """A choice of runs, by their names in the config. An empty list admits every name."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    systems: tuple[str, ...] = ()
+    """Models and baselines. A baseline named here is chosen whatever the corpora and scales."""
+    corpora: tuple[str, ...] = ()
+    """Training corpora."""
+    scales: tuple[str, ...] = ()
+    """Scales of those corpora, such as 29.6k or all."""
+
+    def selects(self, system: str, corpus: str, scale: str) -> bool:
+        if not corpus and system in self.systems:
+            return True
+        choices = (system, self.systems), (corpus, self.corpora), (scale, self.scales)
+        return all(not names or name in names for name, names in choices)
+
+
+class _Output(Settings):
+    name: FileName
+    """The name of the files, without a suffix."""
+    paper: bool | Literal["only"] = False
+    """Whether the paper's values stand beside ours. With `only` they stand alone, and no run is needed."""
+    paper_corpus: str = "howto100m"
+    """The paper's corpus that stands beside runs on a corpus that the paper does not have."""
+
+    def blocks(self) -> tuple[Rows, ...]:
+        """The choices of runs, in the order in which they are shown."""
+        raise NotImplementedError
+
+    def selects(self, system: str, corpus: str, scale: str) -> bool:
+        """Whether this output needs that run. A baseline has the corpus ""."""
+        return self.paper != "only" and any(block.selects(system, corpus, scale) for block in self.blocks())
+
+
+class TableSettings(_Output):
+    """A table with a row for each system and training set."""
+
+    caption: str = ""
+    """The text above the table."""
+    benchmarks: tuple[str, ...] = ()
+    """The benchmarks, from left to right. Empty for all that the rows were scored on."""
+    metrics: tuple[Metric, ...] = Field(("c_f1", "s_f1"), min_length=1)
+    """F1 or a label's recall, for each benchmark; or hours, the training time."""
+    rows: tuple[Rows, ...] = Field((Rows(),), min_length=1)
+    """Blocks of rows, from top to bottom. Within one, rows go by corpus, then scale, then system."""
+
+    def blocks(self) -> tuple[Rows, ...]:
+        return self.rows
+
+
+class FigureSettings(_Output):
+    """A score on one benchmark against the number of training sentences."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    benchmark: str
+    """The benchmark that is scored."""
+    corpus: str = Field(min_length=1)
+    """The corpus whose scales make the curves."""
+    systems: tuple[str, ...] = ()
+    """The models that get a curve. Empty for all."""
+    scales: tuple[str, ...] = ()
+    """The scales on the curves. Empty for all."""
+    baselines: tuple[str, ...] = ("right", "random")
+    """The baselines that get a horizontal line."""
+    in_domain: tuple[str, ...] = ()
+    """The models that get a horizontal line for their runs on the corpus with the benchmark's name."""
+    metric: Literal["s_f1", "c_f1"] = "s_f1"
+    """The score on the vertical axis."""
+    title: str | None = None
+    """The title. By default the benchmark's label."""
+    colours: dict[str, str] = Field(default_factory=dict)
+    """A Matplotlib colour for each system that should not have its default."""
+    dpi: int = Field(200, ge=50, le=1200)
+    """The resolution of the PNG."""
+
+    def blocks(self) -> tuple[Rows, ...]:
+        blocks = [Rows(systems=self.systems, corpora=(self.corpus,), scales=self.scales)]
+        if self.in_domain:
+            blocks.append(Rows(systems=self.in_domain, corpora=(self.benchmark,)))
+        if self.baselines:
+            blocks.append(Rows(systems=self.baselines, corpora=("",)))
+        return tuple(blocks)
