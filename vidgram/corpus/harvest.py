@@ -1,0 +1,134 @@
+"""Subtitles in, timed sentences out (section 3.1)."""
+
+import logging
+from collections.abc import Collection, Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tqdm import tqdm
+
+from vidgram.corpus.boundaries import bare, is_punctuated, marked_ends, sentence_spans, without_end_mark
+from vidgram.corpus.harvest_report import HarvestReport
+from vidgram.corpus.sentences import Sentence, write_sentences
+from vidgram.corpus.settings import HarvestSettings
+from vidgram.corpus.speech import Speech, read_speech
+from vidgram.corpus.tokens import word_tokenizer
+from vidgram.errors import InputError
+
+if TYPE_CHECKING:
+    from vidgram.corpus.punctuation import Punctuator
+
+log = logging.getLogger(__name__)
+
+_GROUP_WORDS = 50_000
+"""Videos go to the punctuator in groups of about this many words, so that short ones fill its batches."""
+
+
+def harvest(
+    paths: Iterable[Path | str],
+    output: Path,
+    settings: HarvestSettings,
+    *,
+    punctuator: str | None = None,
+    shard: tuple[int, int] = (0, 1),
+    exclude: Collection[str] = (),
+) -> HarvestReport:
+    """Write the sentences of the files, folders and archives in `paths` to `output`, video by video.
+
+    `punctuator` is the name or folder of a Hugging Face token classifier, loaded when a text needs it.
+    `shard` is (index from 0, count). `exclude` holds the ids of videos to leave out.
+    """
+    inputs, output = [Path(path) for path in paths], Path(output)
+    if output.is_dir() or output.resolve() in {path.resolve() for path in inputs}:
+        raise InputError(f"The output {output} is a folder or one of the inputs. Name a new file.")
+    report = HarvestReport(settings.model_dump(mode="json"))
+    videos = tqdm(
+        read_speech(inputs, settings, report, shard, exclude), "Harvest", unit=" videos", disable=None
+    )
+    with videos:
+        segmented = _segment(videos, settings, punctuator, report)
+        write_sentences(
+            (s for speech, ends in segmented for s in _sentences(speech, ends, settings, report)), output
+        )
+    return report
+
+
+def _segment(
+    videos: Iterable[Speech], settings: HarvestSettings, punctuator: str | None, report: HarvestReport
+) -> Iterator[tuple[Speech, list[bool]]]:
+    """Each video with, for each word, whether a sentence ends there. The videos keep their order."""
+    model: Punctuator | None = None
+    for group in _groups(videos):
+        segmented, unmarked = [], []
+        for speech in group:
+            ends = marked_ends(speech.words)
+            # A single word has no boundary to find.
+            if len(ends) > 1 and not is_punctuated(ends, settings.words_per_mark):
+                if settings.unpunctuated == "drop":
+                    report.drop("videos", "unpunctuated", speech.place)
+                    continue
+                model = model or _load(punctuator, settings, speech.place)
+                unmarked.append((speech, ends))
+            segmented.append((speech, ends))
+        if model and unmarked:
+            restored = model.sentence_ends([[bare(word) for word in speech.words] for speech, _ in unmarked])
+            for (_, ends), found in zip(unmarked, restored, strict=True):
+                ends[:] = [marked or end for marked, end in zip(ends, found, strict=True)]
+            report.punctuator = model.identity
+            report.kept["restored_videos"] += len(unmarked)
+        yield from segmented
+
+
+def _groups(videos: Iterable[Speech]) -> Iterator[list[Speech]]:
+    group: list[Speech] = []
+    words = 0
+    for speech in videos:
+        group.append(speech)
+        words += len(speech.words)
+        if words >= _GROUP_WORDS:
+            yield group
+            group, words = [], 0
+    yield group
+
+
+def _load(punctuator: str | None, settings: HarvestSettings, place: str) -> "Punctuator":
+    if punctuator is None:
+        raise InputError(
+            f"{place} has too few sentence marks to be split. Name a model that restores them with "
+            "--punctuator, or set unpunctuated to drop to leave such files out."
+        )
+    # Punctuated input should not wait for torch to be imported.
+    from vidgram.corpus.punctuation import Punctuator
+
+    log.info("Loading the punctuator %s", punctuator)
+    return Punctuator.load(str(punctuator), settings)
+
+
+def _sentences(
+    speech: Speech, ends: list[bool], settings: HarvestSettings, report: HarvestReport
+) -> list[Sentence]:
+    split = word_tokenizer(settings.language)
+    sentences: list[Sentence] = []
+    seen = set()
+    for first, stop in sentence_spans(ends):
+        written = [*speech.words[first : stop - 1], without_end_mark(speech.words[stop - 1])]
+        words = tuple([token for word in written for token in split(word)])
+        if len(words) < settings.min_words:
+            report.drop("sentences", "too_short")
+        elif len(words) > settings.max_words:
+            report.drop("sentences", "too_long")
+        elif settings.repeated_sentences == "drop" and words in seen:
+            report.drop("sentences", "repeated")
+        else:
+            seen.add(words)
+            start = end = None
+            if speech.times is not None:
+                # The first word's start and the last word's end, unless cues overlap.
+                starts, finishes = zip(*speech.times[first:stop], strict=True)
+                start, end = round(min(starts), 3), round(max(finishes), 3)
+            sentences.append(Sentence(f"{speech.video}#{len(sentences)}", speech.video, start, end, words))
+    if sentences:
+        report.kept.update(videos=1, sentences=len(sentences), words=sum(len(s.words) for s in sentences))
+    else:
+        report.drop("videos", "no_sentences", speech.place)
+    return sentences

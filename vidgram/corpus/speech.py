@@ -1,0 +1,189 @@
+"""From a track to what is said in it: each word once, with its time (section 3.1)."""
+
+import html
+import re
+import statistics
+import unicodedata
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+
+from vidgram.corpus.harvest_report import HarvestReport
+from vidgram.corpus.languages import is_foreign
+from vidgram.corpus.settings import HarvestSettings
+from vidgram.corpus.subtitles import Cue
+from vidgram.corpus.tokens import CLITICS
+from vidgram.corpus.tracks import Track, TrackReader
+
+_TIME_TAG = re.compile(r"<((?:\d+:)?\d+:\d\d[.,]\d+)>")
+# Ruby text, HTML and WebVTT tags, Whisper's special tokens and SubStation overrides.
+_MARKUP = re.compile(r"<rt>.*?</rt>|</?[A-Za-z|][^<>\n]*>|\{\\[^{}]*\}")
+_SPACERS = re.compile(r"<br\s*/?>|\\[Nnh]|>>+|[♩♪♫♬🎵🎶]")
+_INVISIBLE = re.compile("[\0\u00ad\u200b\u200e\u200f\u202a-\u202e\ufeff\ud800-\udfff]")
+_DESCRIPTION = re.compile(r"\[[^\[\]]{0,200}\]|\([^()]{0,200}\)|\*[^\W\d][^*\n]{0,40}\*")
+_SPEAKER = re.compile(r"^[- ]*[A-Z][A-Z.]+(?: [A-Z\d.]+){0,2}:(?=\s)", re.MULTILINE)
+# Text that has been tokenized is put together again, so that all sources give the punctuator the same words.
+_DETACHED = re.compile(rf" +(?=(?:{'|'.join(CLITICS)})(?![\w'])|[.?!…,]+(?:\s|$))")
+_DASH_OR_STOP = re.compile(r"(?<=[。\uff01\uff1f])|(?:^|(?<=\s))-+(?=[^\W\d])")
+_LETTER = re.compile(r"[^\W_]")
+
+_INSTANT = 0.05
+"""Seconds. A shorter gap is no gap, and a shorter cue cannot be read."""
+_MIN_WORDS_FOR_RATE = 20
+
+
+@dataclass(frozen=True, slots=True)
+class Speech:
+    video: str
+    place: str
+    words: list[str]
+    """As written between blanks, with their case and punctuation."""
+    times: list[tuple[float, float]] | None
+    """Each word's start and end in seconds, or None for untimed text."""
+
+
+def read_speech(
+    paths: Iterable[Path],
+    settings: HarvestSettings,
+    report: HarvestReport,
+    shard: tuple[int, int] = (0, 1),
+    exclude: Collection[str] = (),
+) -> Iterator[Speech]:
+    """The speech of each video that has any, in the right language and at a possible rate."""
+    for track in TrackReader(settings, report, shard, exclude).read(paths):
+        speech = transcribe(track, settings, report)
+        if not _has_speech(speech, settings):
+            report.drop("videos", "no_speech", track.place)
+        elif _is_too_fast(speech, settings.max_words_per_second):
+            report.drop("videos", "impossible_speaking_rate", track.place)
+        elif settings.language_filter and is_foreign(speech.words, settings.language):
+            report.drop("videos", "other_language", track.place)
+        else:
+            yield speech
+
+
+def transcribe(track: Track, settings: HarvestSettings, report: HarvestReport) -> Speech:
+    """Join a track's cues into one run of words, and give each word its share of its cue's time."""
+    if isinstance(track.content, str):
+        text = _TIME_TAG.sub("", _plain(track.content))
+        return Speech(track.video, track.place, _words(_spoken(text, settings)), None)
+    cues = _without_repeats([Cue(start, end, _plain(text)) for start, end, text in track.content], report)
+    words: list[str] = []
+    times: list[tuple[float, float]] = []
+    for cue, following in zip(cues, [*cues[1:], None], strict=False):
+        start, end, text = cue
+        # YouTube shows a line until the next but one starts, but its speech ends when the next starts.
+        if (
+            settings.overlaps == "clip"
+            and following
+            and start < following.start < end <= following.end + _INSTANT
+        ):
+            end = following.start
+        text = _spoken(text, settings)
+        said = _words(_untagged(text))
+        if not said:
+            report.drop("cues", "no_speech")
+            continue
+        report.kept["cues"] += 1
+        anchors = _anchors(text, start, end) if settings.word_times == "tags" else []
+        for (first, begin), (stop, finish) in pairwise([(0, start), *anchors, (len(said), end)]):
+            share = (finish - begin) / max(1, stop - first)
+            times += [(begin + at * share, begin + (at + 1) * share) for at in range(stop - first)]
+        words += said
+    return Speech(track.video, track.place, words, times)
+
+
+def _plain(text: str) -> str:
+    """Without markup, entities and blank lines. Time tags stay."""
+    # Some downloaders escape twice: &amp;#39;
+    text = _MARKUP.sub("", _SPACERS.sub(" ", html.unescape(html.unescape(text))))
+    if not text.isascii() or "\0" in text:
+        text = _INVISIBLE.sub("", unicodedata.normalize("NFC", text)).replace("\u2019", "'")
+    return "\n".join(filter(None, (" ".join(line.split()) for line in text.split("\n"))))
+
+
+def _untagged(text: str) -> str:
+    return _TIME_TAG.sub("", text) if "<" in text else text
+
+
+def _spoken(text: str, settings: HarvestSettings) -> str:
+    if settings.sound_descriptions == "drop":
+        text = _DESCRIPTION.sub(" ", _SPEAKER.sub("", text) if ":" in text else text)
+    return text
+
+
+def _words(text: str) -> list[str]:
+    if text.replace(" ", "").isalnum():
+        return text.split()
+    words = _DASH_OR_STOP.sub(" ", _DETACHED.sub("", text)).split()
+    return [word for word in words if word.isalnum() or _LETTER.search(word)]
+
+
+def _anchors(text: str, start: float, end: float) -> list[tuple[int, float]]:
+    """For each time tag, the number of words before it and its time, held in order and inside the cue."""
+    anchors = []
+    for tag in _TIME_TAG.finditer(text):
+        fields = reversed(tag[1].replace(",", ".").split(":"))
+        start = min(max(start, sum(float(field) * 60**power for power, field in enumerate(fields))), end)
+        anchors.append((len(_words(_untagged(text[: tag.start()]))), start))
+    total = len(_words(_untagged(text)))
+    return [(min(before, total), time) for before, time in anchors]
+
+
+def _without_repeats(cues: list[Cue], report: HarvestReport) -> list[Cue]:
+    """In a track that scrolls, take from each cue the lines that it carries over from the cue before."""
+    shown = [[line.split() for line in _untagged(cue.text).split("\n")] for cue in cues]
+    carried = [_carried(before, after) for before, after in pairwise(shown)]
+    if not any(carried):
+        return cues
+    scrolls = _scrolls(shown, carried) or any(_TIME_TAG.search(cue.text) for cue in cues)
+    kept = cues[:1]
+    for (before, cue), lines, count in zip(pairwise(cues), shown[1:], carried, strict=True):
+        # Only new words have time tags.
+        if not count or _TIME_TAG.search(" ".join(cue.text.split()[: max(1, count - 1)])):
+            kept.append(cue)
+        elif count < sum(map(len, lines)):
+            kept.append(cue._replace(text=cue.text.split(maxsplit=count)[-1]) if scrolls else cue)
+        elif (
+            cue.end - cue.start <= _INSTANT
+            or (cue.start, cue.end) == (before.start, before.end)
+            or (scrolls and cue.start - before.end <= _INSTANT)
+        ):
+            report.drop("cues", "repeated")
+        else:
+            kept.append(cue)
+    return kept
+
+
+def _carried(before: list[list[str]], after: list[list[str]]) -> int:
+    """How many words at the start of a cue are the last lines of the cue before it."""
+    for first, line in enumerate(before):
+        if line[:1] == after[0][:1]:
+            tail = [word for line in before[first:] for word in line]
+            if tail == [word for line in after for word in line][: len(tail)]:
+                return len(tail)
+    return 0
+
+
+def _scrolls(shown: list[list[list[str]]], carried: list[int]) -> bool:
+    """Whether a third of the changes of text carry lines over. People repeat themselves far less often."""
+    changes = [
+        (pair, count) for pair, count in zip(pairwise(shown), carried, strict=True) if pair[0] != pair[1]
+    ]
+    rolled = [max(map(len, pair)) for pair, count in changes if count]
+    # "stir", then "stir well", is no proof of captions that grow word by word.
+    return 3 * len(rolled) >= len(changes) and (len(rolled) >= 3 or any(lines > 1 for lines in rolled))
+
+
+def _has_speech(speech: Speech, settings: HarvestSettings) -> bool:
+    if settings.sound_descriptions == "keep":
+        return bool(_words(_DESCRIPTION.sub(" ", " ".join(speech.words))))
+    return bool(speech.words)
+
+
+def _is_too_fast(speech: Speech, limit: float) -> bool:
+    """By the median word, since a squeezed track may still end with one long cue."""
+    if speech.times is None or len(speech.times) < _MIN_WORDS_FOR_RATE:
+        return False
+    return statistics.median([end - start for start, end in speech.times]) * limit < 1 - 1e-6
