@@ -1,0 +1,35 @@
+import json
+import re
+
+import pytest
+
+from vidgram.corpus.tokens import tokenize
+from vidgram.errors import InputError
+
+
+@pytest.mark.parametrize(
+    ("text", "tokens"),
+    [
+        ("Don't stir,\tplease!", "do n't stir please"),
+        ("I'm here", "i 'm here"),
+        ("i 'm here", "i 'm here"),
+        ("Add 1.5 cups at 350.", "add 1.5 cups at 350"),
+        ('a "red-hot" pan (really)', "a red hot pan really"),
+        (" ... \u00a0", ""),
+    ],
+)
+def test_tokens(text, tokens):
+    assert tokenize(text) == tokens.split()
+
+
+def test_an_unknown_language_is_named():
+    with pytest.raises(InputError, match="'qq'"):
+        tokenize("a b", "qq")
+
+
+def test_captions_give_the_words_of_their_reference_trees(shared):
+    captions = json.loads((shared / "data/benchmarks/didemo/test_data.json").read_text())
+    trees = (shared / "data/references/didemo-test.trees").read_text().splitlines()
+    assert [tokenize(caption["description"]) for caption in captions] == [
+        re.findall(r"\(XX ([^ ]*?)\)", tree) for tree in trees
+    ]
