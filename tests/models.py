@@ -1,0 +1,86 @@
+"""Small models and batches that several test modules share."""
+
+import numpy as np
+import torch
+
+from vidgram.corpus.dataset import Dataset, build_dataset
+from vidgram.corpus.sentences import Sentence
+from vidgram.corpus.vocabulary import Vocabulary
+from vidgram.grammar.compound import CompoundPCFG
+from vidgram.grammar.layout import Layout
+from vidgram.grammar.settings import GrammarSettings
+from vidgram.matching.loss import choose_spans
+from vidgram.matching.matcher import Matcher
+from vidgram.matching.settings import MatcherSettings, MatchingSettings, SpanEncoderSettings
+from vidgram.matching.spans import SpanContext
+from vidgram.training.batches import Batch
+
+SMALL = GrammarSettings(
+    nonterminals=4, preterminals=6, symbol_size=12, latent_size=5, embedding_size=10, hidden_size=8
+)
+SMALL_MATCHING = {"joint_size": 8, "heads": 2, "feedforward_size": 16}
+WORDS = [f"w{index}" for index in range(30)]
+PTC = MatcherSettings(
+    span_encoder=SpanEncoderSettings(kind="mil-nce", label="random", embedding_size=7, hidden_size=11),
+    video_head="linear",
+    similarity="dot",
+)
+MMC = MatcherSettings(
+    span_encoder=SpanEncoderSettings(kind="lstm", label="LSTM", embedding_size=6, hidden_size=5),
+    video_head="transformer",
+    similarity="gated",
+)
+MODELS = {"c-pcfg": None, "mmc-pcfg": MMC, "ptc-pcfg": PTC}
+
+
+def small_grammar(seed=0, settings=SMALL):
+    torch.manual_seed(seed)
+    return CompoundPCFG(len(WORDS), settings).double().eval()
+
+
+def span_context(words=WORDS, **matching):
+    return SpanContext(
+        words=words,
+        vocabulary=Vocabulary(words),
+        labels=SMALL.nonterminals,
+        matching=MatchingSettings(**SMALL_MATCHING | matching),
+        device=torch.device("cpu"),
+    )
+
+
+def small_matcher(parts, widths, **matching):
+    return Matcher(parts, span_context(**matching), widths).double().eval()
+
+
+def make_batch(words, lengths, slots=None, matcher=None, clips=()):
+    """`words` is padded to the longest slot, and `lengths` descends."""
+    layout = Layout(slots or lengths)
+    if matcher is None:
+        return Batch(layout, words, torch.tensor(lengths))
+    counted = choose_spans(np.array(lengths), layout, matcher.settings, whole_widths=slots is not None)
+    return Batch(layout, words, torch.tensor(lengths), torch.from_numpy(counted), words, tuple(clips))
+
+
+def gradients(loss, module):
+    names, parameters = zip(*module.named_parameters(), strict=True)
+    return dict(zip(names, torch.autograd.grad(loss, parameters, materialize_grads=True), strict=True))
+
+
+def random_dataset(folder, sentences=48, longest=9, seed=0):
+    rng = np.random.default_rng(seed)
+    lengths = rng.integers(2, longest + 1, sentences)
+    rows = [
+        Sentence(str(i), f"v{i % 7}", None, None, tuple(rng.choice(WORDS, n).tolist()))
+        for i, n in enumerate(lengths)
+    ]
+    build_dataset(rows, folder)
+    return Dataset(folder)
+
+
+class RandomClips:
+    def __init__(self, sentences, width):
+        self.rows = np.random.default_rng(width).standard_normal((sentences, 8, width), np.float32)
+        self.width, self.digest = width, str(width)
+
+    def __getitem__(self, indices):
+        return self.rows[indices]

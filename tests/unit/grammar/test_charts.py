@@ -1,0 +1,154 @@
+"""The charts against enumeration of every labelled tree, closed forms and the plain version."""
+
+import itertools
+import math
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from torch.testing import assert_close
+
+from tests.models import gradients, make_batch, small_grammar
+from vidgram.grammar import decode, plain
+from vidgram.grammar.compound import CompoundPCFG
+from vidgram.grammar.inside import inside
+from vidgram.grammar.layout import Layout
+from vidgram.grammar.rules import Rules
+from vidgram.grammar.settings import GrammarSettings
+from vidgram.training.step import Model
+
+
+def random_rules(seed, lengths, n=2, p=3, spread=1.0):
+    torch.manual_seed(seed)
+    shapes = {
+        "root": (len(lengths), n),
+        "by_parent": (n, n + p, n + p),
+        "by_sentence": (len(lengths), n + p, n + p),
+        "emissions": (len(lengths), max(lengths), p),
+    }
+    parts = {name: spread * torch.randn(shape, dtype=torch.float64) for name, shape in shapes.items()}
+    parts["root"] = parts["root"].log_softmax(1)
+    parts["emissions"].requires_grad_()
+    return Rules(**parts)
+
+
+def binary_table(rules, b):
+    logits = rules.by_parent + rules.by_sentence[b]
+    return logits.flatten(1).log_softmax(1).view_as(logits)
+
+
+def every_tree(rules, length):
+    """(log probability, labelled spans, tags) of each derivation of the first sentence."""
+    n, binary, emissions = rules.root.shape[1], binary_table(rules, 0).tolist(), rules.emissions[0].tolist()
+
+    def subtrees(start, end):
+        if end - start == 1:
+            return [(n + tag, score, (), (tag,)) for tag, score in enumerate(emissions[start])]
+        return [
+            (a, binary[a][b][c] + x + y, ((start, end, a), *left, *right), first + last)
+            for split in range(start + 1, end)
+            for (b, x, left, first), (c, y, right, last) in itertools.product(
+                subtrees(start, split), subtrees(split, end)
+            )
+            for a in range(n)
+        ]
+
+    root = rules.root[0].tolist()
+    return [(root[a] + score, spans, tags) for a, score, spans, tags in subtrees(0, length)]
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("length", [2, 3, 4, 5])
+def test_likelihood_marginals_and_best_trees_equal_enumeration(seed, length):
+    rules, layout = random_rules(seed, [length]), Layout([length])
+    trees = every_tree(rules, length)
+    total = np.logaddexp.reduce([score for score, _, _ in trees])
+    spans, tags = np.zeros((length + 1, length + 1, 2)), np.zeros((length, 3))
+    for score, labelled, tagged in trees:
+        for span in labelled:
+            spans[span] += math.exp(score - total)
+        tags[range(length), tagged] += math.exp(score - total)
+
+    chart = inside(rules, torch.tensor([length]), layout)
+    span_marginals, tag_marginals = chart.marginals()
+    assert chart.log_likelihood.item() == pytest.approx(total, abs=1e-10)
+    np.testing.assert_allclose(layout.unpack(span_marginals)[0], spans, atol=1e-10)
+    np.testing.assert_allclose(tag_marginals, tags, atol=1e-10)
+    plainly = plain.inside(rules.root[0], binary_table(rules, 0), rules.emissions[0])
+    assert plainly.item() == pytest.approx(total, abs=1e-10)
+
+    root, by_parent, by_sentence, normaliser, emissions = (
+        part.detach().float().numpy()
+        for part in (rules.root, rules.by_parent, rules.by_sentence, rules.normaliser(), rules.emissions)
+    )
+    by_parent, by_sentence = decode.arrange_blocks(by_parent, 2), decode.arrange_blocks(by_sentence, 2)
+    best_spans, best_tags = decode.viterbi(root[0], by_parent, by_sentence[0], normaliser[0], emissions[0])
+    _, labelled, tagged = max(trees)
+    assert (set(map(tuple, best_spans.tolist())), tuple(best_tags)) == (set(labelled), tagged)
+
+    weights = spans.sum(2)
+    shapes = {frozenset(span[:2] for span in labelled) for _, labelled, _ in trees}
+    safest = max(shapes, key=lambda shape: sum(weights[span] for span in shape))
+    assert set(map(tuple, decode.heaviest_tree(weights.astype(np.float32)).tolist())) == safest
+
+
+def test_a_uniform_grammar_counts_catalan_many_trees():
+    n, p, length = 2, 3, 39
+    rules = random_rules(0, [length], spread=0.0)
+    trees = math.comb(2 * length - 2, length - 1) // length * n ** (length - 2) * p**length
+    chart = inside(rules, torch.tensor([length]), Layout([length]))
+    assert chart.log_likelihood.item() == pytest.approx(
+        math.log(trees) - (length - 1) * math.log((n + p) ** 2)
+    )
+
+
+@pytest.mark.parametrize("spread", [1.0, 5.0, 10.0])
+def test_float32_holds_for_long_sentences_and_sharp_grammars(spread):
+    lengths = [39, 20, 2]
+    exact = random_rules(1, lengths, n=8, p=12, spread=spread)
+    rules = Rules(**{name: part.detach().float().requires_grad_() for name, part in vars(exact).items()})
+    rules = replace(rules, emissions=rules.emissions - 200)
+    chart = inside(rules, torch.tensor(lengths), Layout(lengths))
+    marginals = chart.span_marginals(39)
+
+    expected = [
+        plain.inside(exact.root[b], binary_table(exact, b), exact.emissions[b, :length] - 200)
+        for b, length in enumerate(lengths)
+    ]
+    assert_close(chart.log_likelihood, torch.stack(expected).float())
+    assert marginals.sum().item() == pytest.approx(sum(lengths) - 3, abs=1e-2)
+    second = torch.autograd.grad(marginals.square().sum(), [rules.by_parent, rules.by_sentence])
+    assert all(gradient.isfinite().all() for gradient in second)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_fast_form_equals_the_plain_one_whatever_the_padding(seed):
+    grammar = small_grammar(seed)
+    lengths = torch.randint(2, 12, (5,)).sort(descending=True).values.tolist()
+    slots = [16] * 5 if seed % 2 else None
+    batch = make_batch(torch.randint(30, (5, 16 if slots else lengths[0])), lengths, slots)
+
+    losses = Model(grammar).eval()(batch, torch.float64)
+    posterior = plain.posterior(grammar, batch.words, batch.lengths)
+    expected = posterior.kl() - plain.log_likelihood(grammar, batch.words, batch.lengths, posterior.mean)
+
+    assert_close(sum(losses), expected)
+    assert_close(gradients(sum(losses).sum(), grammar), gradients(expected.sum(), grammar))
+
+
+def test_bfloat16_products_keep_the_loss_and_the_direction_of_the_gradient():
+    model = Model(small_grammar().float()).eval()
+    batch = make_batch(torch.randint(30, (4, 9)), [9, 7, 7, 3])
+    exact, lowered = (sum(model(batch, products)) for products in (torch.float32, torch.bfloat16))
+    assert_close(lowered, exact, rtol=3e-3, atol=0)
+    first, second = (
+        torch.cat([g.flatten() for g in gradients(x.sum(), model).values()]) for x in (exact, lowered)
+    )
+    assert torch.cosine_similarity(first, second, 0) > 0.999
+
+
+def test_the_default_size_is_the_papers():
+    with torch.device("meta"):
+        grammar = CompoundPCFG(20_001, GrammarSettings())
+    assert sum(parameter.numel() for parameter in grammar.parameters()) == 23_036_259

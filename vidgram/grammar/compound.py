@@ -1,0 +1,117 @@
+"""The networks of the compound PCFG (section 2.1)."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+from vidgram.grammar.emissions import emission_scores
+from vidgram.grammar.layout import Layout
+from vidgram.grammar.lstm import read_sentences
+from vidgram.grammar.rules import Rules
+from vidgram.grammar.settings import GrammarSettings
+
+
+@dataclass(frozen=True)
+class Gaussian:
+    """q(z | sentence), with independent dimensions. Both fields are (batch, latent size)."""
+
+    mean: Tensor
+    log_variance: Tensor
+
+    def sample(self) -> Tensor:
+        return self.mean + (self.log_variance / 2).exp() * torch.randn_like(self.mean)
+
+    def kl(self) -> Tensor:
+        """(batch,): the divergence from the standard normal prior, in equation 4."""
+        return (self.mean.square() + self.log_variance.exp() - self.log_variance - 1).sum(1) / 2
+
+
+class Posterior(nn.Module):
+    """A BiLSTM over the sentence, max-pooled."""
+
+    def __init__(self, words: int, settings: GrammarSettings) -> None:
+        super().__init__()
+        self.embedding = nn.Embedding(words, settings.embedding_size)
+        self.lstm = nn.LSTM(
+            settings.embedding_size, settings.hidden_size, bidirectional=True, batch_first=True
+        )
+        self.output = nn.Linear(2 * settings.hidden_size, 2 * settings.latent_size)
+
+    def forward(self, words: Tensor, lengths: Tensor, layout: Layout, products: torch.dtype) -> Gaussian:
+        sentence, position = layout.word_sentence, layout.word_position
+        states = read_sentences(
+            self.lstm, self.embedding(words[sentence, position]), lengths, layout, products
+        )
+        # Repeating the last word in place of padding leaves the maximum as it is.
+        positions = torch.arange(layout.longest, device=words.device).minimum(lengths[:, None] - 1)
+        rows = layout.word_row(positions, torch.arange(len(words), device=words.device)[:, None])
+        pooled = states.gather(0, rows.gather(1, states.detach()[rows].max(1).indices))
+        return Gaussian(*self.output(pooled).chunk(2, 1))
+
+
+class Residual(nn.Module):
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.first = nn.Linear(size, size)
+        self.second = nn.Linear(size, size)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return inputs + self.second(self.first(inputs).relu()).relu()
+
+
+class SymbolNetwork(nn.Module):
+    """f_s and f_t of equation 2. `output` holds the vectors u, and is applied by the caller."""
+
+    def __init__(self, outputs: int, settings: GrammarSettings) -> None:
+        super().__init__()
+        self.input = nn.Linear(settings.symbol_size + settings.latent_size, settings.symbol_size)
+        self.block1 = Residual(settings.symbol_size)
+        self.block2 = Residual(settings.symbol_size)
+        self.output = nn.Linear(settings.symbol_size, outputs)
+
+    def forward(self, symbols: Tensor, z: Tensor, products: torch.dtype) -> Tensor:
+        """(symbols, symbol size) and (batch, latent size) to (batch, symbols, symbol size)."""
+        by_symbol, by_sentence = _apply_in_parts(self.input, symbols, z)
+        lowered = products == torch.bfloat16
+        with torch.autocast(z.device.type, torch.bfloat16, enabled=lowered, cache_enabled=False):
+            return self.block2(self.block1(by_symbol + by_sentence[:, None]))
+
+
+class CompoundPCFG(nn.Module):
+    """C-PCFG over `words` word ids. At the paper's size it has 23,036,259 parameters."""
+
+    def __init__(self, words: int, settings: GrammarSettings) -> None:
+        super().__init__()
+        self.settings = settings
+        self.symbols = settings.nonterminals + settings.preterminals
+        counts = {"root": 1, "nonterminal": settings.nonterminals, "preterminal": settings.preterminals}
+        self.symbol = nn.ParameterDict(
+            {kind: nn.Parameter(torch.randn(count, settings.symbol_size)) for kind, count in counts.items()}
+        )
+        self.posterior = Posterior(words, settings)
+        self.root = SymbolNetwork(settings.nonterminals, settings)
+        self.binary = nn.Linear(settings.symbol_size + settings.latent_size, self.symbols**2)
+        self.emission = SymbolNetwork(words, settings)
+        if settings.initial_weights == "xavier":
+            for parameter in self.parameters():
+                if parameter.dim() > 1:
+                    nn.init.xavier_uniform_(parameter)
+
+    def rules(self, words: Tensor, z: Tensor, products: torch.dtype) -> Rules:
+        """Equation 2, for `words` (batch, length) and `z` (batch, latent size)."""
+        root = self.root.output(self.root(self.symbol["root"], z, z.dtype)[:, 0])
+        by_parent, by_sentence = _apply_in_parts(self.binary, self.symbol["nonterminal"], z)
+        hidden = self.emission(self.symbol["preterminal"], z, products)
+        return Rules(
+            root=root.log_softmax(1),
+            by_parent=by_parent.view(-1, self.symbols, self.symbols),
+            by_sentence=by_sentence.view(-1, self.symbols, self.symbols),
+            emissions=emission_scores(hidden, self.emission.output, words, products),
+        )
+
+
+def _apply_in_parts(layer: nn.Linear, symbols: Tensor, z: Tensor) -> tuple[Tensor, Tensor]:
+    """layer([symbol; z]) is the sum of these two, for every pair of a symbol and a sentence."""
+    for_symbols, for_z = layer.weight.split([symbols.shape[1], z.shape[1]], 1)
+    return nn.functional.linear(symbols, for_symbols, layer.bias), z @ for_z.T

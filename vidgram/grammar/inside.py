@@ -1,0 +1,119 @@
+"""The inside algorithm as matrix products over scaled probabilities. `plain.py` is its reference.
+
+A span keeps its inside probabilities divided by their maximum, beside the logarithm of that maximum. The
+scales are constants to autograd: they cancel in the result, so every derivative is exact, the second too.
+"""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from vidgram.grammar.layout import Layout
+from vidgram.grammar.rules import Rules
+
+
+@dataclass(frozen=True)
+class Chart:
+    log_likelihood: Tensor
+    """(batch,): log p(sentence | z), summed over all trees."""
+    words: Tensor
+    """(words, P): scaled emission probabilities."""
+    spans: list[Tensor]
+    """For each width from 2, (spans, N): scaled inside probabilities."""
+
+    def span_marginals(self, widest: int) -> Tensor:
+        """(spans, N): p(the span is a constituent with that label), for spans of up to `widest` words.
+
+        A value times the log-likelihood's gradient at it is a marginal. This one can be differentiated again.
+        """
+        spans = self.spans[: widest - 1]
+        return torch.cat(spans) * torch.cat(
+            torch.autograd.grad(self.log_likelihood.sum(), spans, create_graph=True)
+        )
+
+    def marginals(self) -> tuple[Tensor, Tensor]:
+        """For decoding: those of all labelled spans, (spans, N), and of the preterminals, (words, P)."""
+        *outside, for_words = torch.autograd.grad(self.log_likelihood.sum(), [*self.spans, self.words])
+        return torch.cat(self.spans).detach() * torch.cat(outside), self.words.detach() * for_words
+
+
+def inside(rules: Rules, lengths: Tensor, layout: Layout) -> Chart:
+    """Fill the chart of sentences whose `lengths`, (batch,), are at least 2 and fit their slots.
+
+    Preterminals cover single words and nonterminals longer spans, so a split needs only one of the four
+    blocks of the rule table.
+    """
+    n = rules.root.shape[1]
+    parent, sentence, total = rules.factors()
+    top = rules.emissions.detach().amax(2)
+    words = (rules.emissions - top[:, :, None]).exp()[layout.word_sentence, layout.word_position]
+
+    (parent_nn, parent_np), (parent_pn, parent_pp) = _blocks(parent, n)
+    (sentence_nn, sentence_np), (sentence_pn, sentence_pp) = _blocks(sentence, n)
+    as_last = _attach_words(words, parent_np.mT, sentence_np.mT, layout)
+    as_first = _attach_words(words, parent_pn, sentence_pn, layout)
+    edges = torch.cat([as_last, as_first])
+    edge_rows = torch.stack([layout.last_word, layout.first_word + len(words)], 1).split(layout.sizes)
+    parent_nn, sentence_nn = parent_nn.flatten(1).T, sentence_nn.flatten(1)
+    owners = layout.sentence.split(layout.sizes)
+    totals = total.index_select(0, layout.sentence).split(layout.sizes)
+
+    first, last = (
+        words.index_select(0, row[: layout.sizes[0]]) for row in (layout.first_word, layout.last_word)
+    )
+    pairs = first[:, :, None] * last[:, None, :] * sentence_pp.index_select(0, owners[0])
+    chart, scales = _rescale(pairs.flatten(1) @ parent_pp.flatten(1).T, totals[0])
+    spans = [chart]
+
+    for inner, children in enumerate(layout.children):
+        count, level = len(children), inner + 1
+        # An inner split has two scaled children. An edge split has one, and a word, whose scale is added last.
+        split_scales = scales[children]
+        split_scales[:, :inner] += split_scales[:, inner + 2 :]
+        scale = split_scales[:, : inner + 2].amax(1)
+        split_scales -= scale[:, None]
+        split_scales[:, inner + 2 :] = 0
+        values = (
+            chart.index_select(0, children.flatten()).view(count, -1, n) * split_scales.exp_()[:, :, None]
+        )
+        left, beside_word, right = values.split([inner, 2, inner], 1)
+
+        attached = edges.index_select(0, edge_rows[level].flatten()).view(count, 2 * n, n)
+        summed = (beside_word.reshape(count, 1, 2 * n) @ attached).squeeze(1)
+        if inner:
+            pairs = (left.mT @ right).flatten(1) * sentence_nn.index_select(0, owners[level])
+            summed = summed.addmm(pairs, parent_nn)
+        value, growth = _rescale(summed, totals[level])
+        spans.append(value)
+        chart, scales = torch.cat([chart, value]), torch.cat([scales, scale + growth])
+
+    batch = torch.arange(len(lengths), device=lengths.device)
+    whole = layout.span_row(lengths, torch.zeros_like(lengths), batch)
+    said = torch.arange(top.shape[1], device=lengths.device) < lengths[:, None]
+    probability = (chart.index_select(0, whole) * rules.root.exp()).sum(1)
+    return Chart(probability.log() + scales[whole] + (top * said).sum(1), words, spans)
+
+
+def _blocks(table: Tensor, n: int) -> list[tuple[Tensor, ...]]:
+    """(any, S, S) cut by whether the left and the right child are nonterminals."""
+    sizes = [n, table.shape[1] - n]
+    return [half.split(sizes, 2) for half in table.split(sizes, 1)]
+
+
+def _attach_words(words: Tensor, parent: Tensor, sentence: Tensor, layout: Layout) -> Tensor:
+    """Sum each word's preterminal out of the rules, once for all the spans that it borders.
+
+    From `parent` (N, P, N) and `sentence` (batch, P, N), whose last axis is the word's sibling, to
+    (words, sibling, parent).
+    """
+    weighted = sentence.permute(2, 0, 1).contiguous().index_select(1, layout.word_sentence) * words
+    return (weighted @ parent.permute(2, 1, 0).contiguous()).transpose(0, 1)
+
+
+def _rescale(summed: Tensor, total: Tensor) -> tuple[Tensor, Tensor]:
+    """Normalise the rules, then split each span's values into a row with maximum 1 and a log scale."""
+    value = summed / total
+    # A span that the grammar all but forbids underflows to zeros, and must stay zeros.
+    peak = value.detach().amax(1).clamp(min=torch.finfo(value.dtype).tiny)
+    return value / peak[:, None], peak.log()

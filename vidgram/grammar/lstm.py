@@ -1,0 +1,103 @@
+"""A bidirectional LSTM over packed sequences, with the weights of a `torch.nn.LSTM`.
+
+torch's own packed LSTM computes a weight gradient at every position, and takes its lengths from the host.
+This one computes it once, and lets many sequences share the input projection of a word.
+"""
+
+from itertools import accumulate, pairwise
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from vidgram.grammar.layout import Layout
+
+
+def run_lstm(lstm: nn.LSTM, inputs: Tensor, order: Tensor, sizes: list[int], products: torch.dtype) -> Tensor:
+    """Run both directions from zero states.
+
+    Args:
+        inputs: (words, input size)
+        order: (2, states), the word that each direction reads, by step and then sequence.
+        sizes: how many sequences are still running at each step. They are the leading ones.
+
+    Returns:
+        (2, states, hidden size)
+    """
+    gates = []
+    for suffix, rows in zip(("l0", "l0_reverse"), order, strict=True):
+        bias = getattr(lstm, f"bias_ih_{suffix}") + getattr(lstm, f"bias_hh_{suffix}")
+        projected = inputs.to(products) @ getattr(lstm, f"weight_ih_{suffix}").to(products).T
+        gates.append((projected + bias).index_select(0, rows))
+    recurrent = torch.stack([lstm.weight_hh_l0.to(products), lstm.weight_hh_l0_reverse.to(products)])
+    return _Recurrence.apply(torch.stack(gates), recurrent, sizes)
+
+
+def read_sentences(
+    lstm: nn.LSTM, inputs: Tensor, lengths: Tensor, layout: Layout, products: torch.dtype
+) -> Tensor:
+    """(words, input size) to the states at each word, (words, 2 x hidden size). Padding's states mean nothing."""
+    position, sentence = layout.word_position, layout.word_sentence
+    last = lengths[sentence] - 1
+    # Reflects each sentence and leaves its padding in place, so it is its own inverse.
+    mirror = layout.word_row(torch.where(position <= last, last - position, position), sentence)
+    order = torch.stack([torch.arange(len(mirror), device=mirror.device), mirror])
+    forward, backward = run_lstm(lstm, inputs, order, layout.reach, products)
+    return torch.cat([forward, backward.index_select(0, mirror)], 1)
+
+
+class _Recurrence(torch.autograd.Function):
+    """Gates are in torch's order: input, forget, candidate, output."""
+
+    @staticmethod
+    def forward(ctx: Any, inputs: Tensor, recurrent: Tensor, sizes: list[int]) -> Tensor:
+        size = recurrent.shape[2]
+        gates = inputs.clone()
+        cells, states = inputs.new_empty(2, 2, inputs.shape[1], size)
+        gate_steps, cell_steps, state_steps = (whole.split(sizes, 1) for whole in (gates, cells, states))
+        for step, (count, gate, cell) in enumerate(zip(sizes, gate_steps, cell_steps, strict=True)):
+            if step:
+                gate += state_steps[step - 1][:, :count].to(recurrent.dtype) @ recurrent.mT
+            admit, keep, candidate, emit = gate.chunk(4, 2)
+            gate[:, :, : 2 * size].sigmoid_()
+            torch.mul(admit, candidate.tanh_(), out=cell)
+            if step:
+                cell.addcmul_(keep, cell_steps[step - 1][:, :count])
+            torch.mul(emit.sigmoid_(), cell.tanh(), out=state_steps[step])
+        ctx.save_for_backward(recurrent, gates, cells, states)
+        ctx.sizes = sizes
+        return states
+
+    @staticmethod
+    @torch.autograd.function.once_differentiable
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
+        recurrent, gates, cells, states = ctx.saved_tensors
+        sizes = ctx.sizes
+        starts = [0, *accumulate(sizes)]
+        earlier = [slice(start, start + count) for start, count in zip(starts, sizes[1:], strict=False)]
+        zeros = cells.new_zeros(2, sizes[0], cells.shape[2])
+        cells_before, states_before = (
+            torch.cat([zeros, *(whole[:, rows] for rows in earlier)], 1) for whole in (cells, states)
+        )
+        # Every local derivative at once. The loop then only carries the two gradients back in time.
+        admit, keep, candidate, emit = gates.chunk(4, 2)
+        squashed = cells.tanh()
+        state_to_cell = emit * (1 - squashed.square())
+        slopes = [
+            candidate * admit * (1 - admit),
+            cells_before * keep * (1 - keep),
+            admit * (1 - candidate.square()),
+            squashed * emit * (1 - emit),
+        ]
+        grad_gates = torch.stack(slopes, 2)
+        grad_states, grad_cells = grad.clone(), torch.zeros_like(cells)
+        for step, (start, end) in reversed(list(enumerate(pairwise(starts)))):
+            state, gate = grad_states[:, start:end], grad_gates[:, start:end]
+            cell = grad_cells[:, start:end].addcmul_(state, state_to_cell[:, start:end])
+            gate[:, :, :3] *= cell[:, :, None]
+            gate[:, :, 3] *= state
+            if step:
+                grad_states[:, earlier[step - 1]] += gate.flatten(2).to(recurrent.dtype) @ recurrent
+                grad_cells[:, earlier[step - 1]] = cell * keep[:, start:end]
+        grad_gates = grad_gates.flatten(2)
+        return grad_gates, grad_gates.to(recurrent.dtype).mT @ states_before.to(recurrent.dtype), None

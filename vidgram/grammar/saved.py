@@ -1,0 +1,44 @@
+"""A saved grammar: `grammar.safetensors` for the weights and `grammar.json` for the rest."""
+
+from pathlib import Path
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+
+from vidgram.corpus.vocabulary import Vocabulary
+from vidgram.errors import InputError
+from vidgram.files import atomic, read_record, write_record
+from vidgram.grammar.compound import CompoundPCFG
+from vidgram.grammar.settings import GrammarSettings
+
+VERSION = 1
+GRAMMAR = "grammar.json"
+WEIGHTS = "grammar.safetensors"
+
+
+def save_grammar(folder: Path, grammar: CompoundPCFG, vocabulary: Vocabulary, language: str) -> None:
+    try:
+        with atomic(folder / WEIGHTS) as partial:
+            save_file(grammar.state_dict(), partial)
+    except SafetensorError as error:
+        raise InputError(f"Cannot write {folder / WEIGHTS}: {error}.") from error
+    content = {"settings": grammar.settings.model_dump(), "language": language, "words": vocabulary.words}
+    write_record(folder / GRAMMAR, "grammar", VERSION, content)
+
+
+def load_grammar(folder: Path) -> tuple[CompoundPCFG, Vocabulary, str]:
+    """The networks, the vocabulary and the language of its tokenizer."""
+    if not (folder / GRAMMAR).is_file():
+        raise InputError(f"{folder} holds no finished grammar: there is no {GRAMMAR} in it.")
+    record = read_record(folder / GRAMMAR, "grammar", VERSION)
+    try:
+        vocabulary, language = Vocabulary(record["words"]), record["language"]
+        with torch.device("meta"):
+            grammar = CompoundPCFG(len(vocabulary), GrammarSettings(**record["settings"]))
+        grammar.load_state_dict(load_file(folder / WEIGHTS), assign=True)
+    except (SafetensorError, RuntimeError, KeyError, TypeError, ValueError) as error:
+        raise InputError(
+            f"The grammar in {folder} is damaged: {' '.join(str(error).split())[:200]}"
+        ) from error
+    return grammar.eval().requires_grad_(False), vocabulary, language

@@ -1,0 +1,99 @@
+"""The matching loss of a batch (equations 6 and 13), from a span encoder, a video head and a similarity."""
+
+from collections.abc import Sequence
+from pkgutil import resolve_name
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import normalize, silu
+
+from vidgram.errors import InputError
+from vidgram.matching.clips import ExpertTransformer, LinearHead
+from vidgram.matching.loss import hinges
+from vidgram.matching.settings import MatcherSettings
+from vidgram.matching.spans import FrozenText, LstmSpans, MilNceText, SpanContext, SpanEncoder, Spans
+
+SPAN_ENCODERS = {"lstm": LstmSpans, "mil-nce": MilNceText, "frozen": FrozenText}
+
+
+class GatedMixture(nn.Module):
+    """Equations 7 and 8."""
+
+    def __init__(self, size: int, experts: int) -> None:
+        super().__init__()
+        self.gates = nn.Linear(size, experts * size)
+        self.mixture = nn.Linear(size, experts)
+
+    def forward(self, spans: Tensor, clips: Tensor, weigh_by: Tensor | None = None) -> Tensor:
+        """Unit vectors (spans, size) and (batch, experts, size) to similarities (spans, batch).
+
+        `weigh_by`, (spans, batch), names the span whose mixture weights each pair takes in place of its own.
+        """
+        gated = normalize(silu(self.gates(spans)).unflatten(1, clips.shape[1:]), dim=2)
+        cosines = (gated.transpose(0, 1) @ clips.permute(1, 2, 0)).permute(1, 2, 0)
+        weights = self.mixture(spans).softmax(1)
+        weights = (
+            weights[:, None]
+            if weigh_by is None
+            else weights.index_select(0, weigh_by.flatten()).view_as(cosines)
+        )
+        return (weights * cosines).sum(2)
+
+
+class Matcher(nn.Module):
+    def __init__(self, parts: MatcherSettings, context: SpanContext, widths: Sequence[int]) -> None:
+        """`widths` are those of the experts' stored features."""
+        super().__init__()
+        self.settings, self.similarity = context.matching, parts.similarity
+        self.span: SpanEncoder = _encoder_class(parts.span_encoder.kind)(parts.span_encoder, context)
+        size = self.span.joint_size
+        self.video = (
+            LinearHead(widths, size, parts.projection)
+            if parts.video_head == "linear"
+            else ExpertTransformer(widths, size, self.settings)
+        )
+        self.gated = GatedMixture(size, self.video.embeddings) if parts.similarity == "gated" else None
+
+    def forward(
+        self, *, marginals: Tensor, prepared: Tensor, clips: Sequence[Tensor], spans: Spans
+    ) -> Tensor:
+        """(batch,): s(v, sentence), from the labelled `marginals` (spans, N). Gradients flow through them."""
+        probability = marginals.sum(1)
+        if self.settings.label_weights == "softmax":
+            labels = marginals.softmax(1)
+        else:
+            # The floor only touches spans whose own weight in the loss is below it.
+            labels = marginals / probability.clamp(min=1e-12)[:, None]
+        similarity = self._compare(self.span(prepared, spans), labels, self.video(clips), spans)
+        losses = probability * hinges(similarity.to(labels.dtype), spans, self.settings)
+        return losses.new_zeros(len(spans.lengths)).index_add(0, spans.layout.sentence[: spans.count], losses)
+
+    def _compare(self, pooled: Tensor, labels: Tensor, clips: Tensor, spans: Spans) -> Tensor:
+        """(spans, batch): every span against every clip."""
+        if self.similarity == "dot" and self.span.heads_are_linear:
+            return self._pull_back(pooled, labels, clips.mean(1))
+        vectors = (labels[:, None] @ self.span.label_vectors(pooled, spans))[:, 0]
+        if self.similarity == "dot":
+            return vectors @ clips.mean(1).T
+        if self.gated:
+            weigh_by = spans.peers[0] if self.settings.mixture_weights == "clip" else None
+            return self.gated(normalize(vectors, dim=1), normalize(clips, dim=2), weigh_by)
+        return normalize(vectors, dim=1) @ normalize(clips.mean(1), dim=1).T
+
+    def _pull_back(self, pooled: Tensor, labels: Tensor, clips: Tensor) -> Tensor:
+        """(W_k t) . v = t . (W_k' v): a few clips go through the heads, in place of many spans."""
+        heads, count = self.span.heads, labels.shape[1]
+        # Reading the heads is this product's whole cost, so a copy of them in a lower precision would not pay.
+        with torch.autocast(clips.device.type, enabled=False):
+            clips = clips.to(labels.dtype)
+            pulled = clips.expand(count, -1, -1) @ heads.weight.unflatten(0, (count, -1))
+            offsets = heads.bias.view(count, -1) @ clips.T
+        by_label = (pooled @ pulled.flatten(0, 1).T).unflatten(1, (count, -1)) + offsets
+        return (labels[:, :, None] * by_label).sum(1)
+
+
+def _encoder_class(kind: str) -> type:
+    try:
+        return SPAN_ENCODERS.get(kind) or resolve_name(kind)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise InputError(f"Cannot import the span encoder {kind}: {error}") from error

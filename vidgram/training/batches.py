@@ -1,0 +1,103 @@
+"""From sentence numbers to the tensors of one step."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Protocol
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from vidgram.corpus.dataset import Dataset
+from vidgram.corpus.vocabulary import Vocabulary
+from vidgram.grammar.layout import Layout
+from vidgram.matching.loss import choose_spans
+from vidgram.matching.matcher import Matcher
+
+PADDING_STEP = 8
+
+
+class ClipSource(Protocol):
+    """One expert's features for each sentence of a dataset."""
+
+    width: int
+    digest: str
+
+    def __getitem__(self, indices: np.ndarray) -> np.ndarray:
+        """(sentences, rows, width) float32."""
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Sentences, longest first. The fields after `lengths` are for matching."""
+
+    layout: Layout
+    words: Tensor
+    """(batch, length) ids in the grammar's vocabulary."""
+    lengths: Tensor
+    counted: Tensor | None = None
+    """(spans,): which of the layout's leading spans are in the loss."""
+    prepared: Tensor | None = None
+    """The span encoder's input."""
+    clips: tuple[Tensor, ...] = ()
+
+    @property
+    def tensors(self) -> list[Tensor]:
+        given = self.words, self.lengths, self.counted, self.prepared, *self.clips
+        return [tensor for tensor in given if tensor is not None]
+
+    @property
+    def shape(self) -> tuple:
+        """Batches of one shape run the same operations, whatever they hold."""
+        return self.layout.slots, *(tensor.shape for tensor in self.tensors)
+
+
+class Batcher:
+    """With `padded`, all slots of a batch have one length, a multiple of 8, and layouts are reused."""
+
+    def __init__(
+        self,
+        dataset: Dataset,
+        vocabulary: Vocabulary,
+        device: torch.device,
+        *,
+        padded: bool,
+        matcher: Matcher | None = None,
+        clips: Sequence[ClipSource] = (),
+    ) -> None:
+        self.dataset, self.device, self.padded = dataset, device, padded
+        self.matcher, self.clips = matcher, clips
+        self.ids = np.array(vocabulary.encode(dataset.words))
+        self._layout = cache(Layout) if padded else Layout
+
+    def __call__(self, indices: np.ndarray) -> Batch:
+        indices = indices[(-self.dataset.lengths(indices)).argsort(kind="stable")]
+        lengths = self.dataset.lengths(indices)
+        slots = lengths.tolist()
+        if self.padded:
+            slots = [-(-slots[0] // PADDING_STEP) * PADDING_STEP] * len(slots)
+        layout = self._layout(tuple(slots), self.device)
+        tokens = self.dataset.padded(indices, layout.longest)
+        text = layout, self._send(self.ids[tokens]), self._send(lengths)
+        if self.matcher is None:
+            return Batch(*text)
+        counted = choose_spans(lengths, layout, self.matcher.settings, whole_widths=self.padded)
+        return Batch(
+            *text,
+            counted=self._send(counted),
+            prepared=self._send(self.matcher.span.prepare(tokens, layout, counted)),
+            clips=tuple(self._send(source[indices]) for source in self.clips),
+        )
+
+    def _send(self, array: np.ndarray | Tensor) -> Tensor:
+        tensor = torch.as_tensor(array)
+        # From pinned memory the copy does not wait for the previous step.
+        return (
+            tensor.pin_memory().to(self.device, non_blocking=True) if self.device.type == "cuda" else tensor
+        )
+
+
+def epoch_order(sentences: int, seed: int, epoch: int) -> np.ndarray:
+    """Depends on nothing else, so a resumed run finds its place in the data from the step number."""
+    return np.random.default_rng([seed, epoch]).permutation(sentences)
