@@ -71,13 +71,14 @@ def draw_figure(rows: Iterable[Path], settings: FigureSettings, png: Path, pdf: 
     with matplotlib.style.context(["default", sns.axes_style("ticks"), _STYLE]):
         figure = Figure(figsize=(4.8 if len(panels) == 1 else 7.4, 3.1))
         figure.subplots_adjust(left=0.09, right=0.99, top=0.86, wspace=0.08)
-        all_axes = figure.subplots(1, len(panels), sharex=True, sharey=True, squeeze=False)[0]
+        all_axes = figure.subplots(1, len(panels), sharey=True, squeeze=False)[0]
         for axes, panel in zip(all_axes, panels, strict=True):
             _draw_panel(axes, panel, column, looks)
-        _scale_axis(all_axes[0], [point for panel in panels for point in panel.points])
+        # A horizontal line does not ask for a margin of its own.
+        all_axes[0].autoscale(axis="y")
         all_axes[0].set_ylabel(f"{METRIC_LABELS[settings.metric]} (%)")
         all_axes[0].yaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10]))
-        figure.suptitle(title, x=0.54, y=1.0, fontweight="bold")
+        figure.suptitle(title, x=0.54, y=1.0 if panels[0].title else 0.94, fontweight="bold")
         _add_footnote(figure, footnote)
         with atomic(png) as png_file, atomic(pdf) as pdf_file:
             figure.savefig(png_file, format="png", dpi=settings.dpi, bbox_inches="tight")
@@ -141,12 +142,13 @@ def _draw_panel(axes: Axes, panel: _Panel, column: Column, looks: dict[str, dict
         entries.append((line, f"{name} ({max(point.estimates[column].mean for point in points):.1f})"))
     for level in panel.levels:
         mean = level.estimates[column].mean
-        dashes = "--" if level.corpus else _LEVEL_DASHES.get(level.system, "--")
+        level_dashes: Any = (0, (9, 3)) if level.corpus else _LEVEL_DASHES.get(level.system, "--")
         line = axes.axhline(
-            mean, color=looks[level.system]["color"], linestyle=dashes, linewidth=1, zorder=1.8
+            mean, color=looks[level.system]["color"], linestyle=level_dashes, linewidth=1, zorder=1.8
         )
         entries.append((line, f"{level.label}{', in-domain' if level.corpus else ''} ({mean:.1f})"))
 
+    _scale_axis(axes, panel.points)
     axes.set_title(panel.title)
     axes.set_xlabel(f"Training sentences from {panel.points[0].corpus_label}")
     lines, names = zip(*entries, strict=True)
@@ -191,7 +193,7 @@ def _reading_note(results: Sequence[Result], column: Column) -> str:
         seeds = " to ".join(map(str, sorted({min(counts), max(counts)})))
         parts.append(f"Mean ± sample standard deviation over {seeds} seeds.")
     if any(result.published for result in results):
-        parts.append("Published bands are the paper's ±.")
+        parts.append("Published bands span the paper's ± values.")
     return " ".join([*parts, "The legend gives each line's highest mean."])
 
 

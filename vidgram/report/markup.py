@@ -84,7 +84,7 @@ def to_latex(grid: Grid) -> str:
         r"% Needs \usepackage{booktabs, graphicx}.",
         r"\begin{table*}",
         r"\centering\small",
-        rf"\caption{{{_latex(grid.caption)}}}\label{{tab:{grid.name}}}",
+        rf"\caption{{{_latex(grid.caption)}}}\label{{tab:{grid.name}}}\smallskip",
         r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"\begin{{tabular}}{{{alignment}}}",
         r"\toprule",

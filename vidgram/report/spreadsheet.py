@@ -27,10 +27,10 @@ def write_csv(path: Path, columns: Sequence[str], records: Iterable[Mapping[str,
 
 def read_csv(path: Path) -> Iterator[tuple[int, list[str]]]:
     """The line number and cells of each row that is not empty, without their guards."""
-    reader = csv.reader(read_lines(path), skipinitialspace=True)
+    reader = csv.reader((f"{line}\n" for line in read_lines(path)), skipinitialspace=True)
     try:
         for row in reader:
-            cells = [cell.strip().removeprefix("'") for cell in row]
+            cells = [" ".join(cell.split()).removeprefix("'") for cell in row]
             if any(cells):
                 yield reader.line_num, cells
     except csv.Error as error:

@@ -1,0 +1,268 @@
+import csv
+import re
+import shutil
+import subprocess
+
+import pytest
+from matplotlib.figure import Figure
+from pydantic import ValidationError
+
+from vidgram.errors import InputError
+from vidgram.report.figures import draw_figure
+from vidgram.report.published import published_results
+from vidgram.report.rows import merge_rows, read_rows, write_row
+from vidgram.report.settings import FigureSettings, TableSettings
+from vidgram.report.tables import write_table
+from vidgram.scoring import LABELS, score
+from vidgram.trees import Span, Tree
+
+AWKWARD = r"=1+1 | <b>*a*_b $\x$ 5% & [c] --d"
+FIGURE = {"name": "figure", "benchmark": "didemo", "corpus": "toy"}
+
+
+@pytest.fixture
+def row(tmp_path):
+    """Write the row of an invented run."""
+
+    def row(s_f1, benchmarks=("didemo",), references="invented trees", **run):
+        defaults = {"system": "c-pcfg", "label": "C-PCFG", "corpus": "toy", "corpus_label": "Toy"}
+        defaults |= {"scale": "29.6k", "sentences": 29600, "seed": 1, "data": "synthetic", "encoders": "tiny"}
+        scores = {"c_f1": s_f1 - 1, "s_f1": s_f1, "convention": "kim", "references": references}
+        path = tmp_path / f"row-{len(list(tmp_path.glob('row-*')))}.csv"
+        write_row(path, defaults | run, {name: scores | {"label": name.upper()} for name in benchmarks})
+        return path
+
+    return row
+
+
+@pytest.fixture
+def rows(row):
+    return [
+        *(row(value, seed=seed, seconds=7200) for seed, value in [(3, 54), (1, 50), (2, 52)]),
+        *(row(value, seed=seed, scale="1k", sentences=1000) for seed, value in [(1, 40), (2, 44)]),
+        row(57, ("didemo", "msrvtt"), system="right", label="Right", corpus="", scale="", seed=None),
+    ]
+
+
+@pytest.fixture
+def table(tmp_path):
+    def table(rows, /, **settings):
+        paths = [tmp_path / f"table.{suffix}" for suffix in ("csv", "md", "tex")]
+        write_table(rows, TableSettings(name="table", **settings), *paths)
+        text, markdown, latex = (path.read_text(encoding="utf-8") for path in paths)
+        return list(csv.DictReader(text.splitlines())), markdown, latex
+
+    return table
+
+
+@pytest.fixture
+def figure(tmp_path, monkeypatch):
+    """Draw a figure, and return it with the bytes of its files."""
+    drawn, save = [], Figure.savefig
+    monkeypatch.setattr(Figure, "savefig", lambda self, *a, **k: (drawn.append(self), save(self, *a, **k)))
+
+    def figure(rows, **settings):
+        paths = [tmp_path / "figure.png", tmp_path / "figure.pdf"]
+        draw_figure(rows, FigureSettings(**FIGURE | {"dpi": 50} | settings), *paths)
+        return drawn[-1], [path.read_bytes() for path in paths]
+
+    return figure
+
+
+def legend(axes):
+    return [text.get_text() for text in axes.get_legend().get_texts()]
+
+
+def test_a_row_keeps_real_scores_and_free_columns(tmp_path):
+    tree = Tree(("a", "b", "c"), (Span(0, 2, "NP"),))
+    run = {"system": "x", "label": AWKWARD, "data": "'quoted'", "device": "cpu", "elbo": -1.5}
+    write_row(tmp_path / "row.csv", run, {"toy": score([tree], [tree]).as_dict()})
+    (cells,) = csv.DictReader((tmp_path / "row.csv").read_text().splitlines())
+    assert (cells["label"], cells["elbo"], cells["toy:scored"]) == (f"'{AWKWARD}", "-1.5", "1")
+    (read,) = read_rows([tmp_path / "row.csv"])
+    assert (read.label, read.data, read.device) == (AWKWARD, "'quoted'", "cpu")
+    assert (read.scores["toy"].NP, read.scores["toy"].VP) == (100, None)
+
+
+def test_the_merged_file_alone_rebuilds_the_table(rows, table, tmp_path):
+    merged, again = tmp_path / "runs.csv", tmp_path / "again.csv"
+    merge_rows(rows, merged)
+    merge_rows([*reversed(rows), merged], again)
+    assert merged.read_bytes() == again.read_bytes()
+    assert len(merged.read_text().splitlines()) == 1 + len(rows)
+    assert table([merged]) == table(rows)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        (",", ";", "separated by commas"),
+        ("\n1,", "\n2,", "line 2 has format version '2'"),
+        ("50.0", "fifty", "line 2, column didemo:s_f1.*'fifty'"),
+        ("50.0", "50,0", "line 2 has .* cells"),
+    ],
+)
+def test_a_damaged_file_of_runs(row, old, new, message):
+    path = row(50.0)
+    path.write_text(path.read_text().replace(old, new))
+    with pytest.raises(InputError, match=message):
+        read_rows([path])
+
+
+def test_a_table_gives_every_seed_with_mean_sd_and_n(rows, table):
+    records, markdown, latex = table(rows, metrics=["s_f1", "hours"])
+    cell = {name: records[-2][name] for name in ("scale", "mean", "sd", "n", "seeds", "values")}
+    assert list(cell.values()) == ["29.6k", "52.0", "2.0", "3", "1 2 3", "50.0 52.0 54.0"]
+    assert (records[0]["system"], records[0]["sd"], records[0]["n"]) == ("right", "", "1")
+    assert "| C-PCFG | Toy (29.6k) | 3 | 52.0 ± 2.0 | \N{EN DASH} | 2.0 ± 0.0 |" in markdown
+    assert r"C-PCFG & Toy (1k) & 2 & 42.0 $\pm$ 2.8 & -- & -- \\" in latex
+
+
+def test_every_format_says_what_made_it(rows, table, figure):
+    records, markdown, latex = table(rows)
+    footnote = " ".join(figure(rows)[0].texts[-1].get_text().split())
+    for text in str(records[-1]), markdown, latex, footnote:
+        assert all(fact in text for fact in ("synthetic", "tiny", "invented trees", "kim", "sample"))
+
+
+def test_the_papers_row_follows_ours_where_it_has_one(rows, table):
+    records, markdown, _ = table(rows, paper=True, metrics=["s_f1"], benchmarks=["didemo"])
+    assert [(record["source"].split()[0], record["corpus"], record["mean"]) for record in records] == [
+        ("measured", "", "57.0"),
+        ("published", "", "57.5"),
+        ("measured", "toy", "42.0"),
+        ("measured", "toy", "52.0"),
+        ("published", "howto100m", "47.7"),
+    ]
+    assert "*C-PCFG (published)* | *HowTo100M (29.6k)*" in markdown
+
+
+def test_runs_that_differ_are_never_averaged(row, table):
+    _, markdown, _ = table([row(50, decoder="viterbi"), row(60, decoder="mbr")], metrics=["s_f1"])
+    assert "| mbr | 1 | 60.0 |" in markdown and "| viterbi | 1 | 50.0 |" in markdown
+    with pytest.raises(InputError, match="Keep one"):
+        table([row(50), row(51)])
+    with pytest.raises(InputError, match="cannot be averaged"):
+        table([row(50), row(51, seed=2, references="other")])
+    with pytest.raises(InputError, match="cannot be compared"):
+        table([row(50), row(51, system="other", references="other")])
+
+
+def test_a_cell_with_fewer_seeds_says_so(row, table):
+    _, markdown, _ = table([row(50, ("didemo", "msrvtt")), row(52, seed=2)], metrics=["s_f1"])
+    assert "| 2 | 51.0 ± 1.4 | 50.0 (n = 1) |" in markdown
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"rows": [{"systems": ["ptc"]}]}, "selects no result"),
+        ({"benchmarks": ["didmeo"]}, "no result has scores on didmeo, only on didemo, msrvtt"),
+        ({"metrics": ["NP"]}, "no value for NP"),
+    ],
+)
+def test_an_empty_table_is_an_error(rows, table, tmp_path, settings, message):
+    with pytest.raises(InputError, match=message):
+        table(rows, **settings)
+    assert not list(tmp_path.glob("*table*"))
+
+
+def test_text_stays_text(row, table, figure):
+    rows = [row(50, label=AWKWARD, data=AWKWARD)]
+    records, markdown, latex = table(rows, caption=AWKWARD)
+    assert records[0]["label"] == records[0]["data"] == f"'{AWKWARD}"
+    assert markdown.count(r"=1+1 \| \<b\>\*a\*\_b \$\\x\$ 5% \& \[c\] --d") == 4
+    assert latex.count(r"{*}a{*}\_b \$\textbackslash{}x\$ 5\% \& {[}c{]} -{}-d") == 4
+    assert legend(figure(rows, title=AWKWARD)[0].axes[0]) == [f"{AWKWARD} (50.0)"]
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_latex_compiles(row, table, tmp_path):
+    _, _, latex = table([row(50, label=f"[{AWKWARD}", data=AWKWARD)], caption=AWKWARD, paper=True)
+    preamble = r"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}"
+    (tmp_path / "page.tex").write_text(f"{preamble}\n{latex}\\end{{document}}", encoding="utf-8")
+    done = subprocess.run(["pdflatex", "-interaction=nonstopmode", "page"], cwd=tmp_path, capture_output=True)
+    assert done.returncode == 0, done.stdout
+
+
+def test_outputs_select_only_the_runs_they_show():
+    blocks = [{"systems": ["right", "c-pcfg"], "scales": [500]}, {"corpora": ["clips"]}]
+    table = TableSettings(name="t", rows=blocks)
+    figure = FigureSettings(**FIGURE, in_domain=["mmc-pcfg"])
+    expected = {
+        ("right", "", ""): (True, True),
+        ("left", "", ""): (False, False),
+        ("c-pcfg", "toy", "500"): (True, True),
+        ("c-pcfg", "toy", "1k"): (False, True),
+        ("ptc-pcfg", "clips", "all"): (True, False),
+        ("mmc-pcfg", "didemo", "all"): (False, True),
+    }
+    assert {run: (table.selects(*run), figure.selects(*run)) for run in expected} == expected
+    assert not TableSettings(name="t", paper="only").selects("right", "", "")
+    with pytest.raises(ValidationError, match="name"):
+        TableSettings(name="a/b")
+
+
+def test_a_figure_draws_means_bands_and_baselines(rows, figure):
+    ours, theirs = figure(rows, paper=True, colours={"c-pcfg": "red"})[0].axes
+    curve, level = ours.lines[-2:]
+    assert (ours.get_xscale(), curve.get_color()) == ("log", "red")
+    assert curve.get_xydata().tolist() == [[1000, 42], [29600, 52]]
+    assert list(level.get_ydata()) == [57, 57]
+    band = ours.collections[0].get_paths()[0].vertices
+    assert {y for x, y in band if x == 29600} == {50, 54}
+    assert "Published" in theirs.get_title()
+    assert legend(theirs) == ["C-PCFG (58.5)", "Right-branching (57.5)"]
+
+
+def test_figures_are_reproducible(rows, figure, monkeypatch):
+    _, first = figure(rows)
+    monkeypatch.setenv("SOURCE_DATE_EPOCH", "0")
+    assert figure(rows[::-1])[1] == first
+
+
+def test_the_papers_figure_needs_no_runs(figure):
+    choice = {"corpus": "howto100m", "systems": ["ptc-pcfg"], "in_domain": ["mmc-pcfg"], "baselines": []}
+    (axes,) = figure([], paper="only", **choice)[0].axes
+    assert legend(axes) == ["PTC-PCFG (65.2)", "MMC-PCFG, in-domain (58.9)"]
+    assert [tick.get_text() for tick in axes.get_xticklabels()] == ["29.6k", "296k", "592k", "1.2M", "2.4M"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [({"colours": {"c-pcfg": "bleu"}}, "not a colour"), ({"benchmark": "msrvtt"}, "no model trained on toy")],
+)
+def test_a_figure_that_cannot_be_drawn(rows, figure, settings, message):
+    with pytest.raises(InputError, match=message):
+        figure(rows, **settings)
+
+
+def test_the_published_numbers_give_the_gains_of_section_4_4():
+    def best(benchmark, system, corpus):
+        chosen = (item for item in published_results() if (item.system, item.corpus) == (system, corpus))
+        return max(item.estimates[benchmark, "s_f1"].mean for item in chosen)
+
+    for benchmark, gains in {"didemo": (18.1, 6.3), "youcook2": (21.7, 16.7), "msrvtt": (1.4, 2.8)}.items():
+        data = best(benchmark, "c-pcfg", "howto100m") - best(benchmark, "c-pcfg", benchmark)
+        model = best(benchmark, "ptc-pcfg", "howto100m") - best(benchmark, "mmc-pcfg", benchmark)
+        assert (data, model) == pytest.approx(gains)
+
+
+@pytest.mark.parametrize(("number", "benchmark"), [(2, "didemo"), (3, "youcook2"), (4, "msrvtt")])
+def test_the_appendix_is_reprinted_exactly(shared, table, number, benchmark):
+    paper = (shared / "papers/ptc-pcfg.txt").read_text(encoding="utf-8")
+    printed = paper.split(f"Table {number}: Performance comparison on ")[1].split("\n\n")[1].splitlines()[1:]
+    variants = {"milnce-lstm", "mm-lstm", "milnce-tinybert", "clip-clip"}
+    systems = list({result.system for result in published_results()} - variants)
+    settings = {
+        "benchmarks": [benchmark],
+        "metrics": [*LABELS, "c_f1", "s_f1"],
+        "rows": [{"systems": systems}],
+    }
+    ours = [line for line in table([], paper="only", **settings)[1].splitlines() if line.startswith("|")][2:]
+
+    def numbers(lines):
+        return sorted(re.findall(r"\d+\.\d\b", line) for line in lines)
+
+    assert numbers(ours) == numbers(printed)
