@@ -51,9 +51,7 @@ def read_ahead(
                 if all(map(offer, batches)):
                     offer(video)
         except DecoderError as error:
-            offer(
-                InputError(f"{video} cannot be decoded: {error}. Replace or remove it, and catalogue again.")
-            )
+            offer(InputError(f"{video} cannot be decoded: {error}. Replace or remove it, and catalogue again."))
         except Exception as error:
             offer(error)
 
@@ -72,9 +70,7 @@ def read_ahead(
         pool.shutdown(cancel_futures=True)
 
 
-def _batches(
-    video: Path, duration: float, encoders: Sequence[Encoder], decoding: DecodingSettings
-) -> Generator[Batch]:
+def _batches(video: Path, duration: float, encoders: Sequence[Encoder], decoding: DecodingSettings) -> Generator[Batch]:
     collectors = [_Collector(plan_rows(duration, each.settings), decoding.batch_frames) for each in encoders]
     with closing(decode(video, duration, encoders[0].settings.fps, decoding)) as frames:
         for number, frame in enumerate(frames):

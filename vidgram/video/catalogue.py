@@ -57,9 +57,7 @@ class Catalogue:
     def check_coverage(self, floor: float) -> None:
         if self.coverage() < floor:
             drops = ", ".join(f"{count} {reason}" for reason, count in self.drops().items())
-            example = next(
-                (f" For example, {_describe(entry)}." for entry in self.entries if entry.reason), ""
-            )
+            example = next((f" For example, {_describe(entry)}." for entry in self.entries if entry.reason), "")
             raise InputError(
                 f"Only {len(self.durations())} of {len(self.entries)} videos are usable ({drops}), "
                 f"below the floor of {floor:.0%}.{example}"
@@ -92,9 +90,7 @@ def catalogue_videos(
     for entry in catalogue.entries:
         if entry.message:
             log.warning("%s", _describe(entry))
-    log.info(
-        "%d of %d videos are usable. Dropped: %s", len(catalogue.durations()), len(wanted), catalogue.drops()
-    )
+    log.info("%d of %d videos are usable. Dropped: %s", len(catalogue.durations()), len(wanted), catalogue.drops())
     write_record(output, "catalogue", VERSION, {"videos": [asdict(entry) for entry in catalogue.entries]})
     return catalogue
 

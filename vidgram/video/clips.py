@@ -39,9 +39,7 @@ def index_clips(sentences: Iterable[Sentence], stores: Sequence[Path], output: P
     with atomic(output) as partial:
         partial.mkdir()
         written = write_rows(partial / "rows.npy", _choose_rows(iter(sentences), extents), ROWS, "<i8")
-        write_record(
-            partial / "index.json", "clips", VERSION, {**written, "stores": [s.digest for s in shards]}
-        )
+        write_record(partial / "index.json", "clips", VERSION, {**written, "stores": [s.digest for s in shards]})
 
 
 class Clips:
@@ -83,9 +81,7 @@ def _read_stores(paths: Sequence[Path]) -> list[Store]:
         # A cluster's nodes may differ in precision.
         for key in sorted(first.encoder.keys() - {"precision"}):
             if (found := other.encoder.get(key)) != first.encoder[key]:
-                raise InputError(
-                    f"{other.path} has {key} {found}, and {first.path} has {first.encoder[key]}."
-                )
+                raise InputError(f"{other.path} has {key} {found}, and {first.path} has {first.encoder[key]}.")
     return shards
 
 
@@ -104,9 +100,7 @@ def _choose_rows(sentences: Iterator[Sentence], extents: dict[str, Extent]) -> I
 
 def _locate(sentence: Sentence, extents: dict[str, Extent]) -> tuple[float, ...]:
     if (extent := extents.get(sentence.video)) is None:
-        raise InputError(
-            f"The sentence {sentence.id} needs the video {sentence.video}, which has no features."
-        )
+        raise InputError(f"The sentence {sentence.id} needs the video {sentence.video}, which has no features.")
     if not is_filmed(sentence, extent.duration):
         raise InputError(
             f"The sentence {sentence.id} is said at {sentence.start:g}-{sentence.end:g} s, "

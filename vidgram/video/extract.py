@@ -46,9 +46,7 @@ def extract_features(
     durations = shard.durations()
     files = {e.video: video_folder / e.file for e in shard.entries if e.file and e.video in durations}
     if gone := [file for file in files.values() if not file.is_file()]:
-        raise InputError(
-            f"{gone[0]} is in the catalogue {catalogue}, but is gone. Catalogue the videos again."
-        )
+        raise InputError(f"{gone[0]} is in the catalogue {catalogue}, but is gone. Catalogue the videos again.")
 
     models = [load_encoder(settings).to(hardware.device) for settings in encoders.values()]
     widths = [_measure_width(model, hardware, decoding.short_side) for model in models]

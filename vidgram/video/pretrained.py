@@ -39,9 +39,7 @@ class XClip(_Pretrained):
     def __init__(self, settings: EncoderSettings) -> None:
         super().__init__(settings, transformers.XCLIPModel)
         if (frames := self.model.config.vision_config.num_frames) != settings.frames:
-            raise InputError(
-                f"{settings.weights} takes {frames} frames a row, and frames is {settings.frames}."
-            )
+            raise InputError(f"{settings.weights} takes {frames} frames a row, and frames is {settings.frames}.")
         del self.model.text_model
 
     def forward(self, clips: torch.Tensor) -> torch.Tensor:
@@ -69,9 +67,7 @@ class ImagePooled(_Pretrained):
         embed = getattr(self.model, "get_image_features", self.model)
         pooled = _pooled(embed(pixel_values=clips.flatten(0, 1)))
         if pooled is None:
-            raise InputError(
-                f"{self.settings.weights} has no pooled output. If it classifies, use image-logits."
-            )
+            raise InputError(f"{self.settings.weights} has no pooled output. If it classifies, use image-logits.")
         return pooled.float().reshape(*clips.shape[:2], -1).mean(1)
 
 

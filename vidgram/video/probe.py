@@ -27,15 +27,17 @@ def _scan(video: Path, timeout: float, skipped: str) -> float:
     # A capital V passes over cover art.
     command = ["ffprobe", "-v", "error", "-select_streams", "V:0", "-skip_frame", skipped, "-count_frames"]
     command += ["-show_entries", _ENTRIES, "-of", "compact", address(video)]
-    start, end, decoded = 0.0, -math.inf, 0.0
+    start, end, decoded = math.inf, -math.inf, 0.0
     with output_of(command, video, timeout, strict=True) as output:
         for line in output:
             section, *pairs = line.decode().strip().split("|")
             fields = dict(pair.split("=", 1) for pair in pairs if "=" in pair and not pair.endswith("=N/A"))
             # D marks a packet that an edit list hides.
             if section == "packet" and "pts_time" in fields and "D" not in fields["flags"]:
+                start = min(start, float(fields["pts_time"]))
                 end = max(end, float(fields["pts_time"]) + float(fields.get("duration_time", 0)))
             decoded += float(fields.get("nb_read_frames", 0))
+            # The file's own start, which counts the sound too, comes last. It is not always known.
             start = float(fields.get("start_time", start))
     if not decoded or end <= start:
         raise DecoderError("it holds no video frames with times")

@@ -11,7 +11,7 @@ _WIDTH = 64
 
 
 class _Toy(Encoder):
-    """Random features of what `describe` measures, with mean 0 and variance 1 in each row."""
+    """What `describe` measures, with mean 0 and variance 1 in each row."""
 
     def prepare(self, clips: torch.Tensor) -> torch.Tensor:
         if clips.shape[-2:] == (_SIDE, _SIDE):
@@ -21,7 +21,8 @@ class _Toy(Encoder):
     def forward(self, clips: torch.Tensor) -> torch.Tensor:
         # In float32, so that the example's features do not depend on the hardware's precision.
         with torch.autocast(clips.device.type, enabled=False):
-            silhouettes = (clips.amax(2) > 0.3).float()
+            red, green, blue = clips.unbind(2)
+            silhouettes = (torch.maximum(red, green).maximum(blue) > 0.3).float()
             return F.layer_norm(self.describe(clips, silhouettes), [_WIDTH])
 
     def describe(self, clips: torch.Tensor, silhouettes: torch.Tensor) -> torch.Tensor:
@@ -34,16 +35,12 @@ def _random(*shape: int) -> torch.nn.Buffer:
 
 
 class Colour(_Toy):
-    """A soft histogram of the shapes' colours in the row's first frame."""
-
-    def __init__(self, settings: EncoderSettings) -> None:
-        super().__init__(settings)
-        self.waves = _random(_WIDTH, 4)
+    """The root of a 4 x 4 x 4 histogram of the shapes' colours in the row's first frame."""
 
     def describe(self, clips: torch.Tensor, silhouettes: torch.Tensor) -> torch.Tensor:
-        pixels, inside = clips[:, 0, :, ::3, ::3].flatten(2), silhouettes[:, 0, ::3, ::3].flatten(1)
-        responses = torch.cos(3 * (self.waves[:, :3] @ pixels + self.waves[:, 3:]))
-        return torch.einsum("rwp,rp->rw", responses, inside)
+        red, green, blue = (clips[:, 0, :, ::2, ::2].flatten(2) * 3.99).long().unbind(1)
+        inside = silhouettes[:, 0, ::2, ::2].flatten(1)
+        return inside.new_zeros(len(clips), _WIDTH).scatter_add(1, 16 * red + 4 * green + blue, inside).sqrt()
 
 
 class Shape(_Toy):
