@@ -42,14 +42,10 @@ def harvest(
     if output.is_dir() or output.resolve() in {path.resolve() for path in inputs}:
         raise InputError(f"The output {output} is a folder or one of the inputs. Name a new file.")
     report = HarvestReport(settings.model_dump(mode="json"))
-    videos = tqdm(
-        read_speech(inputs, settings, report, shard, exclude), "Harvest", unit=" videos", disable=None
-    )
+    videos = tqdm(read_speech(inputs, settings, report, shard, exclude), "Harvest", unit=" videos", disable=None)
     with videos:
         segmented = _segment(videos, settings, punctuator, report)
-        write_sentences(
-            (s for speech, ends in segmented for s in _sentences(speech, ends, settings, report)), output
-        )
+        write_sentences((s for speech, ends in segmented for s in _sentences(speech, ends, settings, report)), output)
     return report
 
 
@@ -104,9 +100,7 @@ def _load(punctuator: str | None, settings: HarvestSettings, place: str) -> "Pun
     return Punctuator.load(str(punctuator), settings)
 
 
-def _sentences(
-    speech: Speech, ends: list[bool], settings: HarvestSettings, report: HarvestReport
-) -> list[Sentence]:
+def _sentences(speech: Speech, ends: list[bool], settings: HarvestSettings, report: HarvestReport) -> list[Sentence]:
     split = word_tokenizer(settings.language)
     sentences: list[Sentence] = []
     seen = set()

@@ -38,9 +38,7 @@ class HarvestReport:
     def summary(self) -> str:
         """A few lines for the terminal."""
         kept = self.kept
-        lines = [
-            f"Kept {kept['sentences']:,} sentences ({kept['words']:,} words) from {kept['videos']:,} videos."
-        ]
+        lines = [f"Kept {kept['sentences']:,} sentences ({kept['words']:,} words) from {kept['videos']:,} videos."]
         if self.punctuator:
             name, kind = self.punctuator["name"], self.punctuator["kind"]
             lines.append(f"Punctuated {kept['restored_videos']:,} videos with {name} ({kind}).")
@@ -58,9 +56,7 @@ class HarvestReport:
     def read(cls, path: Path) -> "HarvestReport":
         record = read_record(path, KIND, VERSION)
         dropped = {unit: Counter(reasons) for unit, reasons in record["dropped"].items()}
-        return cls(
-            record["settings"], record["punctuator"], Counter(record["kept"]), dropped, record["places"]
-        )
+        return cls(record["settings"], record["punctuator"], Counter(record["kept"]), dropped, record["places"])
 
     @classmethod
     def merge(cls, shards: Iterable["HarvestReport"]) -> "HarvestReport":

@@ -68,9 +68,7 @@ def end_labels(labels: dict[int, str], named: Sequence[str] = ()) -> list[int]:
         ends = [index for index, label in labels.items() if label in named]
     else:
         ends = [
-            index
-            for index, label in labels.items()
-            if set(label) & set(".?!。") or _END_NAMES.search(label.upper())
+            index for index, label in labels.items() if set(label) & set(".?!。") or _END_NAMES.search(label.upper())
         ]
     if not ends or not set(named) <= set(labels.values()):
         raise InputError(
@@ -92,9 +90,7 @@ def load_classifier(name: str, **options: Any) -> tuple[Any, Any, list[str]]:
             name, trust_remote_code=False, output_loading_info=True, dtype=torch.float32, **options
         )
         # Byte-level tokenizers spell a word differently after a space, and the words come without theirs.
-        tokenizer = transformers.AutoTokenizer.from_pretrained(
-            name, trust_remote_code=False, add_prefix_space=True
-        )
+        tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False, add_prefix_space=True)
     except (OSError, ValueError, SafetensorError) as error:
         raise InputError(f"The model {name} cannot be loaded: {str(error).splitlines()[0]}") from error
     finally:
@@ -107,9 +103,7 @@ def load_classifier(name: str, **options: Any) -> tuple[Any, Any, list[str]]:
 class Punctuator:
     """A sentence ends at a word where the labels that end one have over half the probability."""
 
-    def __init__(
-        self, model: Any, tokenizer: Any, settings: HarvestSettings, hardware: Hardware | None = None
-    ) -> None:
+    def __init__(self, model: Any, tokenizer: Any, settings: HarvestSettings, hardware: Hardware | None = None) -> None:
         self.identity: dict[str, str] = {}
         """The `name`, `version` and `kind` of a model that was loaded."""
         self._hardware = hardware or choose()
@@ -120,9 +114,7 @@ class Punctuator:
         self._before, self._after = special_tokens(tokenizer)
         # RoBERTa's positions start at 2.
         positions = getattr(model.config, "max_position_embeddings", _MAX_WINDOW) - 2
-        self._window = min(_MAX_WINDOW, positions, tokenizer.model_max_length) - len(
-            self._before + self._after
-        )
+        self._window = min(_MAX_WINDOW, positions, tokenizer.model_max_length) - len(self._before + self._after)
 
     @classmethod
     def load(cls, name: str, settings: HarvestSettings, hardware: Hardware | None = None) -> "Punctuator":
@@ -152,9 +144,7 @@ class Punctuator:
         size = max(1, _BATCH_SUBWORDS[self._hardware.device.type] // self._window)
         for at in range(0, len(jobs), size):
             batch = jobs[at : at + size]
-            for (_, offset, decided), row in zip(
-                batch, self._classify([job[0] for job in batch]), strict=True
-            ):
+            for (_, offset, decided), row in zip(batch, self._classify([job[0] for job in batch]), strict=True):
                 decided[:] = row[offset : offset + len(decided)]
         return [found[text.labelled].tolist() for text, found in zip(encoded, flags, strict=True)]
 

@@ -99,17 +99,13 @@ def _members(path: Path, archives: ExitStack) -> Iterator[Source]:
         zipped = archives.enter_context(zipfile.ZipFile(path))
         if any(item.flag_bits & 1 for item in zipped.infolist()):
             raise InputError(f"{path} needs a password. Unpack it first.")
-        members = (
-            (item.filename, partial(zipped.open, item)) for item in zipped.infolist() if not item.is_dir()
-        )
+        members = ((item.filename, partial(zipped.open, item)) for item in zipped.infolist() if not item.is_dir())
     else:
         tar = archives.enter_context(tarfile.open(path))  # noqa: SIM115
         members = ((item.name, partial(tar.extractfile, item)) for item in tar if item.isfile())
     for name, opener in members:
         if not _is_hidden(name):
-            yield _source(
-                f"{path}/{name}", PurePosixPath(name).name, False, cast(Callable[[], IO[bytes]], opener)
-            )
+            yield _source(f"{path}/{name}", PurePosixPath(name).name, False, cast(Callable[[], IO[bytes]], opener))
 
 
 def _source(place: str, name: str, named: bool, opener: Callable[[], IO[bytes]]) -> Source:

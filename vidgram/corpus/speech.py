@@ -20,8 +20,8 @@ _TIME_TAG = re.compile(r"<((?:\d+:)?\d+:\d\d[.,]\d+)>")
 # Ruby text, HTML and WebVTT tags, Whisper's special tokens and SubStation overrides.
 _MARKUP = re.compile(r"<rt>.*?</rt>|</?[A-Za-z|][^<>\n]*>|\{\\[^{}]*\}")
 _SPACERS = re.compile(r"<br\s*/?>|\\[Nnh]|>>+|[♩♪♫♬🎵🎶]")
-_INVISIBLE = re.compile("[\0\u00ad\u200b\u200e\u200f\u202a-\u202e\ufeff\ud800-\udfff]")
-_DESCRIPTION = re.compile(r"\[[^\[\]]{0,200}\]|\([^()]{0,200}\)|\*[^\W\d][^*\n]{0,40}\*")
+_INVISIBLE = re.compile("[\0\u00ad\u200b\u200e\u200f\u202a-\u202e\ufeff\ufffd\ud800-\udfff]")
+_DESCRIPTION = re.compile(r"\[[^\[\]]{0,200}\]|\([^()]{0,200}\)|(?<!\S)\*[^\W\d][^*\n]{0,40}\*")
 _SPEAKER = re.compile(r"^[- ]*[A-Z][A-Z.]+(?: [A-Z\d.]+){0,2}:(?=\s)", re.MULTILINE)
 # Text that has been tokenized is put together again, so that all sources give the punctuator the same words.
 _DETACHED = re.compile(rf" +(?=(?:{'|'.join(CLITICS)})(?![\w'])|[.?!…,]+(?:\s|$))")
@@ -74,11 +74,7 @@ def transcribe(track: Track, settings: HarvestSettings, report: HarvestReport) -
     for cue, following in zip(cues, [*cues[1:], None], strict=False):
         start, end, text = cue
         # YouTube shows a line until the next but one starts, but its speech ends when the next starts.
-        if (
-            settings.overlaps == "clip"
-            and following
-            and start < following.start < end <= following.end + _INSTANT
-        ):
+        if settings.overlaps == "clip" and following and start < following.start < end <= following.end + _INSTANT:
             end = following.start
         text = _spoken(text, settings)
         said = _words(_untagged(text))
@@ -168,9 +164,7 @@ def _carried(before: list[list[str]], after: list[list[str]]) -> int:
 
 def _scrolls(shown: list[list[list[str]]], carried: list[int]) -> bool:
     """Whether a third of the changes of text carry lines over. People repeat themselves far less often."""
-    changes = [
-        (pair, count) for pair, count in zip(pairwise(shown), carried, strict=True) if pair[0] != pair[1]
-    ]
+    changes = [(pair, count) for pair, count in zip(pairwise(shown), carried, strict=True) if pair[0] != pair[1]]
     rolled = [max(map(len, pair)) for pair, count in changes if count]
     # "stir", then "stir well", is no proof of captions that grow word by word.
     return 3 * len(rolled) >= len(changes) and (len(rolled) >= 3 or any(lines > 1 for lines in rolled))

@@ -62,13 +62,21 @@ def checked_cues(entries: list[Entry], place: str, report: HarvestReport) -> lis
         # A table reader has turned HowTo100M's cues such as "350" into numbers, and blank ones into NaN.
         if type(text) in (int, float) and math.isfinite(text):
             text = str(text).removesuffix(".0")
-        if not (type(start) in (int, float) and type(end) in (int, float) and 0 <= start <= end < math.inf):
+        start, end = _seconds(start), _seconds(end)
+        if not 0 <= start <= end < math.inf:
             report.drop("cues", "broken_times", f"{place}, {where}")
         elif not isinstance(text, str) or not text.strip():
             report.drop("cues", "empty", f"{place}, {where}")
         else:
             cues.append(Cue(start, end, text))
     return sorted(cues, key=lambda cue: cue.start)
+
+
+def _seconds(value: Any) -> float:
+    try:
+        return float(value)
+    except (TypeError, ValueError):
+        return math.nan
 
 
 def _blank_lines(match: re.Match[str]) -> str:
@@ -132,9 +140,7 @@ def _json_entries(record: dict[str, Any]) -> Iterator[Entry]:
     for number, event in enumerate(record["events"], 1):
         pieces = event.get("segs", [])
         # The other events place a window or scroll it by a line.
-        if not pieces or (
-            event.get("aAppend") and not any(piece.get("utf8", "").strip() for piece in pieces)
-        ):
+        if not pieces or (event.get("aAppend") and not any(piece.get("utf8", "").strip() for piece in pieces)):
             continue
         start = event.get("tStartMs", 0) / 1000
         text = "".join(

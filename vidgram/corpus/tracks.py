@@ -27,9 +27,7 @@ class Track:
 
 def stable_hash(video: str, purpose: str) -> int:
     """The same on every machine and in every run. Hashes for different purposes are independent."""
-    return int.from_bytes(
-        hashlib.blake2b(f"{purpose}:{video}".encode(errors="replace"), digest_size=8).digest()
-    )
+    return int.from_bytes(hashlib.blake2b(f"{purpose}:{video}".encode(errors="replace"), digest_size=8).digest())
 
 
 class TrackReader:
@@ -94,8 +92,7 @@ class TrackReader:
         if len(sources) > 1 and self._settings.duplicates == "error" and video not in self._exclude:
             places = " and ".join(source.place for source in sources)
             raise InputError(
-                f"The video {video} has {len(sources)} tracks: {places}. "
-                "Keep one, or set duplicates to first."
+                f"The video {video} has {len(sources)} tracks: {places}. Keep one, or set duplicates to first."
             )
 
     def _read_file(self, video: str, source: Source) -> Iterator[Track]:

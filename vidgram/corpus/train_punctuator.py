@@ -58,9 +58,7 @@ def train_punctuator(
     model.config.punctuator_kind = kind
     tokenizer.model_max_length = settings.window
     _fit(model, tokenizer, training, settings, hardware)
-    found = Punctuator(model, tokenizer, HarvestSettings(), hardware).sentence_ends(
-        [t.words for t in held_out]
-    )
+    found = Punctuator(model, tokenizer, HarvestSettings(), hardware).sentence_ends([t.words for t in held_out])
     scores = {
         "kind": kind,
         **boundary_scores([transcript.ends for transcript in held_out], found),
@@ -82,9 +80,7 @@ def train_punctuator(
 def boundary_scores(reference: Sequence[Sequence[bool]], found: Sequence[Sequence[bool]]) -> dict[str, Any]:
     """Precision, recall and F1 in percent. A text's last word ends a sentence anyway, and is not counted."""
     pairs = Counter(
-        pair
-        for ours, theirs in zip(reference, found, strict=True)
-        for pair in zip(ours[:-1], theirs[:-1], strict=True)
+        pair for ours, theirs in zip(reference, found, strict=True) for pair in zip(ours[:-1], theirs[:-1], strict=True)
     )
     right = pairs[True, True]
     true, predicted = right + pairs[True, False], right + pairs[False, True]
@@ -106,9 +102,7 @@ def _read(
         if not is_punctuated(ends, harvest.words_per_mark):
             continue
         # A run this long is a stretch where the transcriber left the marks out.
-        spans = [
-            (first, stop) for first, stop in sentence_spans(ends) if stop - first <= harvest.words_per_mark
-        ]
+        spans = [(first, stop) for first, stop in sentence_spans(ends) if stop - first <= harvest.words_per_mark]
         sentences = [tuple(map(bare, speech.words[first:stop])) for first, stop in spans]
         if harvest.repeated_sentences == "drop":
             sentences = list(dict.fromkeys(sentences))
@@ -134,13 +128,9 @@ def _pretrained(settings: PunctuatorTraining) -> tuple[Any, Any]:
         str(settings.base_model), ignore_mismatched_sizes=True, **_LABELS, **depth
     )
     if absent := [name for name in missing if name.startswith(model.base_model_prefix + ".")]:
-        raise InputError(
-            f"{settings.base_model} has no weights for {absent[0]}. Has it fewer layers than asked?"
-        )
+        raise InputError(f"{settings.base_model} has no weights for {absent[0]}. Has it fewer layers than asked?")
     if settings.window > tokenizer.model_max_length:
-        raise InputError(
-            f"{settings.base_model} reads {tokenizer.model_max_length} subwords at most. Lower window."
-        )
+        raise InputError(f"{settings.base_model} reads {tokenizer.model_max_length} subwords at most. Lower window.")
     return model, tokenizer
 
 
@@ -148,13 +138,9 @@ def _from_scratch(training: list[Transcript], settings: PunctuatorTraining) -> t
     """A word-level ConvBERT. Its convolutions see a word's neighbours from the first step."""
     counts = Counter(word for transcript in training for word in transcript.words)
     words = ["[PAD]", "[UNK]", *(word for word, _ in counts.most_common(settings.vocabulary))]
-    backend = tokenizers.Tokenizer(
-        tokenizers.models.WordLevel({w: at for at, w in enumerate(words)}, "[UNK]")
-    )
+    backend = tokenizers.Tokenizer(tokenizers.models.WordLevel({w: at for at, w in enumerate(words)}, "[UNK]"))
     backend.pre_tokenizer = tokenizers.pre_tokenizers.WhitespaceSplit()
-    tokenizer = transformers.PreTrainedTokenizerFast(
-        tokenizer_object=backend, pad_token="[PAD]", unk_token="[UNK]"
-    )
+    tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_object=backend, pad_token="[PAD]", unk_token="[UNK]")
     shape: dict[str, Any] = {
         "vocab_size": len(words),
         "embedding_size": settings.width,
@@ -189,9 +175,7 @@ def _fit(
 ) -> None:
     """AdamW on windows cut at random places, with a linear warm-up and decay."""
     ids, labels = _labelled_stream(tokenizer, training)
-    before, after = (
-        torch.tensor(part).long().expand(settings.batch_size, -1) for part in special_tokens(tokenizer)
-    )
+    before, after = (torch.tensor(part).long().expand(settings.batch_size, -1) for part in special_tokens(tokenizer))
     size = min(len(ids), settings.window - before.shape[1] - after.shape[1])
     model.to(hardware.device).train()
     if settings.base_model:
@@ -206,9 +190,7 @@ def _fit(
         with hardware.autocast():
             logits = model(input_ids=torch.cat([before, ids[places], after], 1).to(hardware.device)).logits
         logits = logits[:, before.shape[1] : before.shape[1] + size].float()
-        loss = torch.nn.functional.cross_entropy(
-            logits.flatten(0, 1), labels[places].flatten().to(hardware.device)
-        )
+        loss = torch.nn.functional.cross_entropy(logits.flatten(0, 1), labels[places].flatten().to(hardware.device))
         optimizer.zero_grad()
         loss.backward()
         torch.nn.utils.clip_grad_norm_(weights, 1.0)

@@ -22,9 +22,7 @@ def stamp(seconds, point):
 
 
 def srt(*cues):
-    return "".join(
-        f"{n}\n{stamp(a, ',')} --> {stamp(b, ',')}\n{t}\n\n" for n, (a, b, t) in enumerate(cues, 1)
-    )
+    return "".join(f"{n}\n{stamp(a, ',')} --> {stamp(b, ',')}\n{t}\n\n" for n, (a, b, t) in enumerate(cues, 1))
 
 
 def vtt(*cues):
@@ -67,9 +65,7 @@ def said(folder):
     """The words of one file, and their starts."""
 
     def said(name, content, **settings):
-        (speech,) = read_speech(
-            [folder({name: content}) / name], HarvestSettings(**settings), HarvestReport()
-        )
+        (speech,) = read_speech([folder({name: content}) / name], HarvestSettings(**settings), HarvestReport())
         return " ".join(speech.words), [round(start, 2) for start, _ in speech.times]
 
     return said
@@ -95,19 +91,14 @@ def test_overlapping_cues_end_when_the_next_starts(said):
 
 @pytest.mark.parametrize(("name", "write"), [("v.srt", srt), ("v.vtt", vtt)])
 def test_scrolling_lines_are_said_once(said, name, write):
-    track = write(
-        (0, 3, "wash the leek"), (3, 6, "wash the leek\nthen dry it"), (6, 8, "then dry it\nadd oil")
-    )
+    track = write((0, 3, "wash the leek"), (3, 6, "wash the leek\nthen dry it"), (6, 8, "then dry it\nadd oil"))
     assert said(name, track) == ("wash the leek then dry it add oil", list(range(8)))
 
 
 def test_any_scrolling_track_gives_back_its_lines(said):
     rng = random.Random(0)
     for _ in range(40):
-        lines = [
-            " ".join(rng.choices(["we", "mix", "it", "well"], k=3)) + f" {n}"
-            for n in range(rng.randint(3, 9))
-        ]
+        lines = [" ".join(rng.choices(["we", "mix", "it", "well"], k=3)) + f" {n}" for n in range(rng.randint(3, 9))]
         height, echo, cues = rng.choice([2, 3]), rng.random() < 0.5, []
         for n, line in enumerate(lines):
             cues.append((4 * n, 4 * n + 3.99, "\n".join(lines[max(0, n - height + 1) : n + 1])))
@@ -132,9 +123,7 @@ def test_real_repeats_stay(said, cues, words):
 
 
 def test_time_tags_and_echo_cues(said):
-    track = vtt(
-        (1, 3, " \ncore<00:00:01.500><c> six</c><00:00:02.000><c> plums</c>"), (3, 3.01, "core six plums\n ")
-    )
+    track = vtt((1, 3, " \ncore<00:00:01.500><c> six</c><00:00:02.000><c> plums</c>"), (3, 3.01, "core six plums\n "))
     assert said("v.vtt", track) == ("core six plums", [1, 1.67, 2.33])
     assert said("v.vtt", track, word_times="tags") == ("core six plums", [1, 1.5, 2])
 
@@ -155,9 +144,7 @@ def test_json3_and_whisper_have_word_times(said):
 
 @pytest.mark.parametrize(("name", "write", "line"), [("v.srt", srt, 6), ("v.vtt", vtt, 6)])
 def test_a_bad_cue_costs_only_itself(run, name, write, line):
-    track = write(
-        (0, 1, "Wash it."), (1, 2, ""), (2, 3, "Lost one."), (9, 8, "Lost two."), (10, 11, "Dry it.")
-    )
+    track = write((0, 1, "Wash it."), (1, 2, ""), (2, 3, "Lost one."), (9, 8, "Lost two."), (10, 11, "Dry it."))
     rows, report = run({name: track.replace("--> 00:00:03", "--> 00:xx:03")})
     assert texts(rows) == ["wash it", "dry it"]
     assert report.dropped["cues"] == {"empty": 1, "broken_times": 2}
@@ -235,9 +222,7 @@ def test_sound_descriptions(run):
     ]
     files = {"v.srt": srt(*[(n, n + 1, text) for n, text in enumerate(cues)])}
     assert run(files)[0] == [("v", 2, 4, "oil vinegar it 's good")]
-    assert texts(run(files, sound_descriptions="keep")[0]) == [
-        "music gentle guitar ann oil vinegar it 's good"
-    ]
+    assert texts(run(files, sound_descriptions="keep")[0]) == ["music gentle guitar ann oil vinegar it 's good"]
 
 
 @pytest.mark.parametrize(
@@ -264,9 +249,7 @@ def test_lengths_titles_and_repeats(run):
     assert report.dropped["sentences"] == {"too_short": 1, "too_long": 1, "repeated": 1}
 
 
-@pytest.mark.parametrize(
-    "text", ["now we rest", "we add 1.5 cups for mr. lee", "Hi. " + "we mix it well " * 40]
-)
+@pytest.mark.parametrize("text", ["now we rest", "we add 1.5 cups for mr. lee", "Hi. " + "we mix it well " * 40])
 def test_unpunctuated_text_needs_a_model(run, tmp_path, text):
     with pytest.raises(InputError, match=r"b\.txt .*--punctuator"):
         run({"a.txt": "Wash it.", "b.txt": text})
@@ -322,10 +305,8 @@ def test_archives_read_like_folders(run, folder, tmp_path):
 
 
 def test_howto100m_texts_that_are_not_strings(run):
-    cues = [(0, 2, "Bake at"), (2, 3, 350), (3, 4, float("nan")), (4, 5, None), (5, 6, "today.")]
-    rows, report = run(
-        {"raw_caption.json": "\ufeff" + raw_captions(v=cues, w=[(0, 1, "Dry it.")])}, exclude={"w"}
-    )
+    cues = [(0, 2, "Bake at"), (2, 3, 350), (3, 4, float("nan")), (4, 5, None), ("5", "6", "today.")]
+    rows, report = run({"raw_caption.json": "\ufeff" + raw_captions(v=cues, w=[(0, 1, "Dry it.")])}, exclude={"w"})
     assert rows == [("v", 0, 6, "bake at 350 today")]
     assert (report.dropped["cues"], report.dropped["videos"]) == ({"empty": 2}, {"excluded": 1})
 

@@ -27,14 +27,10 @@ PIECES = [
 
 
 def letter_tokenizer():
-    backend = tokenizers.Tokenizer(
-        tokenizers.models.WordPiece({piece: at for at, piece in enumerate(PIECES)})
-    )
+    backend = tokenizers.Tokenizer(tokenizers.models.WordPiece({piece: at for at, piece in enumerate(PIECES)}))
     backend.normalizer = tokenizers.normalizers.BertNormalizer()
     backend.post_processor = tokenizers.processors.BertProcessing(("[SEP]", 3), ("[CLS]", 2))
-    return transformers.PreTrainedTokenizerFast(
-        tokenizer_object=backend, pad_token="[PAD]", unk_token="[UNK]"
-    )
+    return transformers.PreTrainedTokenizerFast(tokenizer_object=backend, pad_token="[PAD]", unk_token="[UNK]")
 
 
 def letter_config():
