@@ -13,6 +13,15 @@ from vidgram.video.store import Extent, Store, digest_of, map_rows, read_store, 
 
 VERSION = 1
 ROWS = 8
+OVERRUN = 2.0
+"""Seconds by which a sentence may outlast its video, as the last cue of automatic captions often does."""
+
+
+def is_filmed(sentence: Sentence, duration: float) -> bool:
+    """Whether a video of this many seconds shows the sentence. `index_clips` refuses any other sentence."""
+    if sentence.start is None or sentence.end is None:
+        return True
+    return sentence.start < duration and sentence.end <= duration + OVERRUN
 
 
 def index_clips(sentences: Iterable[Sentence], stores: Sequence[Path], output: Path) -> None:
@@ -92,11 +101,10 @@ def _choose_rows(sentences: Iterator[Sentence], extents: dict[str, Extent]) -> I
 def _locate(sentence: Sentence, extents: dict[str, Extent]) -> tuple[float, ...]:
     if (extent := extents.get(sentence.video)) is None:
         raise InputError(f"The sentence {sentence.id} needs the video {sentence.video}, which has no features.")
-    if (start := sentence.start or 0.0) >= extent.duration:
+    if not is_filmed(sentence, extent.duration):
         raise InputError(
             f"The sentence {sentence.id} is said at {sentence.start:g}-{sentence.end:g} s, "
             f"and the features of {sentence.video} end at {extent.duration:g} s."
         )
-    # The last cue of automatic captions often outlasts the picture.
     end = extent.duration if sentence.end is None else min(sentence.end, extent.duration)
-    return start, end, extent.first, extent.rows, extent.seconds_per_row
+    return sentence.start or 0.0, end, extent.first, extent.rows, extent.seconds_per_row

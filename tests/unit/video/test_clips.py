@@ -57,7 +57,7 @@ def test_each_row_covers_its_moment(store, tmp_path, seconds_per_row):
     ("sentence", "message"),
     [
         (said("1", 16, 17), "end at 16 s"),
-        (said("1", 20, 30), "20-30 s"),
+        (said("1", 15, 30), "15-30 s"),
         (said("9"), "9, which has no features"),
     ],
 )
