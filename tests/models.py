@@ -9,6 +9,7 @@ from vidgram.corpus.vocabulary import Vocabulary
 from vidgram.grammar.compound import CompoundPCFG
 from vidgram.grammar.layout import Layout
 from vidgram.grammar.settings import GrammarSettings
+from vidgram.hardware import choose
 from vidgram.matching.loss import choose_spans
 from vidgram.matching.matcher import Matcher
 from vidgram.matching.settings import MatcherSettings, MatchingSettings, SpanEncoderSettings
@@ -44,7 +45,7 @@ def span_context(words=WORDS, **matching):
         vocabulary=Vocabulary(words),
         labels=SMALL.nonterminals,
         matching=MatchingSettings(**SMALL_MATCHING | matching),
-        device=torch.device("cpu"),
+        hardware=choose("cpu", "float32"),
     )
 
 

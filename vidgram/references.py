@@ -80,10 +80,7 @@ def _load(model: str | Path) -> Any:
 
 def _parse(parser: Any, batch: Sequence[Words], ids: dict[Words, str]) -> dict[Words, Tree]:
     """The trees of those sentences that Benepar accepts."""
-    visible = [
-        ["".join(filter(str.isprintable, word)).strip() or _INVISIBLE_WORD for word in words]
-        for words in batch
-    ]
+    visible = [["".join(filter(str.isprintable, word)).strip() or _INVISIBLE_WORD for word in words] for words in batch]
     try:
         trees = list(parser.parse_sents(visible))
     except (ValueError, AssertionError, RuntimeError) as error:

@@ -84,8 +84,7 @@ def score(references: Iterable[Tree], predictions: Iterable[Tree], convention: s
         reference_spans=reference_spans,
         predicted_spans=predicted_spans,
         recall={
-            label: 100 * label_matches[label] / label_spans[label] if label_spans[label] else None
-            for label in LABELS
+            label: 100 * label_matches[label] / label_spans[label] if label_spans[label] else None for label in LABELS
         },
         label_spans={label: label_spans[label] for label in LABELS},
     )
@@ -100,8 +99,7 @@ def _pairs(references: Iterable[Tree], predictions: Iterable[Tree]) -> Iterator[
         if reference is None or prediction is None:
             missing, tree = ("reference", prediction) if reference is None else ("predicted", reference)
             raise InputError(
-                f"Sentence {number} ({' '.join(tree.words)!r}) has no {missing} tree: "
-                f"there are only {number - 1}."
+                f"Sentence {number} ({' '.join(tree.words)!r}) has no {missing} tree: there are only {number - 1}."
             )
         if reference.words != prediction.words and _written(reference) != _written(prediction):
             raise InputError(

@@ -4,14 +4,14 @@ Nothing here recurses, so a tree may be of any depth.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
 from vidgram.errors import InputError
-from vidgram.files import read_lines
+from vidgram.files import atomic, read_lines
 
 BLANK = "X"
 """Written in place of a missing label or tag."""
@@ -73,6 +73,11 @@ class Tree:
         )
         # NLTK would take a word's last backslash as escaping the bracket after it.
         return line.replace("\\)", "\\ )")
+
+
+def write_trees(trees: Iterable[Tree], path: Path) -> None:
+    with atomic(path) as partial, partial.open("w", encoding="utf-8") as file:
+        file.writelines(tree.brackets() + "\n" for tree in trees)
 
 
 def read_trees(path: Path, labelled: bool | None = None) -> Iterator[Tree]:

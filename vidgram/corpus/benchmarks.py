@@ -88,8 +88,7 @@ def read_captions(
             "expected. Some copies of a benchmark drop repeated captions or missing videos."
         )
     return (
-        Sentence(item.id, item.video, item.start, item.end, tuple(tokenize(item.text, language)))
-        for item in captions
+        Sentence(item.id, item.video, item.start, item.end, tuple(tokenize(item.text, language))) for item in captions
     )
 
 
@@ -107,13 +106,9 @@ def _annotated(path: Path, format: str) -> list[_Caption]:
         try:
             captions += reader(json.loads(content), PurePosixPath(name).name)
         except (json.JSONDecodeError, UnicodeDecodeError) as error:
-            raise InputError(
-                f"{path} is not a JSON annotation file or an archive of one: {error}."
-            ) from error
+            raise InputError(f"{path} is not a JSON annotation file or an archive of one: {error}.") from error
         except (LookupError, TypeError, ValueError, AttributeError) as error:
-            raise InputError(
-                f"{path} does not have the layout of {format} annotations: {error!r}."
-            ) from error
+            raise InputError(f"{path} does not have the layout of {format} annotations: {error!r}.") from error
     for caption in captions:
         if not isinstance(caption.text, str):
             raise InputError(f"{path}: caption {caption.id} is {caption.text!r}, which is not text.")

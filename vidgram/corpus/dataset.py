@@ -7,12 +7,15 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 
+from vidgram.corpus.selection import stable_hash
 from vidgram.corpus.sentences import Sentence, format_sentence, read_sentences
 from vidgram.errors import InputError
 from vidgram.files import atomic, read_record, write_record
+from vidgram.video.clips import is_filmed
 
 VERSION = 1
 SENTENCES = "sentences.jsonl"
@@ -64,7 +67,7 @@ def build_dataset(
             for name, dtype in (("tokens", np.int32), ("offsets", np.int64)):
                 raw[name].flush()
                 np.save(folder / f"{name}.npy", np.memmap(raw[name], dtype, "r"))
-        summary = {"sentences": kept, "videos": videos, "tokens": tokens, "dropped": dict(dropped)}
+        summary = {"sentences": kept, "videos": videos, "words": tokens, "dropped": dict(dropped)}
         write_record(folder / "summary.json", "dataset-summary", VERSION, summary)
         write_record(folder / "words.json", "dataset-words", VERSION, {"counts": counts})
     log.info("Kept %d sentences. Dropped: %s", kept, dict(dropped) or "none")
@@ -83,14 +86,14 @@ def _usable(
             dropped[f"with more than {max_words} words"] += 1
         elif durations is not None and sentence.video not in durations:
             dropped["without a usable video"] += 1
-        elif durations is not None and (sentence.start or 0) >= durations[sentence.video]:
+        elif durations is not None and not is_filmed(sentence, durations[sentence.video]):
             dropped["after the end of the video"] += 1
         else:
             yield sentence
 
 
-def video_hash(video: str) -> bytes:
-    return hashlib.sha256(video.encode()).digest()
+def _rank(sentence: Sentence) -> int:
+    return stable_hash(sentence.video, "order")
 
 
 def _by_video_hash(sentences: Iterable[Sentence], scratch: Path) -> Iterator[Sentence]:
@@ -104,26 +107,28 @@ def _by_video_hash(sentences: Iterable[Sentence], scratch: Path) -> Iterator[Sen
         pending[bucket].clear()
 
     for sentence in sentences:
-        bucket = video_hash(sentence.video)[0]
+        bucket = _rank(sentence) * _BUCKETS >> 64
         pending[bucket].append(format_sentence(sentence))
         if len(pending[bucket]) == 500:
             spill(bucket)
     for bucket, path in enumerate(paths):
         spill(bucket)
-        yield from sorted(read_sentences(path), key=lambda sentence: video_hash(sentence.video))
+        yield from sorted(read_sentences(path), key=_rank)
         path.unlink()
+
+
+def read_summary(folder: Path) -> dict[str, Any]:
+    """The counts of `sentences`, `videos` and `words`, and of the sentences `dropped` for each reason."""
+    return read_record(folder / "summary.json", "dataset-summary", VERSION)
 
 
 class Dataset:
     """What `build_dataset` wrote. Sentence i is `tokens[offsets[i]:offsets[i + 1]]`, as indices into `words`."""
 
     def __init__(self, folder: Path) -> None:
-        self.summary = read_record(folder / "summary.json", "dataset-summary", VERSION)
         self.counts: dict[str, int] = read_record(folder / "words.json", "dataset-words", VERSION)["counts"]
         self.words = list(self.counts)
-        self.tokens, self.offsets = (
-            np.asarray(np.load(folder / name, "r")) for name in ("tokens.npy", "offsets.npy")
-        )
+        self.tokens, self.offsets = (np.asarray(np.load(folder / name, "r")) for name in ("tokens.npy", "offsets.npy"))
 
     def __len__(self) -> int:
         return len(self.offsets) - 1

@@ -1,7 +1,7 @@
 """Subtitles in, timed sentences out (section 3.1)."""
 
 import logging
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,6 +9,7 @@ from tqdm import tqdm
 
 from vidgram.corpus.boundaries import bare, is_punctuated, marked_ends, sentence_spans, without_end_mark
 from vidgram.corpus.harvest_report import HarvestReport
+from vidgram.corpus.selection import EVERY_VIDEO, Selection
 from vidgram.corpus.sentences import Sentence, write_sentences
 from vidgram.corpus.settings import HarvestSettings
 from vidgram.corpus.speech import Speech, read_speech
@@ -30,22 +31,37 @@ def harvest(
     settings: HarvestSettings,
     *,
     punctuator: str | None = None,
-    shard: tuple[int, int] = (0, 1),
-    exclude: Collection[str] = (),
+    selection: Selection = EVERY_VIDEO,
 ) -> HarvestReport:
     """Write the sentences of the files, folders and archives in `paths` to `output`, video by video.
 
     `punctuator` is the name or folder of a Hugging Face token classifier, loaded when a text needs it.
-    `shard` is (index from 0, count). `exclude` holds the ids of videos to leave out.
     """
     inputs, output = [Path(path) for path in paths], Path(output)
     if output.is_dir() or output.resolve() in {path.resolve() for path in inputs}:
         raise InputError(f"The output {output} is a folder or one of the inputs. Name a new file.")
     report = HarvestReport(settings.model_dump(mode="json"))
-    videos = tqdm(read_speech(inputs, settings, report, shard, exclude), "Harvest", unit=" videos", disable=None)
+    videos = tqdm(read_speech(inputs, settings, report, selection), "Harvest", unit=" videos", disable=None)
     with videos:
         segmented = _segment(videos, settings, punctuator, report)
         write_sentences((s for speech, ends in segmented for s in _sentences(speech, ends, settings, report)), output)
+    return report
+
+
+def select_captions(captions: Iterable[Sentence], output: Path, selection: Selection) -> HarvestReport:
+    """Captions are sentences already, so their harvest only takes those of the selected videos."""
+    report = HarvestReport()
+    owned = [caption for caption in captions if selection.owns(caption.video)]
+    reasons = {caption.video: selection.reason_to_drop(caption.video) for caption in owned}
+    for reason in filter(None, reasons.values()):
+        report.drop("videos", reason)
+    kept = [caption for caption in owned if reasons[caption.video] is None]
+    report.kept.update(
+        videos=len({caption.video for caption in kept}),
+        sentences=len(kept),
+        words=sum(len(caption.words) for caption in kept),
+    )
+    write_sentences(kept, output)
     return report
 
 

@@ -4,13 +4,14 @@ import html
 import re
 import statistics
 import unicodedata
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
 from vidgram.corpus.harvest_report import HarvestReport
 from vidgram.corpus.languages import is_foreign
+from vidgram.corpus.selection import EVERY_VIDEO, Selection
 from vidgram.corpus.settings import HarvestSettings
 from vidgram.corpus.subtitles import Cue
 from vidgram.corpus.tokens import CLITICS
@@ -47,11 +48,10 @@ def read_speech(
     paths: Iterable[Path],
     settings: HarvestSettings,
     report: HarvestReport,
-    shard: tuple[int, int] = (0, 1),
-    exclude: Collection[str] = (),
+    selection: Selection = EVERY_VIDEO,
 ) -> Iterator[Speech]:
     """The speech of each video that has any, in the right language and at a possible rate."""
-    for track in TrackReader(settings, report, shard, exclude).read(paths):
+    for track in TrackReader(settings, report, selection).read(paths):
         speech = transcribe(track, settings, report)
         if not _has_speech(speech, settings):
             report.drop("videos", "no_speech", track.place)

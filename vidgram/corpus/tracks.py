@@ -1,14 +1,14 @@
 """One track for each video: chosen among the files, and read."""
 
-import hashlib
 import logging
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
 from vidgram.corpus import howto100m
 from vidgram.corpus.harvest_report import HarvestReport
+from vidgram.corpus.selection import Selection
 from vidgram.corpus.settings import HarvestSettings
 from vidgram.corpus.sources import Source, find_sources
 from vidgram.corpus.subtitles import Cue, checked_cues, read_cues, read_text
@@ -25,24 +25,11 @@ class Track:
     """Cues, or untimed text."""
 
 
-def stable_hash(video: str, purpose: str) -> int:
-    """The same on every machine and in every run. Hashes for different purposes are independent."""
-    return int.from_bytes(hashlib.blake2b(f"{purpose}:{video}".encode(errors="replace"), digest_size=8).digest())
-
-
 class TrackReader:
-    """Reads the videos of one shard, (index, count). Each drop is counted in exactly one shard's report."""
+    """Reads the selected videos. Each drop is counted in exactly one shard's report."""
 
-    def __init__(
-        self,
-        settings: HarvestSettings,
-        report: HarvestReport,
-        shard: tuple[int, int],
-        exclude: Collection[str],
-    ) -> None:
-        if not 0 <= shard[0] < shard[1]:
-            raise InputError(f"There is no shard {shard[0]} of {shard[1]}. Shards are counted from 0.")
-        self._settings, self._report, self._shard, self._exclude = settings, report, shard, frozenset(exclude)
+    def __init__(self, settings: HarvestSettings, report: HarvestReport, selection: Selection) -> None:
+        self._settings, self._report, self._selection = settings, report, selection
 
     def read(self, paths: Iterable[Path]) -> Iterator[Track]:
         paths = list(paths)
@@ -58,13 +45,10 @@ class TrackReader:
                 elif id(source) in videos and self._is_included(videos[id(source)], source.place):
                     yield from self._read_file(videos[id(source)], source)
 
-    def _owns(self, video: str) -> bool:
-        return stable_hash(video, "shard") % self._shard[1] == self._shard[0]
-
     def _is_included(self, video: str, place: str) -> bool:
-        if video in self._exclude:
-            self._report.drop("videos", "excluded", place)
-        return video not in self._exclude
+        if reason := self._selection.reason_to_drop(video):
+            self._report.drop("videos", reason, place)
+        return reason is None
 
     def _choose(self, sources: list[Source]) -> dict[str, Source]:
         """Timed text beats untimed text. Then a name that gives the language beats one that does not."""
@@ -72,7 +56,7 @@ class TrackReader:
         candidates: dict[str, list[tuple[tuple[bool, bool], Source]]] = {}
         for source in sources:
             video, language = source.video_and_language(wanted)
-            if source.format == "howto100m" or not self._owns(video):
+            if source.format == "howto100m" or not self._selection.owns(video):
                 continue
             if source.format is None:
                 self._report.drop("files", "not_subtitles", source.place)
@@ -89,7 +73,7 @@ class TrackReader:
         return chosen
 
     def _refuse_tie(self, video: str, sources: list[Source]) -> None:
-        if len(sources) > 1 and self._settings.duplicates == "error" and video not in self._exclude:
+        if len(sources) > 1 and self._settings.duplicates == "error" and not self._selection.reason_to_drop(video):
             places = " and ".join(source.place for source in sources)
             raise InputError(
                 f"The video {video} has {len(sources)} tracks: {places}. Keep one, or set duplicates to first."
@@ -117,7 +101,7 @@ class TrackReader:
         with source.open() as stream:
             for video, record in howto100m.read_videos(stream, source.place, self._settings.language):
                 place = f"{source.place}, video {video}"
-                if not self._owns(video):
+                if not self._selection.owns(video):
                     continue
                 if video in chosen:
                     self._refuse_tie(video, [chosen[video], source])

@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,9 +15,9 @@ from tqdm import trange
 from vidgram.corpus.boundaries import bare, is_punctuated, marked_ends, sentence_spans
 from vidgram.corpus.harvest_report import HarvestReport
 from vidgram.corpus.punctuation import Punctuator, encode, load_classifier, special_tokens
+from vidgram.corpus.selection import stable_hash
 from vidgram.corpus.settings import HarvestSettings, PunctuatorTraining
 from vidgram.corpus.speech import read_speech
-from vidgram.corpus.tracks import stable_hash
 from vidgram.errors import InputError
 from vidgram.files import atomic, write_record
 from vidgram.hardware import Hardware, choose
@@ -40,8 +40,6 @@ def train_punctuator(
     output_folder: Path,
     harvest_settings: HarvestSettings,
     training_settings: PunctuatorTraining,
-    *,
-    exclude: Collection[str] = (),
 ) -> dict[str, Any]:
     """Save a token classifier in `output_folder`, and return the content of the `scores.json` beside it.
 
@@ -50,7 +48,7 @@ def train_punctuator(
     settings, output_folder = training_settings, Path(output_folder)
     if output_folder.exists() and (not output_folder.is_dir() or any(output_folder.iterdir())):
         raise InputError(f"{output_folder} already exists. Name a new folder, or remove it.")
-    training, held_out = _read([Path(path) for path in paths], harvest_settings, settings, exclude)
+    training, held_out = _read([Path(path) for path in paths], harvest_settings, settings)
     hardware = choose()
     torch.manual_seed(settings.seed)
     model, tokenizer = _pretrained(settings) if settings.base_model else _from_scratch(training, settings)
@@ -93,11 +91,11 @@ def boundary_scores(reference: Sequence[Sequence[bool]], found: Sequence[Sequenc
 
 
 def _read(
-    paths: list[Path], harvest: HarvestSettings, settings: PunctuatorTraining, exclude: Collection[str]
+    paths: list[Path], harvest: HarvestSettings, settings: PunctuatorTraining
 ) -> tuple[list[Transcript], list[Transcript]]:
     """The transcripts to train on and those to hold out."""
     transcripts, words = [], 0
-    for speech in read_speech(paths, harvest, HarvestReport(), exclude=exclude):
+    for speech in read_speech(paths, harvest, HarvestReport()):
         ends = marked_ends(speech.words)
         if not is_punctuated(ends, harvest.words_per_mark):
             continue

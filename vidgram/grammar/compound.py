@@ -33,16 +33,12 @@ class Posterior(nn.Module):
     def __init__(self, words: int, settings: GrammarSettings) -> None:
         super().__init__()
         self.embedding = nn.Embedding(words, settings.embedding_size)
-        self.lstm = nn.LSTM(
-            settings.embedding_size, settings.hidden_size, bidirectional=True, batch_first=True
-        )
+        self.lstm = nn.LSTM(settings.embedding_size, settings.hidden_size, bidirectional=True, batch_first=True)
         self.output = nn.Linear(2 * settings.hidden_size, 2 * settings.latent_size)
 
     def forward(self, words: Tensor, lengths: Tensor, layout: Layout, products: torch.dtype) -> Gaussian:
         sentence, position = layout.word_sentence, layout.word_position
-        states = read_sentences(
-            self.lstm, self.embedding(words[sentence, position]), lengths, layout, products
-        )
+        states = read_sentences(self.lstm, self.embedding(words[sentence, position]), lengths, layout, products)
         # Repeating the last word in place of padding leaves the maximum as it is.
         positions = torch.arange(layout.longest, device=words.device).minimum(lengths[:, None] - 1)
         rows = layout.word_row(positions, torch.arange(len(words), device=words.device)[:, None])

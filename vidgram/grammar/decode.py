@@ -36,9 +36,7 @@ def _raise_pairs(pairs: np.ndarray, left: np.ndarray, right: np.ndarray) -> None
 
 
 @_compile
-def _score_pairs(
-    pairs: np.ndarray, chart: np.ndarray, emissions: np.ndarray, start: int, end: int
-) -> tuple[int, int]:
+def _score_pairs(pairs: np.ndarray, chart: np.ndarray, emissions: np.ndarray, start: int, end: int) -> tuple[int, int]:
     """Fill `pairs` with the best score of each pair of children, and return the part of it that is in use."""
     n, p = chart.shape[2], emissions.shape[1]
     word_last, word_first, both_words = n * n, n * n + n * p, n * n + 2 * n * p
@@ -81,9 +79,7 @@ def viterbi(
             low, high = _score_pairs(pairs, chart, emissions, start, start + width)
             pairs[low:high] += by_sentence[low:high]
             for a in range(n):
-                chart[start, start + width, a] = (
-                    _best_sum(pairs[low:high], by_parent[a, low:high]) - normaliser[a]
-                )
+                chart[start, start + width, a] = _best_sum(pairs[low:high], by_parent[a, low:high]) - normaliser[a]
 
     # Only length - 1 spans are in the tree, so finding their children again beats keeping back-pointers.
     spans, tags = np.empty((length - 1, 3), np.int64), np.empty(length, np.int64)
@@ -101,11 +97,7 @@ def viterbi(
             split, (b, c) = end - 1, divmod(best - n * n, p)
         else:
             b, c = divmod(best, n)
-            split = (
-                start
-                + 2
-                + np.argmax(chart[start, start + 2 : end - 1, b] + chart[start + 2 : end - 1, end, c])
-            )
+            split = start + 2 + np.argmax(chart[start, start + 2 : end - 1, b] + chart[start + 2 : end - 1, end, c])
         for first, last, label in ((start, split, b), (split, end, c)):
             if last - first == 1:
                 tags[first] = label

@@ -24,9 +24,7 @@ class _Emissions(torch.autograd.Function):
     """Keeps one (batch x P, vocabulary) buffer, changed in place, and spends three products on it."""
 
     @staticmethod
-    def forward(
-        ctx: Any, hidden: Tensor, weight: Tensor, bias: Tensor, words: Tensor, products: Any
-    ) -> Tensor:
+    def forward(ctx: Any, hidden: Tensor, weight: Tensor, bias: Tensor, words: Tensor, products: Any) -> Tensor:
         rows, table = hidden.flatten(0, 1).to(products), weight.to(products)
         buffer = torch.addmm(bias.to(products), rows, table.T)
         peak = buffer.amax(1, keepdim=True)

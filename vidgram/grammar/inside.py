@@ -28,9 +28,7 @@ class Chart:
         A value times the log-likelihood's gradient at it is a marginal. This one can be differentiated again.
         """
         spans = self.spans[: widest - 1]
-        return torch.cat(spans) * torch.cat(
-            torch.autograd.grad(self.log_likelihood.sum(), spans, create_graph=True)
-        )
+        return torch.cat(spans) * torch.cat(torch.autograd.grad(self.log_likelihood.sum(), spans, create_graph=True))
 
     def marginals(self) -> tuple[Tensor, Tensor]:
         """For decoding: those of all labelled spans, (spans, N), and of the preterminals, (words, P)."""
@@ -59,9 +57,7 @@ def inside(rules: Rules, lengths: Tensor, layout: Layout) -> Chart:
     owners = layout.sentence.split(layout.sizes)
     totals = total.index_select(0, layout.sentence).split(layout.sizes)
 
-    first, last = (
-        words.index_select(0, row[: layout.sizes[0]]) for row in (layout.first_word, layout.last_word)
-    )
+    first, last = (words.index_select(0, row[: layout.sizes[0]]) for row in (layout.first_word, layout.last_word))
     pairs = first[:, :, None] * last[:, None, :] * sentence_pp.index_select(0, owners[0])
     chart, scales = _rescale(pairs.flatten(1) @ parent_pp.flatten(1).T, totals[0])
     spans = [chart]
@@ -74,9 +70,7 @@ def inside(rules: Rules, lengths: Tensor, layout: Layout) -> Chart:
         scale = split_scales[:, : inner + 2].amax(1)
         split_scales -= scale[:, None]
         split_scales[:, inner + 2 :] = 0
-        values = (
-            chart.index_select(0, children.flatten()).view(count, -1, n) * split_scales.exp_()[:, :, None]
-        )
+        values = chart.index_select(0, children.flatten()).view(count, -1, n) * split_scales.exp_()[:, :, None]
         left, beside_word, right = values.split([inner, 2, inner], 1)
 
         attached = edges.index_select(0, edge_rows[level].flatten()).view(count, 2 * n, n)

@@ -33,9 +33,7 @@ def run_lstm(lstm: nn.LSTM, inputs: Tensor, order: Tensor, sizes: list[int], pro
     return _Recurrence.apply(torch.stack(gates), recurrent, sizes)
 
 
-def read_sentences(
-    lstm: nn.LSTM, inputs: Tensor, lengths: Tensor, layout: Layout, products: torch.dtype
-) -> Tensor:
+def read_sentences(lstm: nn.LSTM, inputs: Tensor, lengths: Tensor, layout: Layout, products: torch.dtype) -> Tensor:
     """(words, input size) to the states at each word, (words, 2 x hidden size). Padding's states mean nothing."""
     position, sentence = layout.word_position, layout.word_sentence
     last = lengths[sentence] - 1

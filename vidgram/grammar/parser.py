@@ -1,9 +1,9 @@
 """Parsing with a trained grammar. It needs text only: z is the posterior's mean (equation 15)."""
 
+import logging
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
@@ -18,7 +18,6 @@ from vidgram.grammar.compound import CompoundPCFG
 from vidgram.grammar.inside import inside
 from vidgram.grammar.layout import Layout
 from vidgram.grammar.rules import Rules
-from vidgram.grammar.saved import load_grammar
 from vidgram.hardware import Hardware
 from vidgram.trees import Span, Tree
 
@@ -27,6 +26,8 @@ MAX_WORDS = 300
 
 _BATCH_SENTENCES = 64
 _BATCH_CELLS = 64 * 40**2
+
+log = logging.getLogger(__name__)
 
 Result = TypeVar("Result")
 Analysis = tuple[np.ndarray, np.ndarray]
@@ -44,21 +45,15 @@ class _Encoded:
 class Parser:
     """Sentences are lists of words. Those that the grammar reads alike are worked out once."""
 
-    def __init__(
-        self, grammar: CompoundPCFG, vocabulary: Vocabulary, language: str, hardware: Hardware
-    ) -> None:
+    def __init__(self, grammar: CompoundPCFG, vocabulary: Vocabulary, language: str, hardware: Hardware) -> None:
         self.grammar, self.vocabulary, self.language = grammar.to(hardware.device), vocabulary, language
         self.hardware = hardware
-
-    @classmethod
-    def load(cls, folder: Path, hardware: Hardware) -> "Parser":
-        return cls(*load_grammar(folder), hardware)
 
     def parse(self, sentences: Sequence[Sequence[str]], decoder: str = "viterbi") -> list[Tree]:
         """The most probable tree, or with `minimum-risk` the one with most expected correct spans.
 
-        Nonterminals are N0, N1, ... and preterminals T0, T1, .... Fewer than two words have no derivation,
-        and get a tree without labels.
+        Nonterminals are N0, N1, ... and preterminals T0, T1, .... A sentence of under 2 words has no derivation,
+        and gets a flat tree without labels. So does one of over 300, with a warning.
         """
         analyse = {"viterbi": self._viterbi, "minimum-risk": self._minimum_risk}.get(decoder)
         if analyse is None:
@@ -75,7 +70,7 @@ class Parser:
         ]
 
     def log_probabilities(self, sentences: Sequence[Sequence[str]]) -> list[float]:
-        """Equation 4's bound on log p(sentence), with z at its mean; minus infinity under two words."""
+        """Equation 4's bound on log p(sentence), with z at its mean; minus infinity where there is no tree."""
 
         def bounds(batch: _Encoded) -> list[float]:
             return (inside(batch.rules, batch.lengths, batch.layout).log_likelihood - batch.kl).tolist()
@@ -88,8 +83,8 @@ class Parser:
         encoded = [tuple(self.vocabulary.encode(words)) for words in sentences]
         for number, ids in enumerate(encoded, 1):
             if len(ids) > MAX_WORDS:
-                raise InputError(f"Sentence {number} has {len(ids)} words. The limit is {MAX_WORDS}.")
-        distinct = sorted({ids for ids in encoded if len(ids) > 1}, key=lambda ids: (-len(ids), ids))
+                log.warning("Sentence %d is not parsed: it has over %d words.", number, MAX_WORDS)
+        distinct = sorted({ids for ids in encoded if 1 < len(ids) <= MAX_WORDS}, key=lambda ids: (-len(ids), ids))
         results: dict[tuple[int, ...], Result] = {}
         with tqdm(total=len(distinct), unit="sentence", disable=None, delay=2) as bar:
             for batch in _batches(distinct):
@@ -118,9 +113,7 @@ class Parser:
                 rules.emissions,
             )
         )
-        by_parent, by_sentence = (
-            decode.arrange_blocks(part, root.shape[1]) for part in (by_parent, by_sentence)
-        )
+        by_parent, by_sentence = (decode.arrange_blocks(part, root.shape[1]) for part in (by_parent, by_sentence))
 
         def best(b: int, length: int) -> Analysis:
             return decode.viterbi(root[b], by_parent, by_sentence[b], normaliser[b], emissions[b, :length])
@@ -132,16 +125,12 @@ class Parser:
         with torch.enable_grad():
             rules = replace(batch.rules, emissions=batch.rules.emissions.requires_grad_())
             labelled, tagged = inside(rules, batch.lengths, batch.layout).marginals()
-        weights, labels = (
-            batch.layout.unpack(rows).cpu().numpy() for rows in (labelled.sum(1), labelled.argmax(1))
-        )
+        weights, labels = (batch.layout.unpack(rows).cpu().numpy() for rows in (labelled.sum(1), labelled.argmax(1)))
         tags, owners = tagged.argmax(1).cpu().numpy(), batch.layout.word_sentence.cpu().numpy()
         analyses = []
         for b, length in enumerate(batch.layout.slots):
             spans = decode.heaviest_tree(weights[b, : length + 1, : length + 1].copy())
-            analyses.append(
-                (np.column_stack([spans, labels[b, spans[:, 0], spans[:, 1]]]), tags[owners == b])
-            )
+            analyses.append((np.column_stack([spans, labels[b, spans[:, 0], spans[:, 1]]]), tags[owners == b]))
         return analyses
 
 

@@ -47,9 +47,7 @@ def inside(root: Tensor, binary: Tensor, emissions: Tensor, probe: Tensor | None
         terms = []
         for are_words, splits in by_block.items():
             left, right = (slice(n, None) if is_word else slice(n) for is_word in are_words)
-            terms.append(
-                (binary[:, left, right] + torch.stack(splits).logsumexp(0)[:, None]).logsumexp((2, 3))
-            )
+            terms.append((binary[:, left, right] + torch.stack(splits).logsumexp(0)[:, None]).logsumexp((2, 3)))
         chart[width] = torch.stack(terms).logsumexp(0)
         if probe is not None:
             chart[width] = chart[width] + probe.diagonal(width).T[:count]

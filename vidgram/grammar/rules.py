@@ -25,8 +25,7 @@ class Rules:
     def factors(self) -> tuple[Tensor, Tensor, Tensor]:
         """Probabilities in factored form: p(A -> B C | b) = parent[A, B, C] sentence[b, B, C] / total[b, A]."""
         parent, sentence = (
-            (part - part.detach().amax((1, 2), keepdim=True)).exp()
-            for part in (self.by_parent, self.by_sentence)
+            (part - part.detach().amax((1, 2), keepdim=True)).exp() for part in (self.by_parent, self.by_sentence)
         )
         return parent, sentence, sentence.flatten(1) @ parent.flatten(1).T
 

@@ -38,7 +38,5 @@ def load_grammar(folder: Path) -> tuple[CompoundPCFG, Vocabulary, str]:
             grammar = CompoundPCFG(len(vocabulary), GrammarSettings(**record["settings"]))
         grammar.load_state_dict(load_file(folder / WEIGHTS), assign=True)
     except (SafetensorError, RuntimeError, KeyError, TypeError, ValueError) as error:
-        raise InputError(
-            f"The grammar in {folder} is damaged: {' '.join(str(error).split())[:200]}"
-        ) from error
+        raise InputError(f"The grammar in {folder} is damaged: {' '.join(str(error).split())[:200]}") from error
     return grammar.eval().requires_grad_(False), vocabulary, language

@@ -66,9 +66,7 @@ def sine_positions(rows: int, like: Tensor) -> Tensor:
     """(rows, size): sines and cosines of positions that run up to 2 pi, at wavelengths up to 10,000."""
     size = like.shape[-1]
     positions = torch.arange(1, rows + 1, dtype=like.dtype, device=like.device) * (2 * math.pi / rows)
-    angles = positions[:, None] / 10_000 ** (
-        torch.arange(0, size, 2, dtype=like.dtype, device=like.device) / size
-    )
+    angles = positions[:, None] / 10_000 ** (torch.arange(0, size, 2, dtype=like.dtype, device=like.device) / size)
     return torch.stack([angles.sin(), angles.cos()], 2).flatten(1)
 
 

@@ -8,14 +8,11 @@ from vidgram.grammar.layout import Layout
 from vidgram.matching.settings import MatchingSettings
 from vidgram.matching.spans import Spans
 
-
 _FLOOR = 1e-8
 """The released code's hinge stops here, not at zero."""
 
 
-def choose_spans(
-    lengths: np.ndarray, layout: Layout, settings: MatchingSettings, whole_widths: bool
-) -> np.ndarray:
+def choose_spans(lengths: np.ndarray, layout: Layout, settings: MatchingSettings, whole_widths: bool) -> np.ndarray:
     """For the layout's leading spans, as far as any counts, whether each one counts.
 
     With `whole_widths` the result ends where a width does, so that it has few possible shapes.
@@ -47,8 +44,6 @@ def hinges(similarity: Tensor, spans: Spans, settings: MatchingSettings) -> Tens
         return ((slack + other_span).relu() + (slack + other_clip).relu())[:, 0] * counted * (batch > 1)
 
     rows, exists = spans.peers
-    other_spans = (
-        similarity.flatten().index_select(0, (rows * batch + sentence[:, None]).flatten()).view_as(rows)
-    )
+    other_spans = similarity.flatten().index_select(0, (rows * batch + sentence[:, None]).flatten()).view_as(rows)
     losses = (slack + other_spans).clamp(min=_FLOOR) * exists + (slack + similarity).clamp(min=_FLOOR)
     return (losses * (clips != sentence[:, None])).sum(1) * counted / batch

@@ -32,11 +32,7 @@ class GatedMixture(nn.Module):
         gated = normalize(silu(self.gates(spans)).unflatten(1, clips.shape[1:]), dim=2)
         cosines = (gated.transpose(0, 1) @ clips.permute(1, 2, 0)).permute(1, 2, 0)
         weights = self.mixture(spans).softmax(1)
-        weights = (
-            weights[:, None]
-            if weigh_by is None
-            else weights.index_select(0, weigh_by.flatten()).view_as(cosines)
-        )
+        weights = weights[:, None] if weigh_by is None else weights.index_select(0, weigh_by.flatten()).view_as(cosines)
         return (weights * cosines).sum(2)
 
 
@@ -54,9 +50,7 @@ class Matcher(nn.Module):
         )
         self.gated = GatedMixture(size, self.video.embeddings) if parts.similarity == "gated" else None
 
-    def forward(
-        self, *, marginals: Tensor, prepared: Tensor, clips: Sequence[Tensor], spans: Spans
-    ) -> Tensor:
+    def forward(self, *, marginals: Tensor, prepared: Tensor, clips: Sequence[Tensor], spans: Spans) -> Tensor:
         """(batch,): s(v, sentence), from the labelled `marginals` (spans, N). Gradients flow through them."""
         probability = marginals.sum(1)
         if self.settings.label_weights == "softmax":

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from tqdm import tqdm
 from vidgram.corpus.dataset import Dataset
 from vidgram.errors import InputError
 from vidgram.files import atomic, read_record, write_record
+from vidgram.hardware import Hardware
 
 VERSION = 1
 _BATCH = 512
@@ -20,7 +22,7 @@ _BATCH = 512
 class TextTower:
     """The text side of a CLIP-like model, or an encoder such as BERT, read at its first token."""
 
-    def __init__(self, weights: str, device: torch.device) -> None:
+    def __init__(self, weights: str, hardware: Hardware) -> None:
         from transformers import AutoModel, AutoTokenizer
 
         try:
@@ -28,10 +30,10 @@ class TextTower:
         except (OSError, ValueError) as error:
             raise InputError(f"Cannot load the text encoder {weights}: {error}") from error
         is_joint = hasattr(model, "text_projection")
-        self.projection: Tensor | None = model.text_projection.weight.detach() if is_joint else None
-        self.model = (model.text_model if is_joint else model).eval().to(device)
+        self.projection: Tensor | None = model.text_projection.weight.detach().float() if is_joint else None
+        self.model = (model.text_model if is_joint else model).eval().to(hardware.device, hardware.products)
         self.size: int = self.model.config.hidden_size
-        self.weights, self.device = weights, device
+        self.weights, self.device = weights, hardware.device
 
     @torch.no_grad()
     def encode(self, texts: list[str]) -> np.ndarray:
@@ -51,13 +53,13 @@ def _text(tokens: np.ndarray, words: Sequence[str]) -> str:
     return " ".join(words[token] for token in tokens)
 
 
-def encode_phrases(dataset: Dataset, sentences: int, tower: TextTower, output: Path, widest: int = 4) -> None:
-    """Encode each distinct span of 2 to `widest` words in the leading `sentences` once.
+def encode_phrases(dataset: Dataset, tower: TextTower, output: Path, widest: int = 4) -> None:
+    """Encode each distinct span of 2 to `widest` words once.
 
     The released recipe seldom reaches a wider span. Training encodes those as it meets them.
     """
     phrases: dict[int, tuple[int, int]] = {}
-    for offset, end in zip(dataset.offsets[:sentences].tolist(), dataset.offsets[1:].tolist(), strict=False):
+    for offset, end in pairwise(dataset.offsets.tolist()):
         for width in range(2, widest + 1):
             for start in range(offset, end - width + 1):
                 phrases.setdefault(_key(dataset.tokens[start : start + width]), (width, start))

@@ -14,6 +14,7 @@ from vidgram.corpus.vocabulary import Vocabulary
 from vidgram.errors import InputError
 from vidgram.grammar.layout import Layout
 from vidgram.grammar.lstm import read_sentences, run_lstm
+from vidgram.hardware import Hardware
 from vidgram.matching.phrases import PhraseCache, TextTower
 from vidgram.matching.settings import MatchingSettings, SpanEncoderSettings
 from vidgram.weights import read_state_dict
@@ -29,7 +30,7 @@ class SpanContext:
     """The grammar's."""
     labels: int
     matching: MatchingSettings
-    device: torch.device
+    hardware: Hardware
     phrases: Path | None = None
     """For a frozen encoder, the table that `encode_phrases` wrote."""
 
@@ -59,7 +60,7 @@ class Spans:
         own, batch = (torch.arange(len(like), device=like.device) for like in (sentence, self.lengths))
         # Spans at one position are adjacent, in the order of their sentences.
         rows = ((own - sentence)[:, None] + batch).clamp(max=self.count - 1)
-        exists = (position[rows] == position[:, None]) & self.counted[rows]
+        exists = (position[rows] == position[:, None]) & (sentence[rows] == batch) & self.counted[rows]
         return rows.where(exists, own[:, None]), exists
 
     @property
@@ -82,9 +83,7 @@ class SpanEncoder(nn.Module):
 
     def start_heads_from(self, weight: Tensor, bias: Tensor) -> None:
         """Make every label's head a copy of one pretrained layer."""
-        self.heads.load_state_dict(
-            {"weight": weight.repeat(self.labels, 1), "bias": bias.repeat(self.labels)}
-        )
+        self.heads.load_state_dict({"weight": weight.repeat(self.labels, 1), "bias": bias.repeat(self.labels)})
 
     def prepare(self, tokens: np.ndarray, layout: Layout, counted: np.ndarray) -> Tensor:
         """The input of `forward`, made on the host. By default `ids` of the tokens, (batch, length).
@@ -173,11 +172,7 @@ class LstmSpans(SpanEncoder):
         layout = spans.layout
         states = read_sentences(self.lstm, inputs, spans.lengths, layout, products)
         running = states.new_zeros(len(layout.slots), layout.longest + 1, states.shape[1])
-        running = (
-            running.index_put((layout.word_sentence, layout.word_position + 1), states)
-            .cumsum(1)
-            .flatten(0, 1)
-        )
+        running = running.index_put((layout.word_sentence, layout.word_position + 1), states).cumsum(1).flatten(0, 1)
         before = (layout.sentence * (layout.longest + 1) + layout.start)[: spans.count]
         width = layout.width[: spans.count]
         return (running.index_select(0, before + width) - running.index_select(0, before)) / width[:, None]
@@ -195,15 +190,12 @@ class LstmSpans(SpanEncoder):
         position, sentence = layout.word_position[origins], layout.word_sentence[origins]
         heading = torch.arange(1, -2, -2, device=inputs.device)[:, None]
         reads = [
-            layout.word_row(position[:, :size] + step * heading, sentence[:, :size])
-            for step, size in enumerate(sizes)
+            layout.word_row(position[:, :size] + step * heading, sentence[:, :size]) for step, size in enumerate(sizes)
         ]
         steps = run_lstm(self.lstm, inputs, torch.cat(reads, 1), sizes, products).split(sizes, 1)
         sums = list(accumulate(steps, lambda total, states: total[:, : states.shape[1]] + states))
         forward, backward = torch.cat(sums[1:], 1)
-        width, start, sentence = (
-            index[: spans.count] for index in (layout.width, layout.start, layout.sentence)
-        )
+        width, start, sentence = (index[: spans.count] for index in (layout.width, layout.start, layout.sentence))
         level = layout.span_row(width, 0 * start, 0 * sentence)
         rightwards = level + origins[0].argsort()[layout.first_word[: spans.count]]
         leftwards = level + len(inputs) - 1 - layout.last_word[: spans.count]
@@ -214,7 +206,7 @@ class FrozenText(SpanEncoder):
     """A frozen Hugging Face model reads each span alone. Only the heads train."""
 
     def __init__(self, settings: SpanEncoderSettings, context: SpanContext) -> None:
-        tower = TextTower(str(settings.weights), context.device)
+        tower = TextTower(str(settings.weights), context.hardware)
         projection = tower.projection
         super().__init__(context, tower.size, None if projection is None else len(projection))
         if projection is not None:

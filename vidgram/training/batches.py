@@ -93,9 +93,7 @@ class Batcher:
     def _send(self, array: np.ndarray | Tensor) -> Tensor:
         tensor = torch.as_tensor(array)
         # From pinned memory the copy does not wait for the previous step.
-        return (
-            tensor.pin_memory().to(self.device, non_blocking=True) if self.device.type == "cuda" else tensor
-        )
+        return tensor.pin_memory().to(self.device, non_blocking=True) if self.device.type == "cuda" else tensor
 
 
 def epoch_order(sentences: int, seed: int, epoch: int) -> np.ndarray:

@@ -50,9 +50,7 @@ def restore_checkpoint(path: Path, digest: str, step: Step) -> Progress:
         with safe_open(path, "pt") as file:
             metadata = file.metadata() or {}
             if (found := metadata.get("version")) != str(VERSION):
-                raise InputError(
-                    f"{path} has format version {found}, and this vidgram reads version {VERSION}."
-                )
+                raise InputError(f"{path} has format version {found}, and this vidgram reads version {VERSION}.")
             if metadata["digest"] != digest:
                 log.warning("%s belongs to other settings or data. Training starts afresh.", path)
                 return Progress()

@@ -87,11 +87,8 @@ def _add_curve_point(step: Step, progress: Progress, total: int) -> None:
         "gradient_norm": totals["gradient_norm"] / totals["steps"],
     }
     progress.curve.append(point)
-    log.info(
-        "step {step}/{total}, {seconds:.0f} s: {nats_per_word:.3f} nats a word, KL {kl:.2f}, matching {matching:.3f}".format(
-            total=total, **point
-        )
-    )
+    message = "step %(step)d/%(total)d, %(seconds).0f s: %(nats_per_word).3f nats a word, KL %(kl).2f"
+    log.info(message + (", matching %(matching).3f" if point["matching"] else ""), point | {"total": total})
 
 
 @contextmanager

@@ -26,10 +26,9 @@ from vidgram.matching.settings import MatcherSettings
 from vidgram.matching.spans import SpanContext
 from vidgram.training.batches import Batcher, ClipSource
 from vidgram.training.loop import run_epochs
-from vidgram.training.settings import ComputeSettings, TrainingSettings
+from vidgram.training.settings import RUN_VERSION, ComputeSettings, TrainingSettings
 from vidgram.training.step import GraphedStep, Model, Step
 
-VERSION = 1
 CHECKPOINT = "checkpoint.safetensors"
 
 log = logging.getLogger(__name__)
@@ -63,9 +62,7 @@ def train(
         "matcher": matcher and matcher.model_dump(),
         "seed": seed,
         "sentences": sentences,
-        "data_digest": _digest(
-            [dataset.digest(sentences), vocabulary.words, [source.digest for source in clips]]
-        ),
+        "data_digest": _digest([dataset.digest(sentences), vocabulary.words, [source.digest for source in clips]]),
     }
 
     # The grammar is built first, so that all three models start from the same one for a seed.
@@ -77,16 +74,14 @@ def train(
             vocabulary=vocabulary,
             labels=settings.grammar.nonterminals,
             matching=settings.matching,
-            device=hardware.device,
+            hardware=hardware,
             phrases=phrases,
         )
         model.matcher = Matcher(matcher, context, [source.width for source in clips])
     step = Step(model.to(hardware.device), settings, hardware.products)
     graphed = hardware.device.type == "cuda" and compute.cuda_graphs
     take_step = GraphedStep(step) if graphed else step
-    batcher = Batcher(
-        dataset, vocabulary, hardware.device, padded=graphed, matcher=model.matcher, clips=clips
-    )
+    batcher = Batcher(dataset, vocabulary, hardware.device, padded=graphed, matcher=model.matcher, clips=clips)
     parameters = sum(parameter.numel() for parameter in model.parameters())
     log.info("Training %d parameters on %d sentences: %s", parameters, sentences, hardware.describe())
 
@@ -109,7 +104,7 @@ def train(
         record = identity | {"parameters": parameters, "versions": versions} | hardware.describe()
         # The grammar's description goes first and returns last, so old and new files never pass for one run.
         (output / GRAMMAR).unlink(missing_ok=True)
-        write_record(output / "run.json", "run", VERSION, record | asdict(progress))
+        write_record(output / "run.json", "run", RUN_VERSION, record | asdict(progress))
         save_grammar(output, model.grammar, vocabulary, language)
         (output / CHECKPOINT).unlink(missing_ok=True)
 
@@ -126,9 +121,7 @@ def _sole_trainer(folder: Path) -> Iterator[None]:
     try:
         lock.acquire()
     except filelock.Timeout:
-        raise InputError(
-            f"Another process is training in {folder}. Stop it, or choose another folder."
-        ) from None
+        raise InputError(f"Another process is training in {folder}. Stop it, or choose another folder.") from None
     try:
         for leftover in folder.glob(".partial-*.safetensors"):
             leftover.unlink()

@@ -8,6 +8,9 @@ from vidgram.grammar.settings import GrammarSettings
 from vidgram.matching.settings import MatchingSettings
 from vidgram.settings import Settings
 
+RUN_VERSION = 1
+"""Of run.json, the record of a finished run."""
+
 RECIPES: dict[str, dict[str, dict[str, Any]]] = {
     "released": {},
     "paper": {

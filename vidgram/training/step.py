@@ -68,9 +68,7 @@ class Step:
     def __call__(self, batch: Batch) -> None:
         self.optimiser.zero_grad()
         losses = self.model(batch, self.products)
-        (
-            losses.reconstruction + losses.kl + self.settings.matching.weight * losses.matching
-        ).mean().backward()
+        (losses.reconstruction + losses.kl + self.settings.matching.weight * losses.matching).mean().backward()
         gradients = [parameter.grad.flatten() for parameter in self.parameters if parameter.grad is not None]
         norm = torch.stack([gradient @ gradient for gradient in gradients]).sum().sqrt()
         # Fused Adam divides by this as it reads each gradient, which spares clipping a pass of its own.

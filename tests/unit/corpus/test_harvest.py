@@ -9,6 +9,7 @@ import pytest
 from vidgram.corpus.harvest import harvest
 from vidgram.corpus.harvest_report import HarvestReport
 from vidgram.corpus.howto100m import StrictJson
+from vidgram.corpus.selection import Selection
 from vidgram.corpus.sentences import read_sentences
 from vidgram.corpus.settings import HarvestSettings
 from vidgram.corpus.speech import read_speech
@@ -54,7 +55,7 @@ def run(tmp_path, folder):
 
     def run(files, shard=(0, 1), exclude=(), **settings):
         paths, output = files if isinstance(files, list) else [folder(files)], tmp_path / "out.jsonl"
-        report = harvest(paths, output, HarvestSettings(**settings), shard=shard, exclude=exclude)
+        report = harvest(paths, output, HarvestSettings(**settings), selection=Selection(*shard, exclude=exclude))
         return [(s.video, s.start, s.end, " ".join(s.words)) for s in read_sentences(output)], report
 
     return run

@@ -1,0 +1,29 @@
+"""vidgram: from subtitles and videos to grammars, tables and figures.
+
+A study writes to three folders of its own:
+  results/STUDY/   tables, figures, runs.csv, and runs/SYSTEM/CORPUS/SCALE/seed-N/
+  work/STUDY/      sentences, features and references
+  logs/STUDY/      a log for each job
+"""
+
+from snakemake.utils import min_version
+
+min_version("9.0")
+
+
+configfile: f"{workflow.basedir}/config.yaml"
+
+
+include: "rules/common.smk"
+include: "rules/harvest.smk"
+include: "rules/features.smk"
+include: "rules/references.smk"
+include: "rules/train.smk"
+include: "rules/evaluate.smk"
+include: "rules/report.smk"
+
+
+rule all:
+    input:
+        everything(),
+    default_target: True

@@ -1,0 +1,123 @@
+# The open study: real, openly mirrored data in place of HowTo100M, and model-labelled reference trees.
+#   snakemake --cores 8 --configfile configs/open.yaml --config data=FOLDER -- all
+# docs/open-study.md says what the folder holds.
+
+study: open
+data: data
+seeds: [1110, 1117, 1119]
+
+punctuators:
+  farming:
+    transcripts: [transcripts/farming-whisper.tar.gz]
+    harvest: &whisper
+      title_lines: 3
+      unpunctuated: drop
+      repeated_sentences: drop
+    training:
+      base_model: sentence-transformers/all-MiniLM-L6-v2
+      layers: 3
+      steps: 1000
+      words: 2000000
+      held_out: 0.03
+
+corpora:
+  transcripts:
+    label: Transcripts
+    description: Whisper transcripts of YouTube farming videos, not HowTo100M
+    text: [transcripts/farming-whisper.tar.gz]
+    harvest: *whisper
+  subtitles:
+    label: Subtitles
+    description: YouTube subtitles of farming videos, split by a small punctuator trained on the transcripts
+    text: [subtitles/farming-srt.tar.gz]
+    punctuator: farming
+  clips:
+    label: Clips
+    description: an eighth of 1,000 clips from MSR-VTT's test set, with their captions
+    captions: {file: clips/videodatainfo.json, format: msrvtt}
+    videos: clips/videos
+    share: 0.125
+
+benchmarks:
+  didemo:
+    label: DiDeMo
+    trees: references/didemo-test.trees
+    references: &substitute model-labelled by a BERT span parser that stands in for Benepar
+  youcook2:
+    label: YouCook2
+    trees: references/youcook2-val.trees
+    references: *substitute
+  msrvtt:
+    label: MSR-VTT
+    trees: references/msrvtt-test.trees
+    references: *substitute
+
+encoders:
+  xclip:
+    kind: xclip
+    label: X-CLIP video tower (in place of MIL-NCE)
+    weights: microsoft/xclip-base-patch32
+    frames: 8
+    rows_per_video: 1
+  resnet50:
+    kind: image-logits
+    label: ResNet-50
+    weights: microsoft/resnet-50
+    rows_per_video: 4
+  dinov2:
+    kind: image-pooled
+    label: DINOv2-small
+    weights: facebook/dinov2-small
+    rows_per_video: 4
+
+span_encoders:
+  lstm:
+    kind: lstm
+    label: LSTM
+  xclip-text:
+    kind: frozen
+    label: X-CLIP text tower, frozen (in place of MIL-NCE)
+    weights: microsoft/xclip-base-patch32
+
+systems:
+  mmc-pcfg:
+    encoders: [xclip, resnet50, dinov2]
+    span_encoder: lstm
+  ptc-pcfg:
+    encoders: [xclip]
+    span_encoder: xclip-text
+    projection: identity  # The stored features are already in the joint space,
+    similarity: cosine  # and X-CLIP was trained on cosines.
+
+also_harvest: [subtitles]
+
+experiments:
+  - systems: [c-pcfg, left, right, random]
+    corpus: transcripts
+    scales: [2.96k, 9.4k, 29.6k]
+    benchmarks: [didemo, youcook2, msrvtt]
+  - systems: [c-pcfg, mmc-pcfg, ptc-pcfg]
+    corpus: clips
+    seeds: [1110]
+    benchmarks: [didemo, youcook2]  # The clips are from MSR-VTT's test set.
+
+tables:
+  - name: table1
+    caption: C-PCFG on real transcripts, beside the paper's values on HowTo100M.
+    benchmarks: [didemo, youcook2, msrvtt]
+    rows: [{systems: [left, right, random, c-pcfg], corpora: [transcripts]}]
+    paper: true
+  - name: table2
+    caption: The three models after one epoch on real clips.
+    rows: [{corpora: [clips]}]
+  - name: table3
+    caption: Recall by label on DiDeMo.
+    benchmarks: [didemo]
+    metrics: [NP, VP, PP, SBAR, ADJP, ADVP, c_f1, s_f1]
+    rows: [{systems: [left, right, random, c-pcfg], corpora: [transcripts]}]
+    paper: true
+
+figures:
+  - {name: figure2, benchmark: didemo, corpus: transcripts, systems: [c-pcfg], paper: true}
+  - {name: figure3, benchmark: youcook2, corpus: transcripts, systems: [c-pcfg], paper: true}
+  - {name: figure4, benchmark: msrvtt, corpus: transcripts, systems: [c-pcfg], paper: true}

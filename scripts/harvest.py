@@ -1,0 +1,24 @@
+"""Write one shard of a corpus as sentences, with a report of what was dropped."""
+
+from pathlib import Path
+
+from vidgram.corpus.benchmarks import read_captions
+from vidgram.corpus.harvest import harvest, select_captions
+from vidgram.corpus.selection import Selection
+from vidgram.corpus.settings import HarvestSettings
+from vidgram.logs import log, logged
+
+with logged(snakemake.log[0]):
+    corpus, output = snakemake.params.corpus, Path(snakemake.output.sentences)
+    settings = HarvestSettings(**corpus["harvest"])
+    selection = Selection(int(snakemake.wildcards.shard), corpus["shards"], corpus["share"])
+    if source := corpus["captions"]:
+        del source["file"]
+        captions = read_captions(Path(snakemake.input.text[0]), **source, language=settings.language)
+        report = select_captions(captions, output, selection)
+    else:
+        report = harvest(
+            snakemake.input.text, output, settings, punctuator=snakemake.params.punctuator, selection=selection
+        )
+    report.write(Path(snakemake.output.report))
+    log.info("%s", report.summary())

@@ -1,0 +1,10 @@
+"""Write one table as CSV, Markdown and LaTeX."""
+
+from pathlib import Path
+
+from vidgram.logs import logged
+from vidgram.report.settings import TableSettings
+from vidgram.report.tables import write_table
+
+with logged(snakemake.log[0]):
+    write_table(map(Path, snakemake.input), TableSettings(**snakemake.params.table), *map(Path, snakemake.output))

@@ -1,0 +1,3 @@
+from vidgram.cli import main
+
+main()

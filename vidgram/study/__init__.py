@@ -1,0 +1,1 @@
+"""A study: its config, and the runs and files that follow from it. Light enough for the Snakefile."""

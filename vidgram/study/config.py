@@ -1,0 +1,220 @@
+"""The schema of the config. Mappings define things by name, and lists choose what runs."""
+
+import re
+from collections.abc import Collection, Iterable
+from decimal import Decimal
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, StringConstraints, model_validator
+
+from vidgram.baselines import BASELINES
+from vidgram.corpus.settings import HarvestSettings, PunctuatorTraining
+from vidgram.example.settings import ExampleSettings
+from vidgram.matching.settings import SpanEncoderSettings
+from vidgram.report.settings import FigureSettings, TableSettings
+from vidgram.scoring import Convention
+from vidgram.settings import Settings
+from vidgram.training.settings import ComputeSettings, TrainingSettings
+from vidgram.video.settings import DecodingSettings, EncoderSettings
+
+NAME = r"[A-Za-z0-9][A-Za-z0-9_.-]*"
+
+
+def scale_size(scale: str) -> int | None:
+    """The sentences in a scale such as 500, 29.6k or 2.4M. None for `all`."""
+    if scale == "all":
+        return None
+    match = re.fullmatch(r"(\d+(?:\.\d+)?)([kM]?)", scale)
+    size = Decimal(match[1]) * {"": 1, "k": 10**3, "M": 10**6}[match[2]] if match else Decimal(0)
+    if size < 1 or size % 1:
+        raise ValueError(f"a scale is a number of sentences, such as 500, 29.6k or 2.4M, or all; not {scale!r}")
+    return int(size)
+
+
+def _as_scale(value: Any) -> str:
+    scale_size(str(value))
+    return str(value)
+
+
+def _check_training(values: dict[str, Any]) -> dict[str, Any]:
+    TrainingSettings.model_validate(values)
+    return values
+
+
+Name = Annotated[str, StringConstraints(pattern=f"^{NAME}$")]
+Scale = Annotated[str, BeforeValidator(_as_scale)]
+Seeds = Annotated[tuple[Annotated[int, Field(ge=0, lt=2**63)], ...], Field(min_length=1)]
+Training = Annotated[dict[str, Any], AfterValidator(_check_training), Field(default_factory=dict)]
+"""Some keys of `TrainingSettings`. A system's win over its corpus's, and those over the study's."""
+
+
+class Captions(Settings):
+    file: str
+    format: Literal["didemo", "youcook2", "msrvtt", "text"]
+    split: Literal["train", "val", "test"] | None = None
+    expected: PositiveInt | None = None
+    """How many captions there must be."""
+
+
+class Punctuator(Settings):
+    model: str | None = None
+    """A Hugging Face token classifier, by name or folder."""
+    transcripts: tuple[str, ...] = ()
+    """Without a model: punctuated text from which to train one."""
+    harvest: HarvestSettings = HarvestSettings()
+    training: PunctuatorTraining = PunctuatorTraining()
+
+    @model_validator(mode="after")
+    def _has_one_origin(self) -> Self:
+        if bool(self.model) == bool(self.transcripts):
+            raise ValueError("give either model or transcripts")
+        return self
+
+
+class Corpus(Settings):
+    label: str
+    description: str
+    """What the data is. Every table and figure prints it."""
+    text: tuple[str, ...] = ()
+    """Files, folders or archives of subtitles and transcripts."""
+    harvest: HarvestSettings = HarvestSettings()
+    punctuator: Name | None = None
+    captions: Captions | None = None
+    """In place of `text`: sentences that need no harvest."""
+    share: float = Field(1.0, gt=0, le=1)
+    """The share of the videos to use, chosen by a hash of their ids."""
+    videos: str | None = None
+    """The folder of video files. With one, every model trains only on sentences that have video."""
+    min_coverage: float = Field(0.9, ge=0, le=1)
+    """The share of the wanted videos that must be usable."""
+    max_sentences: PositiveInt | None = None
+    shards: PositiveInt = 1
+    """Jobs for harvesting, and for each frame rate's features."""
+    training: Training
+
+    @model_validator(mode="after")
+    def _has_one_origin(self) -> Self:
+        if bool(self.text) == bool(self.captions):
+            raise ValueError("give either text or captions")
+        return self
+
+
+class Benchmark(Settings):
+    label: str
+    references: str
+    """Who or what made the trees. Every table and figure prints it."""
+    trees: str | None = None
+    """A file of reference trees."""
+    normalise: bool = False
+    """Remove traces, function tags, punctuation and capitals from them, as a treebank needs."""
+    captions: Captions | None = None
+    """Without `trees`: the sentences that Benepar parses."""
+    benepar: str = "benepar_en3"
+    """The folder of its model."""
+
+    @model_validator(mode="after")
+    def _has_an_origin(self) -> Self:
+        if not (self.trees or self.captions):
+            raise ValueError("give trees or captions")
+        return self
+
+
+class System(Settings):
+    model: Literal["c-pcfg", "mmc-pcfg", "ptc-pcfg"]
+    label: str
+    encoders: tuple[Name, ...] = ()
+    span_encoder: Name | None = None
+    video_head: Literal["linear", "transformer"] | None = None
+    """By default `transformer` for MMC-PCFG and `linear` for PTC-PCFG."""
+    similarity: Literal["dot", "cosine", "gated"] | None = None
+    """By default `gated` for MMC-PCFG and `dot` for PTC-PCFG."""
+    projection: str = "random"
+    """How a linear video head starts: `random`, `identity`, or the `fc` of a MIL-NCE checkpoint."""
+    training: Training
+
+    @model_validator(mode="after")
+    def _has_the_parts_of_its_model(self) -> Self:
+        if self.model == "c-pcfg" and (self.encoders or self.span_encoder):
+            raise ValueError("c-pcfg reads text alone, and takes no encoders")
+        if self.model != "c-pcfg" and not (self.encoders and self.span_encoder):
+            raise ValueError(f"{self.model} needs encoders and a span_encoder")
+        return self
+
+
+class Experiment(Settings):
+    """One run for each system, scale and seed."""
+
+    systems: tuple[Name, ...] = Field(min_length=1)
+    corpus: Name | None = None
+    """Only baselines go without."""
+    scales: tuple[Scale, ...] = Field(("all",), min_length=1)
+    seeds: Seeds | None = None
+    """By default the study's."""
+    benchmarks: tuple[Name, ...] = ()
+
+
+class Config(Settings):
+    study: Name
+    """Names the study's folders under results/, work/ and logs/."""
+    data: str
+    """The folder that the config's files are relative to."""
+    seeds: Seeds
+    threads: PositiveInt = 1
+    """For each job that trains, parses, punctuates or extracts features."""
+    compute: ComputeSettings = ComputeSettings()
+    training: Training
+    decoder: Literal["viterbi", "minimum-risk"] = "viterbi"
+    convention: Convention = "ptc-pcfg"
+    video: DecodingSettings = DecodingSettings()
+    example: ExampleSettings = ExampleSettings()
+    redraw: bool = False
+    """Make tables and figures from the study's runs.csv alone."""
+
+    punctuators: dict[Name, Punctuator] = Field(default_factory=dict)
+    corpora: dict[Name, Corpus] = Field(default_factory=dict)
+    benchmarks: dict[Name, Benchmark] = Field(default_factory=dict)
+    encoders: dict[Name, EncoderSettings] = Field(default_factory=dict)
+    span_encoders: dict[Name, SpanEncoderSettings] = Field(default_factory=dict)
+    systems: dict[Name, System] = Field(default_factory=dict)
+
+    experiments: tuple[Experiment, ...] = ()
+    also_harvest: tuple[Name, ...] = ()
+    """Corpora to harvest although no experiment trains on them."""
+    tables: tuple[TableSettings, ...] = ()
+    figures: tuple[FigureSettings, ...] = ()
+
+    @model_validator(mode="after")
+    def _names_are_defined(self) -> Self:
+        systems = [*self.systems, *BASELINES]
+        _require("also_harvest", self.also_harvest, self.corpora)
+        for name, corpus in self.corpora.items():
+            _require(f"corpora.{name}.punctuator", [corpus.punctuator], self.punctuators)
+        for name, system in self.systems.items():
+            if name in BASELINES:
+                raise ValueError(f"systems.{name} has the name of a baseline")
+            _require(f"systems.{name}.encoders", system.encoders, self.encoders)
+            _require(f"systems.{name}.span_encoder", [system.span_encoder], self.span_encoders)
+        for index, experiment in enumerate(self.experiments):
+            key = f"experiments.{index}"
+            _require(f"{key}.systems", experiment.systems, systems)
+            _require(f"{key}.corpus", [experiment.corpus], self.corpora)
+            _require(f"{key}.benchmarks", experiment.benchmarks, self.benchmarks)
+            for name in set(experiment.systems) & set(self.systems):
+                if experiment.corpus is None:
+                    raise ValueError(f"{key} needs a corpus to train {name} on")
+                if self.systems[name].encoders and not self.corpora[experiment.corpus].videos:
+                    raise ValueError(f"{key}: {name} needs video, and corpora.{experiment.corpus} has no videos")
+        for figure in self.figures:
+            if figure.paper != "only":
+                _require(f"{figure.name}.benchmark", [figure.benchmark], self.benchmarks)
+                _require(f"{figure.name}.corpus", [figure.corpus], self.corpora)
+        names = [output.name for output in (*self.tables, *self.figures)]
+        if repeated := [name for name in names if names.count(name) > 1]:
+            raise ValueError(f"two tables or figures are named {repeated[0]}")
+        return self
+
+
+def _require(key: str, names: Iterable[str | None], defined: Collection[str]) -> None:
+    for name in names:
+        if name is not None and name not in defined:
+            raise ValueError(f"{key}: {name!r} is not defined; there are {', '.join(defined) or 'none'}")
