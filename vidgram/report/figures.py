@@ -1,6 +1,5 @@
 """F1 against the number of training sentences, as in figures 2 to 4."""
 
-import textwrap
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -8,7 +7,6 @@ from itertools import cycle
 from pathlib import Path
 from typing import Any
 
-import matplotlib.style
 import numpy as np
 import seaborn as sns
 from matplotlib.axes import Axes
@@ -18,34 +16,20 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from vidgram.errors import InputError
-from vidgram.files import atomic
+from vidgram.report.canvas import PAGE_INCHES, save, styled
 from vidgram.report.provenance import describe_benchmark, notes
 from vidgram.report.published import CITATION
 from vidgram.report.results import METRIC_LABELS, Column, Result
 from vidgram.report.selection import counterpart, published_on, select
 from vidgram.report.settings import FigureSettings
 
-_STYLE: dict[str, Any] = {
-    "font.family": "DejaVu Sans",
-    "font.size": 9,
-    "axes.titlesize": 9,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.grid": True,
-    "axes.grid.axis": "y",
-    "grid.color": "0.92",
-    "legend.fontsize": 8,
-    "legend.frameon": False,
-    "pdf.fonttype": 42,
-    # A dollar sign in a label is a dollar sign.
-    "text.parse_math": False,
-}
 _MAIN_SYSTEMS = ("c-pcfg", "mmc-pcfg", "ptc-pcfg")
 _PALETTE_ORDER = (0, 2, 3, 4, 1, 9, 5, 6, 8)
 _MARKERS = "osD^vP<>X"
 _LEVEL_DASHES = {"right": "--", "random": ":", "left": "-."}
-_NOTE_POINTS = 6.5
-_NOTE_CHARACTERS_PER_INCH = 20
+_HOLLOW_END: dict[str, Any] = {"markerfacecolor": "white", "markersize": 4, "markevery": [1], "clip_on": False}
+_DODGE = 0.25  # Decades.
+_LEGEND_CHARACTERS_PER_INCH = 12.5
 
 
 @dataclass(frozen=True)
@@ -66,10 +50,10 @@ def draw_figure(rows: Iterable[Path], settings: FigureSettings, png: Path, pdf: 
     results = [result for panel in panels for result in (*panel.points, *panel.levels)]
     looks = _looks(results, settings)
     title = benchmark.label if settings.title is None else settings.title
-    footnote = " ".join([_reading_note(results, column), *notes(results, [benchmark])])
+    footnote = " ".join([_reading_note(results, column), *notes(results, [benchmark], brief=True)])
 
-    with matplotlib.style.context(["default", sns.axes_style("ticks"), _STYLE]):
-        figure = Figure(figsize=(4.8 if len(panels) == 1 else 7.4, 3.1))
+    with styled():
+        figure = Figure(figsize=(4.8 if len(panels) == 1 else PAGE_INCHES, 3.1))
         figure.subplots_adjust(left=0.09, right=0.99, top=0.86, wspace=0.08)
         all_axes = figure.subplots(1, len(panels), sharey=True, squeeze=False)[0]
         for axes, panel in zip(all_axes, panels, strict=True):
@@ -77,12 +61,9 @@ def draw_figure(rows: Iterable[Path], settings: FigureSettings, png: Path, pdf: 
         # A horizontal line does not ask for a margin of its own.
         all_axes[0].autoscale(axis="y")
         all_axes[0].set_ylabel(f"{METRIC_LABELS[settings.metric]} (%)")
-        all_axes[0].yaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10]))
+        all_axes[0].yaxis.set_major_locator(MaxNLocator(8, steps=[1, 2, 5, 10]))
         figure.suptitle(title, x=0.54, y=1.0 if panels[0].title else 0.94, fontweight="bold")
-        _add_footnote(figure, footnote)
-        with atomic(png) as png_file, atomic(pdf) as pdf_file:
-            figure.savefig(png_file, format="png", dpi=settings.dpi, bbox_inches="tight")
-            figure.savefig(pdf_file, format="pdf", metadata={"CreationDate": None}, bbox_inches="tight")
+        save(figure, footnote, png, pdf, settings.dpi)
 
 
 def _panels(selected: list[Result], column: Column, settings: FigureSettings) -> list[_Panel]:
@@ -121,10 +102,7 @@ def _looks(results: Sequence[Result], settings: FigureSettings) -> dict[str, dic
     looks: dict[str, dict[str, Any]] = {result.system: {"color": "0.35"} for result in results}
     for system, index, marker in zip(models, cycle(_PALETTE_ORDER), cycle(_MARKERS)):
         looks[system] = {"color": palette[index], "marker": marker}
-    return {
-        system: look | {"color": settings.colours.get(system, look["color"])}
-        for system, look in looks.items()
-    }
+    return {system: look | {"color": settings.colours.get(system, look["color"])} for system, look in looks.items()}
 
 
 def _draw_panel(axes: Axes, panel: _Panel, column: Column, looks: dict[str, dict[str, Any]]) -> None:
@@ -132,10 +110,13 @@ def _draw_panel(axes: Axes, panel: _Panel, column: Column, looks: dict[str, dict
     for point in sorted(panel.points, key=lambda point: point.sentences or 0):
         curves[point.system, point.recipe, point.decoder].append(point)
     entries: list[tuple[Line2D, str]] = []
-    for (system, *variant), points in curves.items():
+    # At a single scale the systems would hide each other, so they stand side by side.
+    dodge = _DODGE if len({point.scale for point in panel.points}) == 1 else 0
+    for index, ((system, *variant), points) in enumerate(curves.items()):
+        shift = 10 ** (dodge * (index - (len(curves) - 1) / 2) / len(curves))
         variants = [key[1:] for key in curves if key[0] == system]
         dashes = ("-", "--", ":", "-.")[variants.index(tuple(variant)) % 4]
-        line = _draw_curve(axes, points, column, looks[system] | {"linestyle": dashes})
+        line = _draw_curve(axes, points, column, looks[system] | {"linestyle": dashes}, shift)
         name = points[0].label
         if len(variants) > 1:
             name += "".join(f", {part}" for part in variant if part)
@@ -143,20 +124,23 @@ def _draw_panel(axes: Axes, panel: _Panel, column: Column, looks: dict[str, dict
     for level in panel.levels:
         mean = level.estimates[column].mean
         level_dashes: Any = (0, (9, 3)) if level.corpus else _LEVEL_DASHES.get(level.system, "--")
-        line = axes.axhline(
-            mean, color=looks[level.system]["color"], linestyle=level_dashes, linewidth=1, zorder=1.8
-        )
+        # A model's line carries its marker, hollow, so that colour is not all that tells two of them apart.
+        look = looks[level.system] | _HOLLOW_END
+        line = axes.axhline(mean, linestyle=level_dashes, linewidth=1, zorder=2.6 if level.corpus else 1.8, **look)
         entries.append((line, f"{level.label}{', in-domain' if level.corpus else ''} ({mean:.1f})"))
 
     _scale_axis(axes, panel.points)
     axes.set_title(panel.title)
     axes.set_xlabel(f"Training sentences from {panel.points[0].corpus_label}")
     lines, names = zip(*entries, strict=True)
-    axes.legend(lines, names, loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=2, columnspacing=1)
+    half = (len(names) + 1) // 2
+    needed = max(map(len, names[:half])) + max(map(len, names[half:]), default=0)
+    columns = 2 if needed <= axes.bbox.width / axes.figure.dpi * _LEGEND_CHARACTERS_PER_INCH else 1
+    axes.legend(lines, names, loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=columns, columnspacing=1)
 
 
-def _draw_curve(axes: Axes, points: Sequence[Result], column: Column, look: dict[str, Any]) -> Line2D:
-    sizes = np.array([point.sentences for point in points])
+def _draw_curve(axes: Axes, points: Sequence[Result], column: Column, look: dict[str, Any], shift: float) -> Line2D:
+    sizes = shift * np.array([point.sentences for point in points])
     means = np.array([point.estimates[column].mean for point in points])
     spreads = np.array([point.estimates[column].sd for point in points], dtype=float)  # None becomes NaN
     axes.fill_between(sizes, means - spreads, means + spreads, color=look["color"], alpha=0.15, linewidth=0)
@@ -195,17 +179,3 @@ def _reading_note(results: Sequence[Result], column: Column) -> str:
     if any(result.published for result in results):
         parts.append("Published bands span the paper's ± values.")
     return " ".join([*parts, "The legend gives each line's highest mean."])
-
-
-def _add_footnote(figure: Figure, text: str) -> None:
-    """Put `text` below everything else. Saving with a tight box makes room for it."""
-    box = figure.get_tightbbox()
-    assert box is not None
-    figure.text(
-        box.x0 / figure.get_figwidth(),
-        (box.y0 - 0.06) / figure.get_figheight(),
-        textwrap.fill(text, int(box.width * _NOTE_CHARACTERS_PER_INCH), break_on_hyphens=False),
-        verticalalignment="top",
-        fontsize=_NOTE_POINTS,
-        color="0.3",
-    )

@@ -1,9 +1,12 @@
 """A grid of text as Markdown and as LaTeX. Whatever the text holds, it comes out as text."""
 
 import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import chain, groupby
 from typing import NamedTuple
+
+MISSING = "\N{EN DASH}"
 
 _MARKDOWN_SPECIAL = re.compile(r"[\\`*_\[\]<>|~&$#]")
 _LATEX = str.maketrans(
@@ -25,6 +28,7 @@ _LATEX = str.maketrans(
 class Cell(NamedTuple):
     text: str
     italic: bool = False
+    bold: bool = False
 
 
 @dataclass(frozen=True)
@@ -39,7 +43,7 @@ class Grid:
     notes: list[str]
 
 
-def _markdown(text: str) -> str:
+def escape_markdown(text: str) -> str:
     return _MARKDOWN_SPECIAL.sub(r"\\\g<0>", " ".join(text.split()))
 
 
@@ -47,19 +51,34 @@ def _latex(text: str) -> str:
     return " ".join(text.split()).translate(_LATEX).replace("--", "-{}-").replace("\N{EN DASH}", "--")
 
 
+def markdown_table(headings: Sequence[str], text_columns: int, lines: Iterable[Iterable[Cell]]) -> str:
+    """A GitHub-flavoured table whose first `text_columns` are aligned left."""
+
+    def marked(cell: Cell) -> str:
+        stars = "*" * (cell.italic + 2 * cell.bold)
+        return f"{stars}{escape_markdown(cell.text)}{stars}"
+
+    alignments = [":--" if index < text_columns else "--:" for index in range(len(headings))]
+    rows = [map(escape_markdown, headings), alignments, *(map(marked, line) for line in lines)]
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def markdown_list(items: Iterable[str]) -> str:
+    return "\n".join(f"- {escape_markdown(item)}" for item in items)
+
+
 def to_markdown(grid: Grid) -> str:
-    """A GitHub-flavoured table, with its caption above and its notes below."""
-    lines = [[_markdown(f"{group} {heading}") for group, heading in grid.headings]]
-    lines.append([":--" if index < grid.text_columns else "--:" for index in range(len(grid.headings))])
-    lines += [
-        [f"*{_markdown(cell.text)}*" if cell.italic else _markdown(cell.text) for cell in line]
-        for block in grid.blocks
-        for line in block
-    ]
-    parts = [f"**{caption}**"] if (caption := _markdown(grid.caption)) else []
-    parts.append("\n".join(f"| {' | '.join(line)} |" for line in lines))
-    parts.append("\n".join(f"- {_markdown(note)}" for note in grid.notes))
+    """The table, with its caption above and its notes below."""
+    parts = [f"**{caption}**"] if (caption := escape_markdown(grid.caption)) else []
+    headings = [f"{group} {heading}" for group, heading in grid.headings]
+    parts.append(markdown_table(headings, grid.text_columns, chain.from_iterable(grid.blocks)))
+    parts.append(markdown_list(grid.notes))
     return "\n\n".join(parts) + "\n"
+
+
+def _latex_cell(cell: Cell) -> str:
+    text = rf"\textbf{{{_latex(cell.text)}}}" if cell.bold else _latex(cell.text)
+    return rf"\textit{{{text}}}" if cell.italic else text
 
 
 def to_latex(grid: Grid) -> str:
@@ -76,9 +95,7 @@ def to_latex(grid: Grid) -> str:
     body.append(" & ".join(_latex(heading) for _, heading in grid.headings) + r" \\")
     for block in grid.blocks:
         body.append(r"\midrule")
-        for line in block:
-            cells = (rf"\textit{{{_latex(text)}}}" if italic else _latex(text) for text, italic in line)
-            body.append(" & ".join(cells) + r" \\")
+        body += [" & ".join(map(_latex_cell, line)) + r" \\" for line in block]
     alignment = ("l" * grid.text_columns).ljust(len(grid.headings), "r")
     lines = [
         r"% Needs \usepackage{booktabs, graphicx}.",

@@ -1,10 +1,10 @@
 """The notes that say what made the numbers of a table or figure."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from vidgram.errors import InputError
-from vidgram.report.published import CITATION
+from vidgram.report.published import CITATION, HARDWARE
 from vidgram.report.results import Benchmark, Result
 from vidgram.scoring import CONVENTIONS
 
@@ -26,19 +26,26 @@ def describe_benchmark(name: str, results: Sequence[Result], output: str) -> Ben
     return found[0]
 
 
-def notes(results: Sequence[Result], benchmarks: Sequence[Benchmark]) -> list[str]:
-    """A sentence each on the data, encoders, training, references, scoring and published values."""
+def notes(
+    results: Sequence[Result], benchmarks: Sequence[Benchmark], hours: bool = False, brief: bool = False
+) -> list[str]:
+    """A sentence each on the data, encoders, training, references, scoring and published values.
+
+    With `hours`, they also name the hardware. `brief` names the convention without explaining it.
+    """
     ours = [result for result in results if not result.published]
     trained = [result for result in ours if result.corpus]
     conventions = dict.fromkeys(benchmark.convention for benchmark in benchmarks)
     topics = {
         "Data": _by_text((result.corpus_label, result.data or NOT_STATED) for result in trained),
-        "Encoders": _by_text((result.label, result.encoders) for result in trained) or "none",
+        "Encoders": _by_text(_encoders(trained)) or ("none" if trained else ""),
         "Recipe": ", ".join(dict.fromkeys(result.recipe for result in trained if result.recipe)),
-        "Decoder": ", ".join(dict.fromkeys(result.decoder for result in trained if result.decoder)),
+        "Hardware": _by_text((result.label, result.hardware or NOT_STATED) for result in trained if hours),
+        "Decoder": ", ".join(dict.fromkeys(result.decoder for result in trained if result.decoder and benchmarks)),
         "References": _by_text((item.label, item.references or NOT_STATED) for item in benchmarks),
         "Scoring": "; ".join(
-            f"{name} \N{EN DASH} {CONVENTIONS.get(name, NOT_STATED)}" for name in conventions
+            f"{name} convention" if brief else f"{name} \N{EN DASH} {CONVENTIONS.get(name, NOT_STATED)}"
+            for name in conventions
         ),
     }
     sentences = [f"{topic}: {text.removesuffix('.')}." for topic, text in topics.items() if text and ours]
@@ -46,9 +53,17 @@ def notes(results: Sequence[Result], benchmarks: Sequence[Benchmark]) -> list[st
         corpora = ", ".join(dict.fromkeys(result.corpus_label for result in theirs if result.corpus))
         facts = [f"trained on {corpora}"] if corpora else []
         facts += ["PTC-PCFG with MIL-NCE"] if any(result.system == "ptc-pcfg" for result in theirs) else []
-        facts += ["five runs, Benepar references, ptc-pcfg scoring"] if benchmarks else ["two V100 GPUs"]
-        sentences.append(f"Published: as printed in {CITATION}, not measured here; {'; '.join(facts)}.")
+        facts += ["five runs, Benepar references, ptc-pcfg scoring"] if benchmarks else []
+        facts += [f"approximate hours on {HARDWARE}"] if hours else []
+        sentences.append("; ".join([f"Published: as printed in {CITATION}, not measured here", *facts]) + ".")
     return sentences
+
+
+def _encoders(results: Sequence[Result]) -> Iterator[tuple[str, str]]:
+    """Each system's name and encoders. The name tells the corpus if the encoders depend on it."""
+    for result in results:
+        varies = any(other.label == result.label and other.encoders != result.encoders for other in results)
+        yield f"{result.label} on {result.corpus_label}" if varies else result.label, result.encoders
 
 
 def _by_text(pairs: Iterable[tuple[str, str]]) -> str:
@@ -57,4 +72,5 @@ def _by_text(pairs: Iterable[tuple[str, str]]) -> str:
     for name, text in pairs:
         if text:
             names[text.removesuffix(".")][name] = None
-    return "; ".join(f"{', '.join(group)} \N{EN DASH} {text}" for text, group in names.items())
+    separator = ". " if any(";" in text for text in names) else "; "
+    return separator.join(f"{', '.join(group)} \N{EN DASH} {text}" for text, group in names.items())

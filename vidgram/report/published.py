@@ -15,7 +15,10 @@ CITATION = "Zhang et al. (2022)"
 BENCHMARKS = {"didemo": "DiDeMo", "youcook2": "YouCook2", "msrvtt": "MSR-VTT"}
 CORPORA = BENCHMARKS | {"howto100m": "HowTo100M"}
 
-_ENCODERS = {"ptc-pcfg": "MIL-NCE", "mmc-pcfg": "video experts and an LSTM", "c-pcfg": ""}
+SCALES = ("29.6k", "296k", "592k", "1.2M", "2.4M")
+HARDWARE = "two V100 GPUs"
+
+_ENCODERS = {"ptc-pcfg": "video: MIL-NCE; spans: MIL-NCE", "mmc-pcfg": "video: MM; spans: LSTM", "c-pcfg": ""}
 
 
 @cache
@@ -50,4 +53,5 @@ def _without_numbers(row: dict[str, str]) -> Result:
         encoders=_ENCODERS.get(row["system"], row["label"]) if corpus else "",
         benchmarks={},
         estimates={},
+        hardware=HARDWARE if corpus else "",
     )

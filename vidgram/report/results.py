@@ -1,5 +1,6 @@
 """Runs summarised over their seeds, in the form that the paper's numbers take too."""
 
+import math
 import statistics
 from collections import defaultdict
 from collections.abc import Iterable
@@ -23,6 +24,13 @@ class Estimate:
     mean: float
     sd: float | None
     by_seed: dict[int | None, float] = field(default_factory=dict)
+
+    def decimals(self, column: Column) -> int:
+        """One for a score. Hours get two significant digits, or more."""
+        return max(1, 1 - math.floor(math.log10(self.mean))) if column == HOURS and self.mean > 0 else 1
+
+    def text(self, form: str = ".1f") -> str:
+        return f"{self.mean:{form}}" + ("" if self.sd is None else f" ± {self.sd:{form}}")
 
 
 @dataclass(frozen=True)
@@ -51,6 +59,15 @@ class Result:
     encoders: str
     benchmarks: dict[str, Benchmark]
     estimates: dict[Column, Estimate]
+    hardware: str = ""
+
+    @property
+    def training_set(self) -> str:
+        """Such as HowTo100M (296k). Empty for a baseline."""
+        size = self.scale
+        if size in ("", "all"):
+            size = f"{self.sentences:,}" if self.sentences else ""
+        return f"{self.corpus_label} ({size})" if self.corpus and size else self.corpus_label
 
 
 def summarise(runs: Iterable[Run]) -> list[Result]:
@@ -92,7 +109,15 @@ def _summarise_seeds(runs: list[Run]) -> Result:
         encoders="; ".join(dict.fromkeys(run.encoders for run in runs if run.encoders)),
         benchmarks=benchmarks,
         estimates={column: _estimate(by_seed) for column, by_seed in values.items()},
+        hardware=" or ".join(dict.fromkeys(filter(None, map(_hardware, runs)))),
     )
+
+
+def _hardware(run: Run) -> str:
+    columns = run.model_extra or {}
+    threads = str(columns.get("threads", ""))
+    threads = threads and f"{threads} CPU thread{'' if threads == '1' else 's'}"
+    return ", ".join(filter(None, [columns.get("processor"), threads, columns.get("precision")]))
 
 
 def _estimate(by_seed: dict[int | None, float]) -> Estimate:

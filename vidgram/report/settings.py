@@ -1,12 +1,13 @@
 """What goes into each table and figure."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import ConfigDict, Field, StringConstraints
+from pydantic import ConfigDict, Field, StringConstraints, model_validator
 
 from vidgram.settings import Settings
 
 FileName = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]*$")]
+Dpi = Annotated[int, Field(ge=50, le=1200)]
 Metric = Literal["NP", "VP", "PP", "SBAR", "ADJP", "ADVP", "c_f1", "s_f1", "hours"]
 
 
@@ -57,6 +58,17 @@ class TableSettings(_Output):
     """F1 or a label's recall, for each benchmark; or hours, the training time."""
     rows: tuple[Rows, ...] = Field((Rows(),), min_length=1)
     """Blocks of rows, from top to bottom. Within one, rows go by corpus, then scale, then system."""
+    layout: Literal["methods", "encoders", "scales"] = "methods"
+    """`encoders` names a row by its video and span encoders. `scales` has a column for each training set."""
+    bold_best: bool = False
+    """Whether each column's best mean is bold. Published values that stand beside ours do not compete."""
+
+    @model_validator(mode="after")
+    def _scales_show_one_quantity(self) -> Self:
+        is_one = self.metrics == ("hours",) or len(self.metrics) == len(self.benchmarks) == 1
+        if self.layout == "scales" and not is_one:
+            raise ValueError("the layout `scales` needs metrics: [hours], or one metric and one benchmark")
+        return self
 
     def blocks(self) -> tuple[Rows, ...]:
         return self.rows
@@ -85,7 +97,7 @@ class FigureSettings(_Output):
     """The title. By default the benchmark's label."""
     colours: dict[str, str] = Field(default_factory=dict)
     """A Matplotlib colour for each system that should not have its default."""
-    dpi: int = Field(200, ge=50, le=1200)
+    dpi: Dpi = 200
     """The resolution of the PNG."""
 
     def blocks(self) -> tuple[Rows, ...]:
@@ -95,3 +107,38 @@ class FigureSettings(_Output):
         if self.baselines:
             blocks.append(Rows(systems=self.baselines, corpora=("",)))
         return tuple(blocks)
+
+
+class TreePanel(Settings):
+    """The system and training set whose tree a panel shows."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    system: str
+    """A model or a baseline."""
+    corpus: str = ""
+    """The training corpus. A baseline has none."""
+    scale: str = "all"
+    """The scale of that corpus."""
+
+    def selects(self, system: str, corpus: str, scale: str) -> bool:
+        return (system, corpus) == (self.system, self.corpus) and (not corpus or scale == self.scale)
+
+
+class TreeFigureSettings(Settings):
+    """The trees of one sentence beside its reference tree."""
+
+    name: FileName
+    """The name of the files, without a suffix."""
+    benchmark: str
+    """The benchmark that holds the sentence."""
+    sentence: str | None = None
+    """Its words, in any case. By default the first sentence of about ten words."""
+    panels: tuple[TreePanel, ...] = Field(min_length=1, max_length=25)
+    """The trees that follow the reference, lettered from (b)."""
+    dpi: Dpi = 200
+    """The resolution of the PNG."""
+
+    def selects(self, system: str, corpus: str, scale: str) -> bool:
+        """Whether a panel shows this system and training set. Only its first seed is needed."""
+        return any(panel.selects(system, corpus, scale) for panel in self.panels)

@@ -1,11 +1,13 @@
 """A table of results as CSV, Markdown and LaTeX."""
 
+import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from vidgram.errors import InputError
 from vidgram.files import atomic
-from vidgram.report.markup import Cell, Grid, to_latex, to_markdown
+from vidgram.report.markup import MISSING, Cell, Grid, to_latex, to_markdown
 from vidgram.report.provenance import describe_benchmark, notes
 from vidgram.report.published import BENCHMARKS, CITATION
 from vidgram.report.results import HOURS, METRIC_LABELS, Benchmark, Column, Result
@@ -16,12 +18,11 @@ from vidgram.scoring import LABELS
 
 VERSION = 1
 
-_MISSING = "\N{EN DASH}"
+_Arrangement = tuple[list[tuple[str, str]], list[list[list[Cell]]]]
+"""The headings of the values, and the blocks of a `Grid`."""
 
 
-def write_table(
-    rows: Iterable[Path], settings: TableSettings, csv: Path, markdown: Path, latex: Path
-) -> None:
+def write_table(rows: Iterable[Path], settings: TableSettings, csv: Path, markdown: Path, latex: Path) -> None:
     """Write one table in three formats, from files of runs (see `rows.py`)."""
     blocks = select(rows, settings)
     selected = [result for block in blocks for result in block]
@@ -34,8 +35,16 @@ def write_table(
     if not blocks:
         raise InputError(f"{settings.name}: its runs have no value for {', '.join(settings.metrics)}.")
 
-    grid = _grid(blocks, columns, benchmarks, settings)
-    records = [record for block in blocks for result in block for record in _records(result, columns)]
+    results = [result for block in blocks for result in block]
+    if settings.layout == "scales":
+        headings, cells = _by_scale(blocks, columns[0], settings)
+    else:
+        headings, cells = _by_result(blocks, columns, benchmarks, settings)
+    stub = _stub(results[0], results, settings)
+    headings[:0] = [("", heading) for heading in (*stub, *([] if settings.paper == "only" else ["n"]))]
+    footnotes = [*_reading_notes(results, settings), *notes(results, list(benchmarks.values()), HOURS in columns)]
+    grid = Grid(settings.name, settings.caption, headings, len(stub), cells, footnotes)
+    records = [record for result in results for record in _records(result, columns)]
     with atomic(csv) as csv_file, atomic(markdown) as markdown_file, atomic(latex) as latex_file:
         write_csv(csv_file, list(records[0]), records)
         markdown_file.write_text(to_markdown(grid), encoding="utf-8")
@@ -91,73 +100,107 @@ def _records(result: Result, columns: Sequence[Column]) -> Iterator[dict[str, ob
             "decoder": result.decoder,
             "data": result.data,
             "encoders": result.encoders,
+            "hardware": result.hardware if metric == "hours" else None,
             "references": benchmark and benchmark.references,
             "convention": benchmark and benchmark.convention,
         }
 
 
-def _grid(
-    blocks: list[list[Result]],
-    columns: list[Column],
-    benchmarks: dict[str, Benchmark],
-    settings: TableSettings,
-) -> Grid:
+def _by_result(
+    blocks: list[list[Result]], columns: list[Column], benchmarks: dict[str, Benchmark], settings: TableSettings
+) -> _Arrangement:
+    """A row for each result, and a column for each benchmark and metric."""
     results = [result for block in blocks for result in block]
-    trained = [result for result in results if result.corpus and not result.published]
-    varied = [name for name in ("recipe", "decoder") if len({getattr(item, name) for item in trained}) > 1]
-    counted = settings.paper != "only"
 
     def line(result: Result) -> list[Cell]:
         runs = max(len(result.estimates[column].by_seed) for column in columns if column in result.estimates)
-        texts = [
-            f"{result.label} (published)" if result.published and counted else result.label,
-            _training_set(result),
-            *(getattr(result, name) or _MISSING for name in varied),
-            *([str(runs or _MISSING)] if counted else []),
-            *(_value(result, column, runs) for column in columns),
-        ]
-        return [Cell(text, italic=result.published and counted) for text in texts]
+        cells = [_cell(result, column, runs, results, settings) for column in columns]
+        return _opening(result, _stub(result, results, settings).values(), runs, settings) + cells
 
-    stubs = ["Method", "Training set", *map(str.capitalize, varied)]
-    headings = [("", heading) for heading in (*stubs, *(["n"] if counted else []))]
-    headings += [(benchmarks[name].label if name else "", METRIC_LABELS[metric]) for name, metric in columns]
-    return Grid(
-        name=settings.name,
-        caption=settings.caption,
-        headings=headings,
-        text_columns=len(stubs),
-        blocks=[[line(result) for result in block] for block in blocks],
-        notes=[*_reading_notes(settings), *notes(results, list(benchmarks.values()))],
-    )
+    headings = [(benchmarks[name].label if name else "", METRIC_LABELS[metric]) for name, metric in columns]
+    return headings, [[line(result) for result in block] for block in blocks]
 
 
-def _reading_notes(settings: TableSettings) -> Iterator[str]:
-    if settings.paper != "only":
+def _by_scale(blocks: list[list[Result]], column: Column, settings: TableSettings) -> _Arrangement:
+    """A row for each system, and a column for each training set: the shape of the paper's cost table."""
+    results = [result for block in blocks for result in block]
+    sets: dict[tuple[str, str], list[Result]] = defaultdict(list)
+    rows: dict[tuple[object, ...], dict[tuple[str, str], Result]] = defaultdict(dict)
+    for result in results:
+        training_set = (result.corpus_label, result.scale or MISSING)
+        sets[training_set].append(result)
+        rows[result.system, result.published, result.recipe, result.decoder][training_set] = result
+    corpora = list(dict.fromkeys(corpus for corpus, _ in sets))
+    order = sorted(sets, key=lambda training_set: corpora.index(training_set[0]))
+
+    def line(row: dict[tuple[str, str], Result]) -> list[Cell]:
+        first = next(iter(row.values()))
+        runs = max(len(result.estimates[column].by_seed) for result in row.values())
+        cells = [_cell(row[key], column, runs, sets[key], settings) if key in row else Cell(MISSING) for key in order]
+        return _opening(first, _stub(first, results, settings).values(), runs, settings) + cells
+
+    return order, [[line(row) for row in rows.values()]]
+
+
+def _is_aside(result: Result, settings: TableSettings) -> bool:
+    """Whether this is a published row among ours."""
+    return result.published and settings.paper != "only"
+
+
+def _opening(result: Result, names: Iterable[str], runs: int, settings: TableSettings) -> list[Cell]:
+    """The cells before a row's values: its names and, unless all rows are the paper's, its number of runs."""
+    texts = [*names, *([] if settings.paper == "only" else [str(runs or MISSING)])]
+    return [Cell(text, italic=_is_aside(result, settings)) for text in texts]
+
+
+def _stub(result: Result, results: Sequence[Result], settings: TableSettings) -> dict[str, str]:
+    """What tells the system of `result` from the others, by heading."""
+    stub = {"Method": result.label}
+    if settings.layout == "encoders":
+        stub = dict(zip(("Video encoder", "Span encoder"), _encoders(result), strict=True))
+    if _is_aside(result, settings):
+        stub[list(stub)[-1]] += " (published)"
+    if settings.layout != "scales":
+        stub["Training set"] = result.training_set or MISSING
+    trained = [other for other in results if other.corpus and not other.published]
+    for name in ("recipe", "decoder"):
+        if len({getattr(other, name) for other in trained}) > 1:
+            stub[name.capitalize()] = getattr(result, name) or MISSING
+    return stub
+
+
+def _encoders(result: Result) -> Sequence[str]:
+    """The video and span encoders, from a label such as `MM + LSTM` or else from the run's own account."""
+    match = re.fullmatch(r"(.+) \+ (.+)", result.label) or re.fullmatch("video: (.+); spans: (.+)", result.encoders)
+    return match.groups() if match else (f"none ({result.label})", "none")
+
+
+def _cell(result: Result, column: Column, runs: int, rivals: Sequence[Result], settings: TableSettings) -> Cell:
+    aside = _is_aside(result, settings)
+    if (estimate := result.estimates.get(column)) is None:
+        return Cell(MISSING, italic=aside)
+    form = "g" if result.published and column == HOURS else f".{estimate.decimals(column)}f"
+    text = estimate.text(form) + ("" if len(estimate.by_seed) == runs else f" (n = {len(estimate.by_seed)})")
+    means = [
+        item.estimates[column].mean for item in rivals if column in item.estimates and not _is_aside(item, settings)
+    ]
+    is_best = not aside and len(means) > 1 and estimate.mean == (min if column == HOURS else max)(means)
+    return Cell(text, italic=aside, bold=settings.bold_best and is_best)
+
+
+def _reading_notes(results: Sequence[Result], settings: TableSettings) -> Iterator[str]:
+    if settings.layout == "scales" and settings.metrics != ("hours",):
+        label = describe_benchmark(settings.benchmarks[0], results, settings.name).label
+        yield f"{METRIC_LABELS[settings.metrics[0]]} on {label}."
+    if any(len(estimate.by_seed) > 1 for result in results for estimate in result.estimates.values()):
         yield "Mean ± sample standard deviation over n seeds."
+    elif settings.paper != "only":
+        yield "n is the number of seeds."
     if set(settings.metrics) != {"hours"}:
         yield "Scores are in percent."
     if not set(settings.metrics).isdisjoint(LABELS):
         yield "A phrase label's column is its recall."
     if "hours" in settings.metrics:
         yield "Hours are the training time of one run."
-
-
-def _training_set(result: Result) -> str:
-    if not result.corpus:
-        return _MISSING
-    size = result.scale
-    if size in ("", "all"):
-        size = f"{result.sentences:,}" if result.sentences else ""
-    return f"{result.corpus_label} ({size})" if size else result.corpus_label
-
-
-def _value(result: Result, column: Column, runs: int) -> str:
-    if (estimate := result.estimates.get(column)) is None:
-        return _MISSING
-    form = ".1f"
-    if column == HOURS:
-        form = "g" if result.published else ".3f" if estimate.mean < 1 else ".1f"
-    text = f"{estimate.mean:{form}}"
-    if estimate.sd is not None:
-        text += f" ± {estimate.sd:{form}}"
-    return text if len(estimate.by_seed) == runs else f"{text} (n = {len(estimate.by_seed)})"
+    if settings.bold_best:
+        yield "Bold marks the best mean of a column."

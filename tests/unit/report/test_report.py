@@ -2,9 +2,10 @@ import csv
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
-from matplotlib.figure import Figure
+import yaml
 from pydantic import ValidationError
 
 from vidgram.errors import InputError
@@ -13,9 +14,10 @@ from vidgram.report.published import published_results
 from vidgram.report.rows import merge_rows, read_rows, write_row
 from vidgram.report.settings import FigureSettings, TableSettings
 from vidgram.report.tables import write_table
-from vidgram.scoring import LABELS, score
+from vidgram.scoring import score
 from vidgram.trees import Span, Tree
 
+PUBLISHED = yaml.safe_load((Path(__file__).parents[3] / "configs/published.yaml").read_text())
 AWKWARD = r"=1+1 | <b>*a*_b $\x$ 5% & [c] --d"
 FIGURE = {"name": "figure", "benchmark": "didemo", "corpus": "toy"}
 
@@ -48,7 +50,7 @@ def rows(row):
 def table(tmp_path):
     def table(rows, /, **settings):
         paths = [tmp_path / f"table.{suffix}" for suffix in ("csv", "md", "tex")]
-        write_table(rows, TableSettings(name="table", **settings), *paths)
+        write_table(rows, TableSettings(**{"name": "table"} | settings), *paths)
         text, markdown, latex = (path.read_text(encoding="utf-8") for path in paths)
         return list(csv.DictReader(text.splitlines())), markdown, latex
 
@@ -56,10 +58,8 @@ def table(tmp_path):
 
 
 @pytest.fixture
-def figure(tmp_path, monkeypatch):
+def figure(tmp_path, drawn):
     """Draw a figure, and return it with the bytes of its files."""
-    drawn, save = [], Figure.savefig
-    monkeypatch.setattr(Figure, "savefig", lambda self, *a, **k: (drawn.append(self), save(self, *a, **k)))
 
     def figure(rows, **settings):
         paths = [tmp_path / "figure.png", tmp_path / "figure.pdf"]
@@ -249,20 +249,55 @@ def test_the_published_numbers_give_the_gains_of_section_4_4():
         assert (data, model) == pytest.approx(gains)
 
 
-@pytest.mark.parametrize(("number", "benchmark"), [(2, "didemo"), (3, "youcook2"), (4, "msrvtt")])
-def test_the_appendix_is_reprinted_exactly(shared, table, number, benchmark):
-    paper = (shared / "papers/ptc-pcfg.txt").read_text(encoding="utf-8")
-    printed = paper.split(f"Table {number}: Performance comparison on ")[1].split("\n\n")[1].splitlines()[1:]
-    variants = {"milnce-lstm", "mm-lstm", "milnce-tinybert", "clip-clip"}
-    systems = list({result.system for result in published_results()} - variants)
-    settings = {
-        "benchmarks": [benchmark],
-        "metrics": [*LABELS, "c_f1", "s_f1"],
-        "rows": [{"systems": systems}],
-    }
-    ours = [line for line in table([], paper="only", **settings)[1].splitlines() if line.startswith("|")][2:]
+@pytest.mark.parametrize(
+    ("index", "title"),
+    [
+        (0, "Table 1: Performance comparison across"),
+        (1, "Table 2: Performance comparison across"),
+        (2, "Table 1: The approximate"),
+        (3, "Table 2: Performance comparison on"),
+        (4, "Table 3: Performance comparison on"),
+        (5, "Table 4: Performance comparison on"),
+    ],
+)
+def test_the_published_config_reprints_each_table_in_order(shared, table, index, title):
+    def numbers(text):
+        cells = (re.findall(r"(?<![\w(.,])\d+(?:\.\d+)?(?![\w.,)])", line) for line in text.splitlines())
+        return [list(map(float, line)) for line in cells if line]
 
-    def numbers(lines):
-        return sorted(re.findall(r"\d+\.\d\b", line) for line in lines)
+    printed = (shared / "papers/ptc-pcfg.txt").read_text(encoding="utf-8").split(title)[1].split("\n\n")[1]
+    ours = table([], **PUBLISHED["tables"][index])[1].split("\n\n")[1]
+    assert numbers(ours) == numbers(printed) != []
 
-    assert numbers(ours) == numbers(printed)
+
+def test_the_cost_table_has_a_column_for_each_scale(row, table):
+    machine = {"processor": "Abacus", "threads": 2}
+    rows = [
+        row(50, seconds=7200, **machine),
+        row(50, seconds=9, scale="1k", sentences=1000, **machine),
+        row(50, seconds=900, system="other", label="Other", **machine),
+    ]
+    records, markdown, _ = table(rows, metrics=["hours"], layout="scales", bold_best=True)
+    assert "| Method | n | Toy 1k | Toy 29.6k |" in markdown
+    assert "| C-PCFG | 1 | 0.0025 | 2.0 |\n| Other | 1 | \N{EN DASH} | **0.25** |" in markdown
+    assert records[0]["hardware"] == "Abacus, 2 CPU threads" and "Abacus" in markdown
+    with pytest.raises(ValidationError, match="one metric and one benchmark"):
+        table(rows, layout="scales")
+
+
+def test_rows_can_be_named_by_their_encoders(row, table):
+    rows = [row(50, system="a", label="MM + LSTM"), row(60, system="b", encoders="video: V; spans: S"), row(40)]
+    _, markdown, latex = table(rows, metrics=["s_f1"], layout="encoders", bold_best=True)
+    assert "| MM | LSTM | Toy (29.6k) | 1 | 50.0 |" in markdown and "| none (C-PCFG) | none |" in markdown
+    assert r"V & S & Toy (29.6k) & 1 & \textbf{60.0}" in latex
+
+
+def test_systems_at_a_single_scale_stand_side_by_side(row, figure):
+    (axes,) = figure([row(50), row(50, system="other")])[0].axes
+    first, second = (line.get_xdata()[0] for line in axes.lines if line.get_marker() in ("o", "^"))
+    assert axes.get_xlim()[0] < first < 29600 < second < axes.get_xlim()[1]
+
+
+def test_the_notes_tell_apart_a_systems_encoders_on_each_corpus(row, table):
+    _, markdown, _ = table([row(50), row(50, corpus="wild", corpus_label="Wild", encoders="huge")])
+    assert "C-PCFG on Toy \N{EN DASH} tiny; C-PCFG on Wild \N{EN DASH} huge." in markdown

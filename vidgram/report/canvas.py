@@ -1,0 +1,55 @@
+"""What all figures share: their style, their footnote and their files."""
+
+import textwrap
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Any
+
+import matplotlib.style
+import seaborn as sns
+from matplotlib.figure import Figure
+
+from vidgram.files import atomic
+
+PAGE_INCHES = 7.0
+"""The width of a figure that spans both columns of a paper."""
+
+_STYLE: dict[str, Any] = {
+    "font.family": "DejaVu Sans",
+    "font.size": 9,
+    "axes.titlesize": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.grid.axis": "y",
+    "grid.color": "0.92",
+    "legend.fontsize": 8,
+    "legend.frameon": False,
+    "pdf.fonttype": 42,
+    # A dollar sign in a label is a dollar sign.
+    "text.parse_math": False,
+}
+_NOTE_POINTS = 6.5
+_NOTE_CHARACTERS_PER_INCH = 21
+
+
+def styled() -> AbstractContextManager[None]:
+    """The context in which to make and save a figure. The user's own Matplotlib settings play no part."""
+    return matplotlib.style.context(["default", sns.axes_style("ticks"), _STYLE])
+
+
+def save(figure: Figure, footnote: str, png: Path, pdf: Path, dpi: int) -> None:
+    """Put `footnote` below everything else, and write both files. Equal figures give equal bytes."""
+    box = figure.get_tightbbox()
+    assert box is not None
+    figure.text(
+        box.x0 / figure.get_figwidth(),
+        (box.y0 - 0.08) / figure.get_figheight(),
+        textwrap.fill(footnote, int(box.width * _NOTE_CHARACTERS_PER_INCH), break_on_hyphens=False),
+        verticalalignment="top",
+        fontsize=_NOTE_POINTS,
+        color="0.3",
+    )
+    with atomic(png) as png_file, atomic(pdf) as pdf_file:
+        figure.savefig(png_file, format="png", dpi=dpi, bbox_inches="tight")
+        figure.savefig(pdf_file, format="pdf", metadata={"CreationDate": None}, bbox_inches="tight")
