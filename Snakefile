@@ -1,10 +1,9 @@
-"""vidgram: from subtitles and videos to grammars, tables and figures.
-
-A study writes to three folders of its own:
-  results/STUDY/   tables, figures, runs.csv, and runs/SYSTEM/CORPUS/SCALE/seed-N/
-  work/STUDY/      sentences, features and references
-  logs/STUDY/      a log for each job
-"""
+# vidgram: from subtitles and videos to grammars, tables and figures.
+#
+# A study writes to three folders of its own:
+#   results/STUDY/   tables, figures, runs.csv, and runs/SYSTEM/CORPUS/SCALE/seed-N/
+#   work/STUDY/      sentences, features and references
+#   logs/STUDY/      a log for each job
 
 from snakemake.utils import min_version
 
@@ -24,6 +23,6 @@ include: "rules/report.smk"
 
 
 rule all:
+    default_target: True
     input:
         everything(),
-    default_target: True

@@ -30,15 +30,10 @@ corpora:
     punctuator: shapes
     videos: videos
     shards: 2
-    training:  # Far smaller than the paper's, which are the defaults.
-      epochs: 3
-      batch_size: 16
-      learning_rate: 0.003
+    training:  # Where the example departs from the paper's settings, which are the defaults.
+      epochs: 2
       grammar:
-        nonterminals: 12
-        preterminals: 24
-        symbol_size: 64
-        latent_size: 4
+        latent_size: 1
         embedding_size: 32
         hidden_size: 32
       matching:
@@ -94,7 +89,7 @@ systems:
 experiments:
   - systems: [c-pcfg, mmc-pcfg, ptc-pcfg, left, right, random]
     corpus: shapes
-    scales: [400, 1.2k, 3.6k]
+    scales: [1k, 2k, 4k]
     benchmarks: [descriptions, instructions]
 
 tables:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import torch
@@ -66,7 +67,9 @@ class RandomClips:
 class Workload:
     """4,096 sentences of words drawn by Zipf's law. Every contender takes the same batches of them."""
 
-    def __init__(self, size: Size, folder: Path) -> None:
+    def __init__(self, size: Size) -> None:
+        self._scratch = TemporaryDirectory()
+        folder = Path(self._scratch.name, "dataset")
         rng = np.random.default_rng(0)
         lengths = rng.lognormal(2.39, 0.6, 8192).round().astype(int)
         lengths = np.full(4096, size.length) if size.length else lengths[(lengths >= 2) & (lengths <= 39)][:4096]

@@ -4,7 +4,7 @@
 
 study: open
 data: data
-seeds: [1110, 1117, 1119]
+seeds: [1110, 1117]
 
 punctuators:
   farming:
@@ -57,17 +57,20 @@ encoders:
     kind: xclip
     label: X-CLIP video tower (in place of MIL-NCE)
     weights: microsoft/xclip-base-patch32
+    fps: 3
     frames: 8
     rows_per_video: 1
   resnet50:
     kind: image-logits
     label: ResNet-50
     weights: microsoft/resnet-50
+    fps: 3
     rows_per_video: 4
   dinov2:
     kind: image-pooled
     label: DINOv2-small
     weights: facebook/dinov2-small
+    fps: 3
     rows_per_video: 4
 
 span_encoders:

@@ -1,4 +1,4 @@
-"""The checked config, the study's folders, and the input functions that the rules share."""
+# The checked config, the study's folders, and the input functions that the rules share.
 
 import os
 import re
@@ -91,8 +91,8 @@ def rows_of(output):
 
 
 def files_of(target):
-    rule = rules.write_table if target in study.tables else rules.draw_figure
-    return expand(rule.output, table=target, figure=target)
+    maker = rules.write_table if target in study.tables else rules.draw_figure
+    return expand(maker.output, table=target, figure=target)
 
 
 def everything():

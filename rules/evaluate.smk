@@ -1,4 +1,4 @@
-"""Parsing and scoring are jobs of their own, so neither a decoder nor a convention ever retrains."""
+# Parsing and scoring are jobs of their own, so neither a decoder nor a convention ever retrains.
 
 from vidgram.baselines import BASELINES
 

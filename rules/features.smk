@@ -1,4 +1,4 @@
-"""Videos -> shards of features -> the rows of each sentence."""
+# Videos -> shards of features -> the rows of each sentence.
 
 
 rule catalogue_videos:

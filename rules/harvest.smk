@@ -1,4 +1,4 @@
-"""Subtitles, transcripts or captions -> sentences -> one memory-mapped training set for all scales."""
+# Subtitles, transcripts or captions -> sentences -> one memory-mapped training set for all scales.
 
 from vidgram.example.settings import BENCHMARKS
 

@@ -1,4 +1,4 @@
-"""A benchmark's reference trees: from a file that the user supplies, or from Benepar."""
+# A benchmark's reference trees: from a file that the user supplies, or from Benepar.
 
 
 rule copy_references:

@@ -1,4 +1,4 @@
-"""Tables and figures. Each depends only on the runs that it shows, and its name is a target."""
+# Tables and figures. Each depends only on the runs that it shows, and its name is a target.
 
 if not settings.redraw:
 

@@ -1,4 +1,4 @@
-"""One job for each system, training set and seed."""
+# One job for each system, training set and seed.
 
 RUN = "{system}/{corpus}/{scale}/seed-{seed}"
 

@@ -16,9 +16,7 @@ from vidgram.matching.settings import MatcherSettings, MatchingSettings, SpanEnc
 from vidgram.matching.spans import SpanContext
 from vidgram.training.batches import Batch
 
-SMALL = GrammarSettings(
-    nonterminals=4, preterminals=6, symbol_size=12, latent_size=5, embedding_size=10, hidden_size=8
-)
+SMALL = GrammarSettings(nonterminals=4, preterminals=6, symbol_size=12, latent_size=5, embedding_size=10, hidden_size=8)
 SMALL_MATCHING = {"joint_size": 8, "heads": 2, "feedforward_size": 16}
 WORDS = [f"w{index}" for index in range(30)]
 PTC = MatcherSettings(
@@ -71,8 +69,7 @@ def random_dataset(folder, sentences=48, longest=9, seed=0):
     rng = np.random.default_rng(seed)
     lengths = rng.integers(2, longest + 1, sentences)
     rows = [
-        Sentence(str(i), f"v{i % 7}", None, None, tuple(rng.choice(WORDS, n).tolist()))
-        for i, n in enumerate(lengths)
+        Sentence(str(i), f"v{i % 7}", None, None, tuple(rng.choice(WORDS, n).tolist())) for i, n in enumerate(lengths)
     ]
     build_dataset(rows, folder)
     return Dataset(folder)

@@ -3,8 +3,12 @@
 A maximum is no matrix product, so these are compiled loops. They release the interpreter's lock.
 """
 
+from typing import Any
+
 import numba
 import numpy as np
+from llvmlite.ir import FunctionType
+from numba.extending import intrinsic
 
 IMPOSSIBLE = -1e30
 """Stands for log 0, since the kernels promise the compiler finite numbers."""
@@ -18,11 +22,23 @@ def arrange_blocks(table: np.ndarray, n: int) -> np.ndarray:
     return np.concatenate([block.reshape(len(table), -1) for block in blocks], axis=1)
 
 
+@intrinsic
+def _larger(_: Any, first: Any, second: Any) -> Any:
+    """LLVM's own maximum. Unlike Numba's `max`, it lets a running maximum be vectorised."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        kind = values[0].type
+        maximum = builder.module.declare_intrinsic("llvm.maxnum", [kind], FunctionType(kind, [kind, kind]))
+        return builder.call(maximum, values, fastmath=("fast",))
+
+    return first(first, second), generate
+
+
 @_compile
 def _best_sum(first: np.ndarray, second: np.ndarray) -> float:
     best = first[0] + second[0]
     for index in range(len(first)):
-        best = max(best, first[index] + second[index])
+        best = _larger(best, first[index] + second[index])
     return best
 
 

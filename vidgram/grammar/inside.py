@@ -69,7 +69,7 @@ def inside(rules: Rules, lengths: Tensor, layout: Layout) -> Chart:
         split_scales[:, :inner] += split_scales[:, inner + 2 :]
         scale = split_scales[:, : inner + 2].amax(1)
         split_scales -= scale[:, None]
-        split_scales[:, inner + 2 :] = 0
+        split_scales[:, inner + 2 :].zero_()
         values = chart.index_select(0, children.flatten()).view(count, -1, n) * split_scales.exp_()[:, :, None]
         left, beside_word, right = values.split([inner, 2, inner], 1)
 

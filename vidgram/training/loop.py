@@ -18,6 +18,7 @@ from vidgram.training.checkpoints import Progress, restore_checkpoint, save_chec
 from vidgram.training.step import Step
 
 CURVE_POINTS = 100
+LOG_SECONDS = 30
 
 log = logging.getLogger(__name__)
 
@@ -86,7 +87,10 @@ def _add_curve_point(step: Step, progress: Progress, total: int) -> None:
         "matching": totals["matching"] / totals["sentences"],
         "gradient_norm": totals["gradient_norm"] / totals["steps"],
     }
+    earlier = progress.curve[-1]["seconds"] if progress.curve else 0
     progress.curve.append(point)
+    if progress.steps < total and earlier // LOG_SECONDS == progress.seconds // LOG_SECONDS:
+        return
     message = "step %(step)d/%(total)d, %(seconds).0f s: %(nats_per_word).3f nats a word, KL %(kl).2f"
     log.info(message + (", matching %(matching).3f" if point["matching"] else ""), point | {"total": total})
 

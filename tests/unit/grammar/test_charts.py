@@ -98,9 +98,7 @@ def test_a_uniform_grammar_counts_catalan_many_trees():
     rules = random_rules(0, [length], spread=0.0)
     trees = math.comb(2 * length - 2, length - 1) // length * n ** (length - 2) * p**length
     chart = inside(rules, torch.tensor([length]), Layout([length]))
-    assert chart.log_likelihood.item() == pytest.approx(
-        math.log(trees) - (length - 1) * math.log((n + p) ** 2)
-    )
+    assert chart.log_likelihood.item() == pytest.approx(math.log(trees) - (length - 1) * math.log((n + p) ** 2))
 
 
 @pytest.mark.parametrize("spread", [1.0, 5.0, 10.0])
@@ -123,7 +121,8 @@ def test_float32_holds_for_long_sentences_and_sharp_grammars(spread):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_the_fast_form_equals_the_plain_one_whatever_the_padding(seed):
+def test_the_fast_form_equals_the_plain_one_whatever_the_padding(seed, monkeypatch):
+    monkeypatch.setattr("vidgram.grammar.emissions._BLOCK_WORDS", 7)
     grammar = small_grammar(seed)
     lengths = torch.randint(2, 12, (5,)).sort(descending=True).values.tolist()
     slots = [16] * 5 if seed % 2 else None
@@ -142,9 +141,7 @@ def test_bfloat16_products_keep_the_loss_and_the_direction_of_the_gradient():
     batch = make_batch(torch.randint(30, (4, 9)), [9, 7, 7, 3])
     exact, lowered = (sum(model(batch, products)) for products in (torch.float32, torch.bfloat16))
     assert_close(lowered, exact, rtol=3e-3, atol=0)
-    first, second = (
-        torch.cat([g.flatten() for g in gradients(x.sum(), model).values()]) for x in (exact, lowered)
-    )
+    first, second = (torch.cat([g.flatten() for g in gradients(x.sum(), model).values()]) for x in (exact, lowered))
     assert torch.cosine_similarity(first, second, 0) > 0.999
 
 

@@ -37,9 +37,7 @@ def similarity(matcher, span, clip, partner):
     if matcher.similarity == "cosine":
         return torch.cosine_similarity(span, clip.mean(0), 0)
     span, partner = span / span.norm(), partner / partner.norm()
-    weights = matcher.gated.mixture(partner if matcher.settings.mixture_weights == "clip" else span).softmax(
-        0
-    )
+    weights = matcher.gated.mixture(partner if matcher.settings.mixture_weights == "clip" else span).softmax(0)
     y = matcher.gated.gates(span).view(len(clip), -1)
     return weights @ torch.cosine_similarity(y * y.sigmoid(), clip)
 
@@ -65,11 +63,7 @@ def span_by_span(model, batch):
                 vectors[b] = weights @ label_vectors(matcher.span, batch.words[b, :length], start, end)
         for b, span in vectors.items():
             rivals = [similarity(matcher, other, clips[b], span) for c, other in vectors.items() if c != b]
-            rivals += [
-                similarity(matcher, span, clip, vectors.get(c, span))
-                for c, clip in enumerate(clips)
-                if c != b
-            ]
+            rivals += [similarity(matcher, span, clip, vectors.get(c, span)) for c, clip in enumerate(clips) if c != b]
             hinge = (torch.stack(rivals) - similarity(matcher, span, clips[b], span) + settings.margin).relu()
             losses[b] += marginals[b, start, end].sum() * hinge.sum() / len(lengths)
     return torch.stack(losses)

@@ -1,0 +1,33 @@
+"""Print speed and memory as Markdown tables. Run it on an idle machine."""
+
+import argparse
+from pathlib import Path
+
+import torch
+
+from benchmarks.models import growth, memory, peers, steps
+from benchmarks.stages import stages
+from vidgram.hardware import choose, tune_process
+
+PARTS = {part.__name__: part for part in (steps, peers, memory, stages, growth)}
+
+if __name__ == "__main__":
+    listing = "\n".join(f"  {name:8}{part.__doc__}" for name, part in PARTS.items())
+    parser = argparse.ArgumentParser(
+        "python -m benchmarks",
+        description=__doc__,
+        epilog=f"parts:\n{listing}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS), metavar="PART")
+    parser.add_argument("--device", choices=["auto", "cpu", "cuda"], default="auto")
+    parser.add_argument("--batches", type=int, default=12, help="default: 12")
+    parser.add_argument("--subtitles", type=Path, help="real subtitles to harvest, in place of synthetic ones")
+    parser.add_argument("--videos", type=Path, help="a folder of real clips, in place of synthetic ones")
+    options = parser.parse_args()
+
+    tune_process()
+    machine = choose(options.device).describe()
+    print(f"{machine['processor']}, {machine['threads']} threads, torch {torch.__version__}\n")
+    for name in options.only:
+        PARTS[name](options)

@@ -1,0 +1,34 @@
+"""Clocks, and tables of what they read."""
+
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+
+import numpy as np
+import torch
+
+
+def seconds(work: Callable[[], object]) -> float:
+    wait = torch.cuda.synchronize if torch.cuda.is_available() else lambda: None
+    wait()
+    began = time.perf_counter()
+    work()
+    wait()
+    return time.perf_counter() - began
+
+
+def side_by_side(steps: Mapping[str, Callable[[int], object]], batches: int) -> dict[str, np.ndarray]:
+    """Each contender's seconds on each batch. They take turns, so a slow spell of the machine hits all alike."""
+    # A GPU meets each shape twice before it replays a graph. On a CPU the heap grows until it has met the longest batch.
+    for batch in [*range(batches)] * (2 if torch.cuda.is_available() else 1):
+        for step in steps.values():
+            step(batch)
+    times = [[seconds(lambda: step(batch)) for step in steps.values()] for batch in range(batches)]  # noqa: B023
+    return dict(zip(steps, np.array(times).T, strict=True))
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    for row in (header, ["---"] * len(header)):
+        print("|", " | ".join(row), "|")
+    for row in rows:
+        print("|", " | ".join(row), "|", flush=True)
+    print()

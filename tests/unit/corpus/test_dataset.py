@@ -1,0 +1,57 @@
+import random
+
+import numpy as np
+import pytest
+
+from vidgram.corpus.dataset import SENTENCES, Dataset, build_dataset, read_summary
+from vidgram.corpus.selection import Selection
+from vidgram.corpus.sentences import Sentence, read_sentences
+from vidgram.corpus.vocabulary import Vocabulary
+from vidgram.errors import InputError
+
+
+def corpus(videos=40):
+    rng = random.Random(0)
+    return [
+        Sentence(f"v{v}#{n}", f"v{v}", n, n + 1, tuple(rng.choices("abcdefg", k=rng.randint(2, 6))))
+        for v in range(videos)
+        for n in range(3)
+    ]
+
+
+def test_the_arrays_hold_the_sentences(tmp_path):
+    build_dataset(corpus(), tmp_path / "all")
+    dataset, stored = Dataset(tmp_path / "all"), list(read_sentences(tmp_path / "all" / SENTENCES))
+    indices = np.arange(len(dataset))
+    rows = zip(dataset.padded(indices, 6), dataset.lengths(indices), strict=True)
+    assert [tuple(dataset.words[t] for t in row[:n]) for row, n in rows] == [sentence.words for sentence in stored]
+    assert set(stored) == set(corpus())
+
+
+def test_scales_nest_and_do_not_depend_on_shards_or_the_share(tmp_path):
+    whole = corpus()
+    by_shard = sorted(whole, key=lambda sentence: Selection(0, 3).owns(sentence.video))
+    half = [sentence for sentence in whole if not Selection(share=0.5).reason_to_drop(sentence.video)]
+    build_dataset(whole, tmp_path / "whole")
+    build_dataset(by_shard, tmp_path / "capped", max_sentences=30)
+    build_dataset(half, tmp_path / "half")
+    assert 30 < len(half) < len(whole)
+    assert len({Dataset(tmp_path / name).digest(30) for name in ("whole", "capped", "half")}) == 1
+    assert Dataset(tmp_path / "whole").digest(29) != Dataset(tmp_path / "whole").digest(30)
+
+
+def test_every_drop_is_counted(tmp_path):
+    cases = [("v", 0, 1), ("v", 0, 4), ("gone", 0, 2), ("v", 9, 2), ("v", 0, 2)]
+    sentences = [Sentence("", video, start, start + 1, ("a",) * words) for video, start, words in cases]
+    build_dataset(sentences, tmp_path / "kept", max_words=3, durations={"v": 5.0})
+    summary = read_summary(tmp_path / "kept")
+    assert (summary["sentences"], list(summary["dropped"].values())) == (1, [1, 1, 1, 1])
+    with pytest.raises(InputError, match="1 with fewer than 2 words"):
+        build_dataset(sentences[:1], tmp_path / "none")
+    assert [path.name for path in tmp_path.iterdir()] == ["kept"]
+
+
+def test_only_all_digit_words_become_the_number_token():
+    vocabulary = Vocabulary.commonest({"350": 2, "12": 2, "1.5": 3, "cups": 3, "rare": 1}, 3)
+    assert vocabulary.words == ("<unknown>", "<number>", "1.5", "cups")
+    assert vocabulary.encode(["7", "1.5", "Cups", "rare", "2.5"]) == [1, 2, 3, 0, 0]

@@ -1,0 +1,102 @@
+import json
+import subprocess
+import sys
+
+import nltk
+import pytest
+
+from tests.models import SMALL
+from vidgram.cli import main
+
+TINY = [f"--set=grammar.{key}={value}" for key, value in SMALL.model_dump().items()]
+
+
+@pytest.fixture
+def vidgram(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+
+    def call(*arguments, status=0):
+        try:
+            main(arguments)
+            code = 0
+        except SystemExit as stop:
+            code = stop.code
+        captured = capsys.readouterr()
+        assert code == status, captured.err
+        return captured
+
+    return call
+
+
+def leaves(output):
+    return [nltk.Tree.fromstring(line).leaves() for line in output.splitlines()]
+
+
+def test_harvest_train_parse_and_score(vidgram, tmp_path):
+    (tmp_path / "soup.srt").write_text("1\n00:00:00,000 --> 00:00:08,000\nChop the big onion. Then fry it gently.\n")
+    vidgram("harvest", "soup.srt", "-o", "soup.jsonl")
+    last = json.loads((tmp_path / "soup.jsonl").read_text().splitlines()[-1])
+    assert [last[key] for key in ("video", "start", "end", "words")] == ["soup", 4, 8, ["then", "fry", "it", "gently"]]
+
+    vidgram("train", "soup.jsonl", "-o", "grammar", "--seed", "3", *TINY)
+    (tmp_path / "gold").write_text("(S (NP (X The) (X -LRB-)) (X fry))\n")
+    (tmp_path / "ours").write_text(vidgram("parse", "grammar", "--trees", "gold").out)
+    assert leaves((tmp_path / "ours").read_text()) == [["The", "-LRB-", "fry"]]
+    assert json.loads(vidgram("score", "gold", "ours", "--json").out)["scored"] == 1
+
+
+@pytest.mark.parametrize(("baseline", "f1"), [("left", 100), ("right", 0)])
+def test_baselines_score_against_unlabelled_brackets(vidgram, tmp_path, baseline, f1):
+    (tmp_path / "gold").write_text("( ( the dog ) barks )\n")
+    (tmp_path / "ours").write_text(vidgram("parse", baseline, "--trees", "gold").out)
+    scores = json.loads(vidgram("score", "gold", "ours", "--json").out)
+    assert (scores["c_f1"], scores["s_f1"]) == (f1, f1)
+
+
+def test_every_line_gets_a_tree(vidgram, tmp_path):
+    (tmp_path / "lines").write_bytes(b"\xef\xbb\xbfStir it, slowly!\r\n\r\nsalt\r\nuse f(x)y now")
+    output = vidgram("parse", "right", "lines")
+    assert leaves(output.out) == [["stir", "it", "slowly"], [], ["salt"], ["use", "f-LRB-x-RRB-y", "now"]]
+    assert "Line 2 has no words" in output.err
+    assert leaves(vidgram("parse", "right", "lines", "--tokenized").out)[0] == ["Stir", "it,", "slowly!"]
+
+
+def test_text_as_windows_saves_it_trains_the_same_grammar(vidgram, tmp_path):
+    (tmp_path / "clean").write_text("cut the bread\nadd salt\n")
+    (tmp_path / "saved").write_bytes(b"\xef\xbb\xbfCut the bread.\r\n\r\n  ADD salt  \r\n")
+    for name in ("clean", "saved"):
+        vidgram("train", name, "-o", f"{name}-grammar", *TINY)
+    assert len({path.read_bytes() for path in tmp_path.glob("*-grammar/grammar.safetensors")}) == 1
+
+
+@pytest.mark.parametrize(
+    ("content", "arguments", "message"),
+    [
+        (b"", ["train", "absent", "-o", "out"], "absent: No such file"),
+        (b"", ["train", "in.txt", "-o", "out"], "no sentence to train on"),
+        (b'{"words": ["a", "b"]}\n{"words": "a b"}', ["train", "in.txt", "-o", "out"], 'line 2 needs "words"'),
+        ("a b".encode("utf-16"), ["train", "in.txt", "-o", "out"], "not UTF-8"),
+        (b"a b", ["train", "in.txt", "-o", "out", "--set", "grammar.nonterminal=3"], "did you mean 'nonterminals'"),
+        (b"a b", ["train", "in.txt", "-o", "out", "--epochs", "0"], "epochs: Input should be greater than 0"),
+        (b"a b", ["train", "in.txt", "-o", "in.txt"], "in.txt: File exists"),
+        (b"a b", ["parse", "rihgt", "in.txt"], "neither a grammar's folder nor"),
+        (b"a b", ["parse", ".", "in.txt"], "holds no finished grammar"),
+        (b"(S (X a)", ["score", "in.txt", "in.txt"], "never closed"),
+        (b"now we wait " * 50, ["harvest", "in.txt", "-o", "out"], "--punctuator"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_bad_input_gets_one_message_and_leaves_nothing(vidgram, tmp_path, content, arguments, message):
+    (tmp_path / "in.txt").write_bytes(content)
+    output = vidgram(*arguments, status=1)
+    assert message in output.err.splitlines()[-1]
+    assert (output.out, output.err.count("error:")) == ("", 1)
+    assert [path.name for path in tmp_path.iterdir()] == ["in.txt"]
+
+
+def test_parse_reads_standard_input_and_a_baseline_needs_no_torch():
+    program = (
+        "import sys, vidgram.cli; vidgram.cli.main(['parse', 'left', '--tokenized']); assert 'torch' not in sys.modules"
+    )
+    result = subprocess.run([sys.executable, "-c", program], input="a b c\n", capture_output=True, text=True)
+    assert (result.returncode, result.stdout) == (0, "(X (X (X a) (X b)) (X c))\n")

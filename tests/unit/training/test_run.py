@@ -1,0 +1,162 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+
+import filelock
+import numpy as np
+import pytest
+import torch
+from safetensors.torch import load_file
+
+from tests.models import MODELS, SMALL, SMALL_MATCHING, RandomClips, random_dataset
+from vidgram.errors import InputError
+from vidgram.training import checkpoints
+from vidgram.training.batches import Batcher, epoch_order
+from vidgram.training.run import CHECKPOINT, train
+from vidgram.training.settings import ComputeSettings, TrainingSettings
+
+SETTINGS = TrainingSettings(grammar=SMALL, matching=SMALL_MATCHING, batch_size=16, epochs=2)
+COMPUTE = ComputeSettings(device="cpu", checkpoint_every=2)
+
+
+def run(dataset, folder, model="c-pcfg", seed=1, settings=SETTINGS, clips=None):
+    """Six steps."""
+    clips = clips or ([RandomClips(len(dataset), 3)] if MODELS[model] else [])
+    train(dataset, folder, settings, COMPUTE, seed=seed, matcher=MODELS[model], clips=clips)
+    return (folder / "grammar.safetensors").read_bytes()
+
+
+def record(folder):
+    return json.loads((folder / "run.json").read_text())
+
+
+def signal_in_step(patch, step, number):
+    make, calls = Batcher.__call__, iter(range(1, 100))
+
+    def make_and_signal(self, indices):
+        if next(calls) == step:
+            os.kill(os.getpid(), number)
+        return make(self, indices)
+
+    patch(Batcher, "__call__", make_and_signal)
+
+
+@pytest.fixture(scope="module")
+def dataset(tmp_path_factory):
+    return random_dataset(tmp_path_factory.mktemp("data") / "dataset")
+
+
+@pytest.fixture
+def stopped(dataset, tmp_path):
+    def stop(model="c-pcfg"):
+        with pytest.MonkeyPatch.context() as patch, pytest.raises(InputError, match="Stopped after step 3 of 6"):
+            signal_in_step(patch.setattr, 3, signal.SIGTERM)
+            run(dataset, tmp_path / "run", model)
+        assert not (tmp_path / "run/grammar.json").exists()
+        return tmp_path / "run"
+
+    return stop
+
+
+def test_equal_seeds_give_equal_weights_and_others_differ_in_data_order_too(dataset, tmp_path):
+    first, again, other = (run(dataset, tmp_path / str(i), seed=seed) for i, seed in enumerate([1, 1, 2]))
+    assert first == again != other
+    assert len({tuple(epoch_order(20, seed, epoch)) for seed in (1, 2) for epoch in (0, 1)}) == 4
+
+
+def test_matching_changes_the_grammar(dataset, tmp_path):
+    assert len({run(dataset, tmp_path / model, model) for model in MODELS}) == 3
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_a_terminated_run_resumes_to_the_weights_of_an_unbroken_one(dataset, tmp_path, stopped, model):
+    folder = stopped(model)
+    assert run(dataset, folder, model) == run(dataset, tmp_path / "unbroken", model)
+    resumed, unbroken = record(folder), record(tmp_path / "unbroken")
+    assert resumed["resumed_at"] == [3]
+    assert resumed["curve"][-1]["nats_per_word"] == unbroken["curve"][-1]["nats_per_word"]
+    assert not (folder / CHECKPOINT).exists()
+
+
+KILLED = """
+import signal, sys, torch
+from pathlib import Path
+from tests.unit.training.test_run import run, signal_in_step
+from vidgram.corpus.dataset import Dataset
+torch.set_num_threads(int(sys.argv[4]))
+signal_in_step(setattr, 6, signal.SIGKILL)
+run(Dataset(Path(sys.argv[1])), Path(sys.argv[2]), sys.argv[3])
+"""
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_a_killed_run_resumes_from_its_last_checkpoint(tmp_path, pytestconfig, model):
+    dataset = random_dataset(tmp_path / "dataset")
+    arguments = tmp_path / "dataset", tmp_path / "run", model, str(torch.get_num_threads())
+    killed = subprocess.run([sys.executable, "-c", KILLED, *arguments], cwd=pytestconfig.rootpath)
+    assert killed.returncode == -signal.SIGKILL
+    assert run(dataset, tmp_path / "run", model) == run(dataset, tmp_path / "unbroken", model)
+    assert record(tmp_path / "run")["resumed_at"] == [4]
+
+
+@pytest.mark.parametrize("change", ["seed", "settings", "data", "truncation"])
+def test_a_checkpoint_that_does_not_fit_is_never_used(dataset, tmp_path, stopped, caplog, change):
+    folder = stopped()
+    options = {"seed": {"seed": 2}, "settings": {"settings": SETTINGS.model_copy(update={"beta1": 0.5})}}.get(
+        change, {}
+    )
+    if change == "data":
+        dataset = random_dataset(tmp_path / "other", seed=1)
+    if change == "truncation":
+        os.truncate(folder / CHECKPOINT, (folder / CHECKPOINT).stat().st_size // 2)
+    assert run(dataset, folder, **options) == run(dataset, tmp_path / "fresh", **options)
+    assert ("truncated or damaged" if change == "truncation" else "other settings or data") in caplog.text
+
+
+def test_a_second_trainer_is_refused(dataset, tmp_path):
+    with filelock.FileLock(tmp_path / ".lock"), pytest.raises(InputError, match="Another process is training"):
+        run(dataset, tmp_path)
+
+
+def test_a_loss_that_is_not_finite_leaves_no_grammar_or_checkpoint(dataset, tmp_path):
+    clips = RandomClips(len(dataset), 3)
+    clips.rows[:] = np.nan
+    with pytest.raises(InputError, match="loss is not finite by step 2"):
+        run(dataset, tmp_path, "ptc-pcfg", clips=[clips])
+    assert not list(tmp_path.glob("[!.]*"))
+
+
+def test_a_full_disk_keeps_the_earlier_checkpoint(dataset, stopped, monkeypatch):
+    folder = stopped()
+    earlier = (folder / CHECKPOINT).read_bytes()
+
+    def fill_the_disk(tensors, path, metadata):
+        path.write_bytes(b"half")
+        raise checkpoints.SafetensorError("I/O error: No space left on device (os error 28)")
+
+    monkeypatch.setattr(checkpoints, "save_file", fill_the_disk)
+    with pytest.raises(InputError, match="No space left on device"):
+        run(dataset, folder)
+    assert {path.name for path in folder.iterdir()} - {".lock"} == {CHECKPOINT}
+    assert (folder / CHECKPOINT).read_bytes() == earlier
+
+
+def test_a_run_records_how_it_was_made(dataset, tmp_path):
+    run(dataset, tmp_path)
+    made = record(tmp_path)
+    assert TrainingSettings(**made["settings"]) == SETTINGS
+    assert (made["seed"], made["sentences"], made["steps"], made["device"]) == (1, 48, 6, "cpu")
+    assert made["versions"]["torch"] == torch.__version__
+    assert made["parameters"] == sum(t.numel() for t in load_file(tmp_path / "grammar.safetensors").values())
+
+
+def test_a_scale_larger_than_the_corpus_is_refused(dataset, tmp_path):
+    with pytest.raises(InputError, match="needs 49 sentences, and the corpus has 48"):
+        train(dataset, tmp_path, SETTINGS, COMPUTE, seed=1, sentences=49)
+
+
+def test_a_value_beside_a_recipe_wins():
+    paper = TrainingSettings(recipe="paper", matching={"weight": 0.5})
+    assert (paper.matching.weight, paper.matching.spans, paper.grammar.initial_weights) == (0.5, "all", "xavier")
