@@ -1,4 +1,4 @@
-"""Captions from the annotation files of DiDeMo, YouCook2 and MSR-VTT, or from plain text."""
+"""Captions of DiDeMo, YouCook2 and MSR-VTT, from their annotation files or the Pentathlon's; or plain text."""
 
 import json
 import math
@@ -6,10 +6,11 @@ import tarfile
 import zipfile
 import zlib
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
+from vidgram.corpus import pentathlon
 from vidgram.corpus.sentences import Sentence
 from vidgram.corpus.tokens import tokenize
 from vidgram.errors import InputError
@@ -62,34 +63,62 @@ _ANNOTATIONS: dict[str, tuple[Callable[[Any, str], Iterator[_Caption]], str]] = 
 }
 """Each format's reader, and the names of its files within an archive."""
 
-FORMATS = (*_ANNOTATIONS, "text")
+FORMATS = (*_ANNOTATIONS, "pentathlon", "text")
 
 
 def read_captions(
-    path: Path, format: str, split: str | None = None, *, language: str = "en", expected: int | None = None
+    path: Path | Sequence[Path],
+    format: str,
+    split: str | None = None,
+    *,
+    language: str = "en",
+    expected: int | None = None,
 ) -> Iterator[Sentence]:
-    """The captions of `split` (train, val or test; None for all) in the file's order, repeats included.
+    """The captions of `split` (train, val or test; None for all) in the files' order, repeats included.
 
     An annotation file may lie in a zip or tar archive. `text` is one caption a line, and has no splits.
+    `pentathlon` takes a benchmark's releases, as archives or folders: 1 has train and val, and 2 has test.
     `expected` is the number of captions that there must be; it is checked before the first is given.
     """
     if format not in FORMATS:
         raise InputError(f"{format!r} is not a format of captions. Choose from {', '.join(FORMATS)}.")
-    if not path.is_file():
-        raise InputError(f"{path} is not a file.")
-    captions = list(_text(path)) if format == "text" else _annotated(path, format)
+    paths = [path] if isinstance(path, Path) else list(path)
+    place = " with ".join(map(str, paths))
+    if format == "pentathlon":
+        captions = list(_pentathlon(paths, split))
+    else:
+        captions = [caption for file in paths for caption in _read_file(file, format)]
     if not captions:
-        raise InputError(f"{path} holds no caption.")
+        raise InputError(f"{place} holds no caption.")
     if split:
-        captions = _of_split(captions, split, path)
+        captions = _of_split(captions, split, place)
     if expected is not None and len(captions) != expected:
         raise InputError(
-            f"{path} has {len(captions):,} captions{f' in {split}' if split else ''}, and {expected:,} were "
+            f"{place} has {len(captions):,} captions{f' in {split}' if split else ''}, and {expected:,} were "
             "expected. Some copies of a benchmark drop repeated captions or missing videos."
         )
     return (
         Sentence(item.id, item.video, item.start, item.end, tuple(tokenize(item.text, language))) for item in captions
     )
+
+
+def youcook2_videos(path: Path) -> set[str]:
+    """The YouTube ids in YouCook2's annotation file, which section 4.1 leaves out of HowTo100M."""
+    if not (videos := {caption.video for caption in _read_file(path, "youcook2")}):
+        raise InputError(f"{path} holds no caption.")
+    return videos
+
+
+def _pentathlon(releases: list[Path], split: str | None) -> Iterator[_Caption]:
+    for name in [_short_name(split)] if split else pentathlon.SPLITS:
+        for identifier, video, text in pentathlon.read_split(releases, name):
+            yield _Caption(identifier, video, None, None, text, name)
+
+
+def _read_file(path: Path, format: str) -> list[_Caption]:
+    if not path.is_file():
+        raise InputError(f"{path} is not a file.")
+    return list(_text(path)) if format == "text" else _annotated(path, format)
 
 
 def _text(path: Path) -> Iterator[_Caption]:
@@ -142,12 +171,12 @@ def _members(names: Iterable[str], pattern: str, archive: Path) -> list[str]:
     return sorted(members)
 
 
-def _of_split(captions: list[_Caption], split: str, path: Path) -> list[_Caption]:
+def _of_split(captions: list[_Caption], split: str, place: str) -> list[_Caption]:
     wanted = (None, _short_name(split))
     chosen = [caption for caption in captions if (caption.split and _short_name(caption.split)) in wanted]
     if not chosen:
         present = sorted({_short_name(caption.split) for caption in captions if caption.split})
-        raise InputError(f"{path} has no split {split!r}. It has {', '.join(present)}.")
+        raise InputError(f"{place} has no split {split!r}. It has {', '.join(present)}.")
     return chosen
 
 

@@ -1,0 +1,1 @@
+"""Where the inputs are published, and how they get onto the disk."""

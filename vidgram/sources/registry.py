@@ -1,0 +1,54 @@
+"""The table of public inputs, `registry.tsv`, with the config's changes."""
+
+import csv
+from collections.abc import Mapping
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from vidgram.errors import InputError
+from vidgram.files import read_lines
+from vidgram.sources.settings import SourceSettings
+
+REGISTRY = Path(__file__).with_name("registry.tsv")
+
+
+class Source(SourceSettings):
+    name: str
+    path: str
+
+
+def load_sources(
+    overrides: Mapping[str, SourceSettings | Mapping[str, Any]] | None = None, mirror: str | None = None
+) -> dict[str, Source]:
+    """The sources by name. An override changes the keys that it gives; with a new name and a `path`, it adds one.
+
+    `mirror` is the address of a copy of the data folder. Each source comes from `{mirror}/{path}`, unless an
+    override gives it an address.
+    """
+    table = csv.DictReader(read_lines(REGISTRY), delimiter="\t")
+    rows = {row["name"]: {key: value for key, value in row.items() if value} for row in table}
+    changes = {
+        name: given.model_dump(exclude_unset=True) if isinstance(given, SourceSettings) else dict(given)
+        for name, given in (overrides or {}).items()
+    }
+    sources: dict[str, Source] = {}
+    for name in rows | changes:
+        row, change = rows.get(name, {}), changes.get(name, {})
+        if not (path := change.get("path", row.get("path"))):
+            close = get_close_matches(name, rows.keys() - {name}, 1)
+            raise InputError(f"The source {name!r} needs a path." + (f" Did you mean {close[0]!r}?" if close else ""))
+        if mirror and "address" not in change:
+            # A mirror holds what was taken out of an archive, which the archive's checksum does not describe.
+            stale = ("note", "member", "sha256") if "member" in row else ("note",)
+            row = {key: value for key, value in row.items() if key not in stale}
+            row["address"] = f"{mirror.rstrip('/')}/{quote(str(path))}"
+        try:
+            source = Source.check({**row, **change, "name": name})
+        except InputError as error:
+            raise InputError(f"The source {name!r}: {error}") from None
+        if twin := next((other for other in sources.values() if other.path == source.path), None):
+            raise InputError(f"The sources {twin.name!r} and {name!r} have the same path, {path}.")
+        sources[name] = source
+    return sources
