@@ -5,6 +5,7 @@ import threading
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,10 +13,11 @@ import numpy as np
 import torch
 
 from vidgram.errors import InputError
-from vidgram.video.encoders import Encoder
+from vidgram.video.encoders import Encoder, SoundEncoder
 from vidgram.video.frames import decode, plan_rows
 from vidgram.video.programs import DecoderError
 from vidgram.video.settings import DecodingSettings
+from vidgram.video.sound import decode_sound, has_sound
 
 
 class Batch(NamedTuple):
@@ -71,10 +73,23 @@ def read_ahead(
 
 
 def _batches(video: Path, duration: float, encoders: Sequence[Encoder], decoding: DecodingSettings) -> Generator[Batch]:
-    collectors = [_Collector(plan_rows(duration, each.settings), decoding.batch_frames) for each in encoders]
+    """A video without a sound track has no batches for the encoders that listen."""
+    listeners = [index for index, each in enumerate(encoders) if isinstance(each, SoundEncoder)]
+    for index in listeners if listeners and has_sound(video, decoding.timeout) else ():
+        settings = encoders[index].settings
+        with closing(decode_sound(video, duration, settings, decoding.timeout)) as rows:
+            while sounds := list(islice(rows, max(1, decoding.batch_frames // settings.frames))):
+                yield Batch(video, index, encoders[index].prepare(torch.from_numpy(np.stack(sounds))))
+    collectors = {
+        index: _Collector(plan_rows(duration, each.settings), decoding.batch_frames)
+        for index, each in enumerate(encoders)
+        if index not in listeners
+    }
+    if not collectors:
+        return
     with closing(decode(video, duration, encoders[0].settings.fps, decoding)) as frames:
         for number, frame in enumerate(frames):
-            for index, collector in enumerate(collectors):
+            for index, collector in collectors.items():
                 for pixels in collector.take(number, frame):
                     clips = torch.from_numpy(pixels / np.float32(255)).permute(0, 1, 4, 2, 3)
                     yield Batch(video, index, encoders[index].prepare(clips))

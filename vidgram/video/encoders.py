@@ -28,11 +28,16 @@ class Encoder(nn.Module):
         raise NotImplementedError
 
 
+class SoundEncoder(Encoder):
+    """Turns the sound of a row into one vector: `clips` is (rows, samples), mono at 16 kHz, in [-1, 1]."""
+
+
 def load_encoder(settings: EncoderSettings) -> Encoder:
     try:
-        kind = pkgutil.resolve_name(KINDS.get(settings.kind, settings.kind))
+        kind = pkgutil.resolve_name(KINDS[settings.kind].code if settings.kind in KINDS else settings.kind)
     except (ImportError, AttributeError) as error:
-        raise InputError(f"The encoder {settings.kind} cannot be imported: {error}.") from error
+        hint = " It needs envs/video.yaml, or vidgram's `video` extra." * (settings.environment == "video")
+        raise InputError(f"The encoder {settings.kind} cannot be imported: {error}.{hint}") from error
     if not (isinstance(kind, type) and issubclass(kind, Encoder)):
         raise InputError(f"{settings.kind} is not a subclass of vidgram.video.encoders.Encoder.")
     return kind(settings).eval()

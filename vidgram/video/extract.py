@@ -4,6 +4,7 @@ import logging
 import tempfile
 import time
 from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
@@ -12,14 +13,16 @@ import torch
 from tqdm import tqdm
 
 from vidgram.errors import InputError
+from vidgram.files import write_record
 from vidgram.hardware import Hardware, choose
 from vidgram.video.batches import Batch, read_ahead
 from vidgram.video.catalogue import read_catalogues
-from vidgram.video.encoders import Encoder, load_encoder
+from vidgram.video.encoders import Encoder, SoundEncoder, load_encoder
 from vidgram.video.frames import plan_rows
 from vidgram.video.journal import Journal
 from vidgram.video.programs import require
 from vidgram.video.settings import DecodingSettings, EncoderSettings
+from vidgram.video.sound import samples_per_row
 from vidgram.video.store import VERSION, Extent, digest_of, lay_out, write_store
 
 log = logging.getLogger(__name__)
@@ -61,9 +64,27 @@ def extract_features(
         log.info("%d videos to encode, %d kept from an earlier try.", len(pending), len(files) - len(pending))
         _encode_videos(pending, models, decoding, hardware, journal)
         for index, (name, settings) in enumerate(encoders.items()):
-            features = (journal.read(file, index) for file in files.values())
-            write_store(outputs[name], recipes[index], widths[index], _extents(durations, settings), features)
+            extents = _extents(durations, settings)
+            soundless: list[str] = []
+            features = _read_rows(journal, index, files, extents, widths[index], soundless)
+            write_store(outputs[name], recipes[index], widths[index], extents, features)
+            if isinstance(models[index], SoundEncoder):
+                write_record(outputs[name] / "soundless.json", "soundless", 1, {"videos": soundless})
+            if soundless:
+                message = "%s: %d of %d videos have no sound track. Their rows are zeros; soundless.json lists them."
+                log.warning(message, name, len(soundless), len(files))
         journal.clear()
+
+
+def _read_rows(
+    journal: Journal, encoder: int, files: dict[str, Path], extents: dict[str, Extent], width: int, soundless: list[str]
+) -> Iterator[np.ndarray]:
+    """Each video's rows. One that gave the encoder nothing to hear gets zeros, and joins `soundless`."""
+    for video, file in files.items():
+        if not len(rows := journal.read(file, encoder)):
+            soundless.append(video)
+            rows = np.zeros((extents[video].rows, width), np.float32)
+        yield rows
 
 
 def _encode_videos(
@@ -89,7 +110,8 @@ def _encode_videos(
                     raise InputError(f"The encoder {label} gave values that are not finite for {item.video}.")
                 blocks[item.video, item.encoder].append(rows)
             else:
-                journal.add(item, [np.concatenate(blocks.pop((item, index))) for index in range(len(models))])
+                parts = (blocks.pop((item, index), [np.empty(0)]) for index in range(len(models)))
+                journal.add(item, [np.concatenate(part) for part in parts])
                 progress.update()
     log.info("Took %.1f s, of which %.1f s in the encoders.", time.perf_counter() - started, encoding)
 
@@ -106,9 +128,12 @@ def _encode(model: Encoder, clips: torch.Tensor, hardware: Hardware) -> np.ndarr
 
 
 def _measure_width(model: Encoder, hardware: Hardware, side: int) -> int:
-    """Encode one grey row. An empty shard has a width too, and a faulty encoder fails before any decoding."""
-    grey = torch.full((1, model.settings.frames, 3, side, side), 0.5)
-    return _encode(model, model.prepare(grey), hardware).shape[1]
+    """Encode one blank row. An empty shard has a width too, and a faulty encoder fails before any decoding."""
+    if isinstance(model, SoundEncoder):
+        blank = torch.zeros(1, samples_per_row(model.settings))
+    else:
+        blank = torch.full((1, model.settings.frames_seen, 3, side, side), 0.5)
+    return _encode(model, model.prepare(blank), hardware).shape[1]
 
 
 def _extents(durations: dict[str, float], encoder: EncoderSettings) -> dict[str, Extent]:

@@ -17,14 +17,15 @@ def count_frames(duration: float, fps: float) -> int:
 
 
 def plan_rows(duration: float, encoder: EncoderSettings) -> np.ndarray:
-    """(rows, frames): the frame numbers of each row. A last row that is short repeats the last frame."""
+    """(rows, frames seen): the frame numbers of each row. A last row that is short repeats the last frame."""
     count = count_frames(duration, encoder.fps)
     if encoder.rows_per_video:
         slots = encoder.rows_per_video * encoder.frames
         numbers = (2 * np.arange(slots) + 1) * count // (2 * slots)
     else:
         numbers = np.arange(math.ceil(count / encoder.frames) * encoder.frames).clip(max=count - 1)
-    return numbers.reshape(-1, encoder.frames)
+    seen = np.linspace(0, encoder.frames - 1, encoder.frames_seen).round().astype(int)
+    return numbers.reshape(-1, encoder.frames)[:, seen]
 
 
 def decode(video: Path, duration: float, fps: float, decoding: DecodingSettings) -> Generator[np.ndarray]:

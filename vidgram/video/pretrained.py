@@ -11,21 +11,31 @@ from vidgram.video.encoders import Encoder
 from vidgram.video.settings import EncoderSettings
 
 
+def load_pretrained(settings: EncoderSettings, architecture: Any, *preprocessors: Any) -> list[Any]:
+    """The model that `weights` names, and then each of its preprocessors, given their classes."""
+    weights = str(settings.weights)
+    try:
+        parts = [kind.from_pretrained(weights, trust_remote_code=False) for kind in preprocessors]
+        model, report = architecture.from_pretrained(
+            weights, dtype=torch.float32, output_loading_info=True, trust_remote_code=False
+        )
+    except (OSError, ValueError) as error:
+        cause = str(error).partition("\n")[0]
+        raise InputError(f"{weights} cannot be loaded as {settings.kind}: {cause}") from error
+    # transformers fills absent weights with random numbers, which would pass for pretrained features.
+    if absent := sorted(key for key in report["missing_keys"] if not key.endswith("num_batches_tracked")):
+        raise InputError(f"{weights} lacks weights that kind {settings.kind} needs, such as {absent[0]}.")
+    return [model, *parts]
+
+
 class _Pretrained(Encoder):
     def __init__(self, settings: EncoderSettings, architecture: Any) -> None:
         super().__init__(settings)
-        weights = str(settings.weights)
-        try:
-            self.processor = transformers.AutoImageProcessor.from_pretrained(weights, trust_remote_code=False)
-            self.model, report = architecture.from_pretrained(
-                weights, dtype=torch.float32, output_loading_info=True, trust_remote_code=False
-            )
-        except (OSError, ValueError) as error:
-            cause = str(error).partition("\n")[0]
-            raise InputError(f"{weights} cannot be loaded as {settings.kind}: {cause}") from error
-        # transformers fills absent weights with random numbers, which would pass for pretrained features.
-        if absent := sorted(key for key in report["missing_keys"] if not key.endswith("num_batches_tracked")):
-            raise InputError(f"{weights} lacks weights that kind {settings.kind} needs, such as {absent[0]}.")
+        self.model, self.processor = load_pretrained(settings, architecture, transformers.AutoImageProcessor)
+
+    def require_frames(self, frames: int) -> None:
+        if frames != (seen := self.settings.frames_seen):
+            raise InputError(f"{self.settings.weights} takes {frames} frames a row, and is given {seen}.")
 
     def prepare(self, clips: torch.Tensor) -> torch.Tensor:
         images = np.rint(clips.flatten(0, 1).permute(0, 2, 3, 1).numpy() * 255).astype(np.uint8)
@@ -38,8 +48,7 @@ class XClip(_Pretrained):
 
     def __init__(self, settings: EncoderSettings) -> None:
         super().__init__(settings, transformers.XCLIPModel)
-        if (frames := self.model.config.vision_config.num_frames) != settings.frames:
-            raise InputError(f"{settings.weights} takes {frames} frames a row, and frames is {settings.frames}.")
+        self.require_frames(self.model.config.vision_config.num_frames)
         del self.model.text_model
 
     def forward(self, clips: torch.Tensor) -> torch.Tensor:
@@ -55,6 +64,17 @@ class ImageLogits(_Pretrained):
     def forward(self, clips: torch.Tensor) -> torch.Tensor:
         logits = self.model(pixel_values=clips.flatten(0, 1)).logits
         return logits.float().unflatten(0, clips.shape[:2]).mean(1)
+
+
+class VideoLogits(_Pretrained):
+    """The logits of a video classifier, such as TimeSformer."""
+
+    def __init__(self, settings: EncoderSettings) -> None:
+        super().__init__(settings, transformers.AutoModelForVideoClassification)
+        self.require_frames(getattr(self.model.config, "num_frames", settings.frames_seen))
+
+    def forward(self, clips: torch.Tensor) -> torch.Tensor:
+        return self.model(pixel_values=clips).logits
 
 
 class ImagePooled(_Pretrained):

@@ -1,39 +1,87 @@
 """Settings of video decoding and of the encoders."""
 
 import re
-from typing import Any, Self
+from typing import Any, Literal, NamedTuple, Self
 
-from pydantic import PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
 from vidgram.settings import Settings
 
-PRETRAINED_KINDS = {
-    "xclip": "vidgram.video.pretrained:XClip",
-    "image-logits": "vidgram.video.pretrained:ImageLogits",
-    "image-pooled": "vidgram.video.pretrained:ImagePooled",
+
+class Kind(NamedTuple):
+    """What a config can tell of a built-in encoder, without importing it."""
+
+    code: str
+    needs: tuple[str, ...] = ("weights",)
+    """The keys that must be set."""
+    options: tuple[str, ...] = ()
+    """The further keys that it reads."""
+    files: tuple[str, ...] = ()
+    environment: str = "core"
+    listens: bool = False
+
+
+_WEIGHTS, _VECTORS = ("weights",), ("vectors",)
+KINDS = {
+    "xclip": Kind("vidgram.video.pretrained:XClip"),
+    "image-logits": Kind("vidgram.video.pretrained:ImageLogits"),
+    "image-pooled": Kind("vidgram.video.pretrained:ImagePooled"),
+    "video-logits": Kind("vidgram.video.pretrained:VideoLogits"),
+    "s3d": Kind("vidgram.experts.s3d:MilNceVideo", options=("size", "layer"), files=_WEIGHTS),
+    "timm": Kind("vidgram.experts.classifiers:Timm", environment="video"),
+    "places365": Kind("vidgram.experts.classifiers:Places365", options=("size",), files=_WEIGHTS, environment="video"),
+    "r2plus1d": Kind("vidgram.experts.classifiers:R2Plus1D", options=("size",), files=_WEIGHTS, environment="video"),
+    "ocr": Kind("vidgram.experts.ocr:Ocr", needs=_VECTORS, files=_VECTORS, environment="video"),
+    "face": Kind("vidgram.experts.face:Face", files=_WEIGHTS, environment="video"),
+    "audio-logits": Kind("vidgram.experts.listeners:AudioLogits", listens=True),
+    "speech": Kind("vidgram.experts.listeners:Speech", needs=_WEIGHTS + _VECTORS, files=_VECTORS, listens=True),
+    "toy-colour": Kind("vidgram.video.toy:Colour", needs=()),
+    "toy-shape": Kind("vidgram.video.toy:Shape", needs=()),
+    "toy-motion": Kind("vidgram.video.toy:Motion", needs=()),
+    "toy-scene": Kind("vidgram.video.toy:Scene", needs=()),
 }
-TOY_KINDS = {
-    "toy-colour": "vidgram.video.toy:Colour",
-    "toy-shape": "vidgram.video.toy:Shape",
-    "toy-motion": "vidgram.video.toy:Motion",
-    "toy-scene": "vidgram.video.toy:Scene",
-}
-KINDS = PRETRAINED_KINDS | TOY_KINDS
+
+
+def _optional() -> Any:
+    """Left out of a dump while unset, so that a store's record holds only the keys that shaped it."""
+    return Field(None, exclude_if=lambda value: value is None)
 
 
 class EncoderSettings(Settings):
     kind: str
     """A built-in kind, or `module:Class` for an encoder of your own."""
     weights: str | None = None
-    """A Hugging Face model's name, or its folder."""
+    """A Hugging Face model's name or folder, or for some kinds a checkpoint file."""
+    vectors: str | None = _optional()
+    """`ocr` and `speech`: a text file of word vectors."""
     fps: PositiveFloat = 1.0
     """Frames decoded a second. Encoders with the same value share one decoding."""
     frames: PositiveInt = 1
     """Frames a row. A row covers `frames / fps` seconds."""
+    sample: PositiveInt | None = _optional()
+    """How many of a row's frames the encoder sees, evenly spread. By default all."""
     rows_per_video: PositiveInt | None = None
     """For short clips: cut each video into this many rows, whatever its length. 1 is one pass a clip."""
+    size: PositiveInt | None = _optional()
+    """The side of the network's input in pixels: by default 224 for `s3d` and `places365`, and 112 for `r2plus1d`."""
+    layer: Literal["mixed_5c", "embedding"] | None = _optional()
+    """`s3d`: the pooled `mixed_5c` (1024, the default), or the embedding that it shares with text (512)."""
     label: str = ""
     """The name that tables print. By default the weights' name, or else the kind."""
+
+    @property
+    def frames_seen(self) -> int:
+        return self.sample or self.frames
+
+    @property
+    def environment(self) -> str:
+        """`core` or `video`: the smallest of the workflow's environments that runs it. `video` runs every kind."""
+        return KINDS[self.kind].environment if self.kind in KINDS else "core"
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        """The keys whose values are always local files, and never a hub's names."""
+        return KINDS[self.kind].files if self.kind in KINDS else ()
 
     @model_validator(mode="before")
     @classmethod
@@ -41,7 +89,7 @@ class EncoderSettings(Settings):
         if not isinstance(entry, dict):
             return entry
         label = str(entry.get("label") or entry.get("weights") or entry.get("kind"))
-        if str(entry.get("kind")) in TOY_KINDS and "not pretrained" not in label:
+        if str(entry.get("kind")).startswith("toy-") and "not pretrained" not in label:
             label += " (not pretrained)"
         return {**entry, "label": label}
 
@@ -49,12 +97,20 @@ class EncoderSettings(Settings):
     def _check_kind(self) -> Self:
         if self.kind not in KINDS and not re.fullmatch(r"\w+(\.\w+)*:\w+", self.kind):
             raise ValueError(f"kind {self.kind!r} is neither module:Class nor one of {', '.join(KINDS)}")
-        if self.kind in PRETRAINED_KINDS and not self.weights:
-            raise ValueError(f"kind {self.kind} needs weights")
-        if self.kind in TOY_KINDS and self.weights:
-            raise ValueError(f"kind {self.kind} takes no weights")
-        if self.kind in ("toy-motion", "toy-scene") and self.frames < 2:
+        if self.frames_seen > self.frames:
+            raise ValueError(f"sample is {self.sample}, and a row has only {self.frames} frames")
+        if kind := KINDS.get(self.kind):
+            for key in ("weights", "vectors", "size", "layer"):
+                if key in kind.needs and not getattr(self, key):
+                    raise ValueError(f"kind {self.kind} needs {key}")
+                if key not in kind.needs + kind.options and getattr(self, key):
+                    raise ValueError(f"kind {self.kind} takes no {key}")
+            if kind.listens and (self.rows_per_video or self.sample):
+                raise ValueError(f"kind {self.kind} hears rows of frames / fps seconds: no rows_per_video or sample")
+        if self.kind in ("toy-motion", "toy-scene") and self.frames_seen < 2:
             raise ValueError(f"kind {self.kind} needs 2 or more frames to see motion")
+        if self.kind == "s3d" and (self.frames_seen % 2 or (self.size or 0) % 2):
+            raise ValueError("kind s3d needs an even size, and an even number of frames or an even sample of them")
         return self
 
 

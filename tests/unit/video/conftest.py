@@ -5,9 +5,11 @@ import numpy as np
 import pytest
 import torch
 
+from tests.miniature_weights import build_weights
 from vidgram.hardware import choose
 from vidgram.video.catalogue import catalogue_videos
 from vidgram.video.extract import extract_features
+from vidgram.video.settings import EncoderSettings
 from vidgram.video.store import read_store
 
 
@@ -73,3 +75,16 @@ def replace_program(tmp_path, monkeypatch):
 def as_clips():
     """From (rows, frames, height, width, 3) uint8 to what an encoder receives."""
     return lambda pixels: torch.from_numpy(np.asarray(pixels) / np.float32(255)).permute(0, 1, 4, 2, 3)
+
+
+@pytest.fixture(scope="session")
+def miniature(tmp_path_factory):
+    """The settings of one of the paper's encoders with miniature weights, which lie under `miniature.folder`."""
+    entries = build_weights(folder := tmp_path_factory.mktemp("miniature"))
+
+    def miniature(name, entries=entries, **changes):
+        paths = {key: str(folder / file) for key in ("weights", "vectors") if (file := entries[name].get(key))}
+        return EncoderSettings(**entries[name] | paths | changes)
+
+    miniature.folder, miniature.entries = folder, entries
+    return miniature

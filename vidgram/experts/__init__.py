@@ -1,0 +1,1 @@
+"""The paper's video encoders (appendix A), and the experts that listen."""
