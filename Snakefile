@@ -14,6 +14,7 @@ configfile: f"{workflow.basedir}/config.yaml"
 
 
 include: "rules/common.smk"
+include: "rules/retrieve.smk"
 include: "rules/harvest.smk"
 include: "rules/features.smk"
 include: "rules/references.smk"
@@ -26,3 +27,7 @@ rule all:
     default_target: True
     input:
         everything(),
+
+
+onerror:
+    print("To report on the runs that did finish, add --config finished_only=true.", file=sys.stderr)

@@ -6,10 +6,11 @@ from pathlib import Path
 import torch
 
 from benchmarks.models import growth, memory, peers, steps
+from benchmarks.scale import plan, scale
 from benchmarks.stages import stages
 from vidgram.hardware import choose, tune_process
 
-PARTS = {part.__name__: part for part in (steps, peers, memory, stages, growth)}
+PARTS = {part.__name__: part for part in (steps, peers, memory, stages, growth, plan, scale)}
 
 if __name__ == "__main__":
     listing = "\n".join(f"  {name:8}{part.__doc__}" for name, part in PARTS.items())
@@ -19,11 +20,19 @@ if __name__ == "__main__":
         epilog=f"parts:\n{listing}",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS), metavar="PART")
+    parser.add_argument(
+        "--only",
+        nargs="+",
+        choices=PARTS,
+        default=list(PARTS)[:-2],
+        metavar="PART",
+        help="default: all but plan and scale",
+    )
     parser.add_argument("--device", choices=["auto", "cpu", "cuda"], default="auto")
     parser.add_argument("--batches", type=int, default=12, help="default: 12")
     parser.add_argument("--subtitles", type=Path, help="real subtitles to harvest, in place of synthetic ones")
     parser.add_argument("--videos", type=Path, help="a folder of real clips, in place of synthetic ones")
+    parser.add_argument("--sentences", type=int, nargs="+", default=[480_000, 4_800_000], help="the sizes for scale")
     options = parser.parse_args()
 
     tune_process()

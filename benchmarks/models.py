@@ -4,12 +4,11 @@ import multiprocessing
 from argparse import Namespace
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
-from pathlib import Path
 
 import torch
 
 from benchmarks.baselines import floor, plain_stepper, torch_struct_likelihood
-from benchmarks.timing import print_table, seconds, side_by_side
+from benchmarks.timing import peak_resident_bytes, print_table, seconds, side_by_side
 from benchmarks.workload import Size, Workload
 from vidgram.grammar import plain
 from vidgram.grammar.parser import Parser
@@ -80,9 +79,7 @@ def _peak_bytes(name: str, hardware: Hardware) -> int:
         step(batch)
     if hardware.device.type == "cuda":
         return torch.cuda.max_memory_reserved()
-    # Not getrusage, whose peak a child inherits from its parent.
-    status = dict(line.split(":", 1) for line in Path("/proc/self/status").read_text().splitlines())
-    return int(status["VmHWM"].split()[0]) * 1024
+    return peak_resident_bytes()
 
 
 def growth(options: Namespace) -> None:

@@ -42,14 +42,17 @@ benchmarks:
   didemo:
     label: DiDeMo
     trees: references/didemo-test.trees
+    captions: {file: benchmarks/didemo/test_data.json, format: didemo, expected: 4021}
     references: &substitute model-labelled by a BERT span parser that stands in for Benepar
   youcook2:
     label: YouCook2
     trees: references/youcook2-val.trees
+    captions: {file: benchmarks/youcook2/youcookii_annotations_trainval.json, format: youcook2, split: val, expected: 3492}
     references: *substitute
   msrvtt:
     label: MSR-VTT
     trees: references/msrvtt-test.trees
+    captions: {file: benchmarks/msrvtt/test_videodatainfo.json.zip, format: msrvtt, split: test, expected: 59800}
     references: *substitute
 
 encoders:
@@ -97,7 +100,7 @@ also_harvest: [subtitles]
 experiments:
   - systems: [c-pcfg, left, right, random]
     corpus: transcripts
-    scales: [2.96k, 9.4k, 29.6k]
+    scales: [2.96k, 29.6k]
     benchmarks: [didemo, youcook2, msrvtt]
   - systems: [c-pcfg, mmc-pcfg, ptc-pcfg]
     corpus: clips

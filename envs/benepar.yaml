@@ -1,17 +1,17 @@
 # Benepar 0.2.0 needs transformers below 5, so it cannot share an environment with the rest.
+# torch comes from PyPI for the reason given in core.yaml.
 channels:
   - conda-forge
 dependencies:
   - python=3.11
-  - pytorch-cpu=2.13
-  - transformers=4.57
-  - accelerate=1
-  - sentencepiece=0.2
-  - protobuf=7
-  - nltk=3.10
-  - spacy=3.8
-  - tqdm=4
   - pip
   - pip:
       - benepar==0.2.0
+      - nltk==3.10.4
+      - protobuf==7.37.1
+      - sentencepiece==0.2.3
+      - spacy==3.8.21
+      - torch==2.13.0
       - torch-struct==0.5
+      - tqdm==4.70.2
+      - transformers[tokenizers,torch]==4.57.6

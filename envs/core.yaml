@@ -19,12 +19,16 @@ dependencies:
       - py3langid==0.4.0
       - pydantic==2.14.4
       - pyyaml==6.0.5
+      - requests==2.34.2
       - safetensors==0.8.0
       - seaborn==0.13.2
       - spacy==3.8.21
       - srt==3.5.3
+      - tenacity==9.2.1
       - tokenizers==0.23.3
       - torch==2.13.0
       - tqdm==4.70.2
       - transformers==5.27.1
+      - urllib3==2.8.1
       - webvtt-py==0.6.0
+      - yt-dlp==2026.12.12

@@ -6,14 +6,11 @@ import shlex
 import sys
 from pathlib import Path
 
-from snakemake.exceptions import WorkflowError
-
-# Jobs import the package from this checkout, so no environment needs it installed.
 sys.path.insert(0, workflow.basedir)
-shell.prefix(f"set -euo pipefail; export PYTHONPATH={shlex.quote(workflow.basedir)}${{{{PYTHONPATH:+:$PYTHONPATH}}}}; ")
 
 from vidgram.errors import InputError
-from vidgram.study.config import NAME, scale_size
+from vidgram.study import resources as guess
+from vidgram.study.config import NAME
 from vidgram.study.plan import Study
 
 try:
@@ -25,7 +22,12 @@ settings = study.config
 RESULTS = f"results/{settings.study}"
 WORK = f"work/{settings.study}"
 LOGS = f"logs/{settings.study}"
-SYNTHETIC = "work/synthetic"
+
+# Jobs import the package from this checkout, so no environment needs it installed.
+exports = f"PYTHONPATH={shlex.quote(workflow.basedir)}${{{{PYTHONPATH:+:$PYTHONPATH}}}}"
+if settings.compute.device == "cpu":
+    exports += " CUDA_VISIBLE_DEVICES="
+shell.prefix(f"set -euo pipefail; export {exports}; ")
 
 # Snakemake takes --cores at its word, and torch's threads crawl when they share a core.
 if workflow.local_exec and hasattr(os, "sched_getaffinity") and workflow.resource_settings.cores:
@@ -44,12 +46,44 @@ wildcard_constraints:
     shard=r"\d+",
 
 
+def one_of(names):
+    return "|".join(map(re.escape, names)) or "(?!)"
+
+
+def memory(base, per_input_mb=0):
+    return lambda w, input, attempt: guess.grown(
+        base + (per_input_mb and per_input_mb * guess.megabytes(input)), attempt
+    )
+
+
+def minutes(estimate):
+    """A job's time: 15 minutes to start, and `estimate(wildcards, input)` to work."""
+    return lambda w, input, attempt: guess.grown(15 + estimate(w, input), attempt, guess.MAX_MINUTES)
+
+
+def by_size(minutes_per_mb):
+    return minutes(lambda w, input: minutes_per_mb * guess.megabytes(input))
+
+
 def corpus_of(wildcards):
     return settings.corpora[wildcards.corpus]
 
 
 def shards(pattern, corpus, **wildcards):
     return expand(pattern, corpus=corpus, shard=range(settings.corpora[corpus].shards), **wildcards)
+
+
+def paths(names):
+    return [study.path(name) for name in names if name]
+
+
+def unpacked(name, kind):
+    """An archive is unpacked once for all its readers. A folder is read where it lies."""
+    return f"{WORK}/unpacked/{kind}/{name}" if name.endswith((".zip", ".tar.gz")) else study.path(name)
+
+
+def captions_file(captions):
+    return unpacked(captions.file, "release") if captions.format == "pentathlon" else study.path(captions.file)
 
 
 def trained_punctuator(wildcards):
@@ -63,17 +97,44 @@ def punctuator_of(wildcards):
 
 
 def catalogues(wildcards):
-    return shards(rules.catalogue_videos.output[0], wildcards.corpus) if corpus_of(wildcards).videos else []
+    corpus = corpus_of(wildcards)
+    return shards(rules.catalogue_videos.output[0], wildcards.corpus) if corpus.videos or corpus.supplied else []
+
+
+def video_files(wildcards):
+    """What stands for the videos: the record of this shard's download, or the user's folder."""
+    corpus = corpus_of(wildcards)
+    return expand(rules.fetch_videos.output, **wildcards) if corpus.fetch else paths([corpus.videos])
+
+
+def supplied_file(corpus, name):
+    entry = settings.corpora[corpus].supplied[name]
+    return study.path(entry.path) if entry.path else captions_file(settings.corpora[corpus].captions)
+
+
+def supplied_settings(corpus, name):
+    return settings.corpora[corpus].supplied[name].model_dump(exclude={"path", "label"})
+
+
+def first_supplied(wildcards):
+    return list(corpus_of(wildcards).supplied)[:1]
 
 
 def stores(corpus, encoder):
     """The folders that hold an encoder's features, each under the encoder's name."""
+    if encoder in settings.corpora[corpus].supplied:
+        return shards(rules.import_features.output[0], corpus, encoder=encoder)
     group = study.feature_group(corpus, encoder, Path(WORK, "features", corpus))
     return shards(rules.extract_features.output[0], corpus, group=group)
 
 
+def feature_environment(wildcards):
+    names = {settings.encoders[name].environment for name in wildcards.group.split("+")}
+    return "../envs/video.yaml" if "video" in names else "../envs/core.yaml"
+
+
 def experts(wildcards):
-    return settings.systems[wildcards.system].encoders
+    return settings.experts(wildcards.system, wildcards.corpus)
 
 
 def phrase_table(wildcards):
@@ -82,30 +143,33 @@ def phrase_table(wildcards):
     return expand(rules.encode_phrases.output, corpus=wildcards.corpus, encoder=name) if is_frozen else []
 
 
-def summaries(folders):
-    return expand(rules.score_run.output, run=folders)
+def training_minutes(wildcards, input):
+    epochs = study.training(wildcards.system, wildcards.corpus).epochs
+    model = settings.systems[wildcards.system].model
+    return guess.training_minutes(model, study.size(wildcards.corpus, wildcards.scale), epochs, input.dataset)
 
 
-def rows_of(output):
-    return [f"{RESULTS}/runs.csv"] if settings.redraw else summaries(study.shown_in(output))
+def rows_of(folders):
+    if settings.redraw:
+        return [f"{RESULTS}/runs.csv"]
+    rows = expand(rules.score_run.output, run=folders)
+    return [row for row in rows if not settings.finished_only or Path(row).exists()]
 
 
-def files_of(target):
-    maker = rules.write_table if target in study.tables else rules.draw_figure
-    return expand(maker.output, table=target, figure=target)
+def targets():
+    """The files of each table and figure, by its name."""
+    named = {name: expand(rules.write_table.output, table=name) for name in study.tables}
+    named |= {name: expand(rules.draw_figure.output, figure=name) for name in study.figures}
+    if not (settings.redraw or settings.finished_only):
+        named |= {name: expand(rules.draw_trees.output, figure=name) for name in study.tree_figures}
+    if settings.comparison:
+        named["comparison"] = list(rules.write_comparison.output)
+    return named
 
 
 def everything():
-    reports = [file for target in [*study.tables, *study.figures] for file in files_of(target)]
-    if settings.redraw:
-        return reports
-    return [
-        *reports,
-        *summaries(study.runs),
-        *expand(rules.summarise_corpus.output, corpus=study.harvested),
-        *([f"{RESULTS}/runs.csv"] if study.runs else []),
-    ]
-
-
-def one_of(names):
-    return "|".join(map(re.escape, names)) or "(?!)"
+    files = [file for group in targets().values() for file in group]
+    if settings.redraw or not study.harvested and not study.runs:
+        return files
+    corpora = expand(rules.summarise_corpus.output, corpus=study.harvested)
+    return [*files, *corpora, *rows_of(study.runs), *([f"{RESULTS}/runs.csv"] if study.runs else [])]

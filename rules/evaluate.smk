@@ -15,6 +15,9 @@ rule parse:
     conda:
         "../envs/core.yaml"
     threads: settings.threads
+    resources:
+        mem_mb=memory(3000),
+        runtime=minutes(lambda w, input: 3 * guess.megabytes([input.references])),
     params:
         decoder=settings.decoder,
         precision=settings.compute.precision,
@@ -31,6 +34,7 @@ rule parse_baseline:
         f"{LOGS}/parse/{{baseline}}/seed-{{seed}}/{{benchmark}}.log",
     wildcard_constraints:
         baseline=one_of(BASELINES),
+    localrule: True
     conda:
         "../envs/core.yaml"
     script:
@@ -48,6 +52,7 @@ rule score_run:
         f"{LOGS}/score_run/{{run}}.log",
     wildcard_constraints:
         run=one_of(study.runs),
+    localrule: True
     conda:
         "../envs/core.yaml"
     params:

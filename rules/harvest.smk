@@ -1,25 +1,9 @@
 # Subtitles, transcripts or captions -> sentences -> one memory-mapped training set for all scales.
 
-from vidgram.example.settings import BENCHMARKS
-
-
-rule generate_example:
-    output:
-        directory(expand(f"{SYNTHETIC}/{{part}}", part=["subtitles", "transcripts", "videos"])),
-        expand(f"{SYNTHETIC}/references/{{name}}.trees", name=BENCHMARKS),
-    log:
-        "logs/generate_example.log",
-    conda:
-        "../envs/core.yaml"
-    params:
-        settings=settings.example.model_dump(),
-    script:
-        "../scripts/generate_example.py"
-
 
 rule train_punctuator:
     input:
-        lambda w: map(study.path, settings.punctuators[w.punctuator].transcripts),
+        lambda w: paths(settings.punctuators[w.punctuator].transcripts),
     output:
         directory(f"{WORK}/punctuators/{{punctuator}}"),
     log:
@@ -27,6 +11,9 @@ rule train_punctuator:
     conda:
         "../envs/core.yaml"
     threads: settings.threads
+    resources:
+        mem_mb=memory(4000),
+        runtime=minutes(lambda w, input: settings.punctuators[w.punctuator].training.steps / 100),
     params:
         harvest=lambda w: settings.punctuators[w.punctuator].harvest.model_dump(),
         training=lambda w: settings.punctuators[w.punctuator].training.model_dump(),
@@ -36,16 +23,21 @@ rule train_punctuator:
 
 rule harvest:
     input:
-        text=lambda w: map(study.path, corpus_of(w).text or [corpus_of(w).captions.file]),
+        text=lambda w: paths(corpus_of(w).text) or [captions_file(corpus_of(w).captions)],
+        excluded=lambda w: paths([corpus_of(w).exclude_youcook2]),
         punctuator=trained_punctuator,
     output:
         sentences=f"{WORK}/harvest/{{corpus}}/shard-{{shard}}.jsonl",
         report=f"{WORK}/harvest/{{corpus}}/shard-{{shard}}.report.json",
     log:
         f"{LOGS}/harvest/{{corpus}}/shard-{{shard}}.log",
+    wildcard_constraints:
+        corpus=one_of(name for name, corpus in settings.corpora.items() if not corpus.punctuator),
     conda:
         "../envs/core.yaml"
-    threads: lambda w: settings.threads if corpus_of(w).punctuator else 1
+    resources:
+        mem_mb=memory(2000),
+        runtime=by_size(0.1),
     params:
         corpus=lambda w: corpus_of(w).model_dump(include={"harvest", "captions", "share", "shards"}),
         punctuator=punctuator_of,
@@ -54,9 +46,19 @@ rule harvest:
         "../scripts/harvest.py"
 
 
+# A rule of its own, so that a cluster's profile can give it a GPU.
+use rule harvest as harvest_with_punctuator with:
+    wildcard_constraints:
+        corpus=one_of(name for name, corpus in settings.corpora.items() if corpus.punctuator),
+    threads: settings.threads
+    resources:
+        mem_mb=memory(6000),
+        runtime=by_size(0.2),
+
+
 rule build_dataset:
     input:
-        sentences=lambda w: shards(rules.harvest.output.sentences, w.corpus),
+        sentences=lambda w: shards(f"{WORK}/harvest/{{corpus}}/shard-{{shard}}.jsonl", w.corpus),
         catalogues=catalogues,
     output:
         directory(f"{WORK}/datasets/{{corpus}}"),
@@ -64,9 +66,12 @@ rule build_dataset:
         f"{LOGS}/build_dataset/{{corpus}}.log",
     conda:
         "../envs/core.yaml"
+    resources:
+        mem_mb=memory(2000),
+        runtime=by_size(0.02),
     params:
         max_words=lambda w: corpus_of(w).harvest.max_words,
-        max_sentences=lambda w: corpus_of(w).max_sentences,
+        max_sentences=lambda w: study.max_sentences(w.corpus),
         min_coverage=lambda w: corpus_of(w).min_coverage,
         version=1,
     script:

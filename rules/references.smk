@@ -10,6 +10,7 @@ rule copy_references:
         f"{LOGS}/copy_references/{{benchmark}}.log",
     wildcard_constraints:
         benchmark=one_of(name for name, entry in settings.benchmarks.items() if entry.trees),
+    localrule: True
     conda:
         "../envs/core.yaml"
     params:
@@ -20,11 +21,12 @@ rule copy_references:
 
 rule read_captions:
     input:
-        lambda w: study.path(settings.benchmarks[w.benchmark].captions.file),
+        lambda w: captions_file(settings.benchmarks[w.benchmark].captions),
     output:
         f"{WORK}/references/{{benchmark}}.jsonl",
     log:
         f"{LOGS}/read_captions/{{benchmark}}.log",
+    localrule: True
     conda:
         "../envs/core.yaml"
     params:
@@ -36,7 +38,7 @@ rule read_captions:
 rule parse_references:
     input:
         sentences=rules.read_captions.output[0],
-        model=lambda w: study.path(settings.benchmarks[w.benchmark].benepar),
+        model=lambda w: unpacked(settings.benchmarks[w.benchmark].benepar, "model"),
     output:
         f"{WORK}/references/{{benchmark}}.trees",
     log:
@@ -46,5 +48,8 @@ rule parse_references:
     conda:
         "../envs/benepar.yaml"
     threads: settings.threads
+    resources:
+        mem_mb=memory(6000),
+        runtime=minutes(lambda w, input: 10 * guess.megabytes([input.sentences])),
     script:
         "../scripts/parse_references.py"

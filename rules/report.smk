@@ -4,11 +4,12 @@ if not settings.redraw:
 
     rule collect_runs:
         input:
-            summaries(study.runs),
+            rows_of(study.runs),
         output:
             f"{RESULTS}/runs.csv",
         log:
             f"{LOGS}/collect_runs.log",
+        localrule: True
         conda:
             "../envs/core.yaml"
         script:
@@ -17,14 +18,15 @@ if not settings.redraw:
 
 rule summarise_corpus:
     input:
-        reports=lambda w: shards(rules.harvest.output.report, w.corpus),
+        reports=lambda w: shards(f"{WORK}/harvest/{{corpus}}/shard-{{shard}}.report.json", w.corpus),
         catalogues=catalogues,
         dataset=rules.build_dataset.output[0],
         punctuator=trained_punctuator,
     output:
-        f"{RESULTS}/corpora/{{corpus}}.csv",
+        report(f"{RESULTS}/corpora/{{corpus}}.csv", "captions/corpus.rst", "Corpora"),
     log:
         f"{LOGS}/summarise_corpus/{{corpus}}.log",
+    localrule: True
     conda:
         "../envs/core.yaml"
     script:
@@ -33,13 +35,16 @@ rule summarise_corpus:
 
 rule write_table:
     input:
-        lambda w: rows_of(study.tables[w.table]),
+        lambda w: rows_of(study.shown_in(study.tables[w.table])),
     output:
-        multiext(f"{RESULTS}/tables/{{table}}", ".csv", ".md", ".tex"),
+        f"{RESULTS}/tables/{{table}}.csv",
+        report(f"{RESULTS}/tables/{{table}}.md", "captions/table.rst", "Tables"),
+        f"{RESULTS}/tables/{{table}}.tex",
     log:
         f"{LOGS}/write_table/{{table}}.log",
     wildcard_constraints:
         table=one_of(study.tables),
+    localrule: True
     conda:
         "../envs/core.yaml"
     params:
@@ -50,13 +55,15 @@ rule write_table:
 
 rule draw_figure:
     input:
-        lambda w: rows_of(study.figures[w.figure]),
+        lambda w: rows_of(study.shown_in(study.figures[w.figure])),
     output:
-        multiext(f"{RESULTS}/figures/{{figure}}", ".png", ".pdf"),
+        report(f"{RESULTS}/figures/{{figure}}.png", "captions/figure.rst", "Figures"),
+        f"{RESULTS}/figures/{{figure}}.pdf",
     log:
         f"{LOGS}/draw_figure/{{figure}}.log",
     wildcard_constraints:
         figure=one_of(study.figures),
+    localrule: True
     conda:
         "../envs/core.yaml"
     params:
@@ -65,10 +72,53 @@ rule draw_figure:
         "../scripts/draw_figure.py"
 
 
-for target in [*study.tables, *study.figures]:
+rule draw_trees:
+    input:
+        references=lambda w: f"{WORK}/references/{study.tree_figures[w.figure].benchmark}.trees",
+        rows=lambda w: rows_of(study.panels(study.tree_figures[w.figure])),
+        predictions=lambda w: [
+            f"{RESULTS}/runs/{run}/{study.tree_figures[w.figure].benchmark}.trees"
+            for run in study.panels(study.tree_figures[w.figure])
+        ],
+    output:
+        report(f"{RESULTS}/figures/{{figure}}.png", "captions/trees.rst", "Figures"),
+        f"{RESULTS}/figures/{{figure}}.pdf",
+    log:
+        f"{LOGS}/draw_trees/{{figure}}.log",
+    wildcard_constraints:
+        figure=one_of(study.tree_figures),
+    localrule: True
+    conda:
+        "../envs/core.yaml"
+    params:
+        figure=lambda w: study.tree_figures[w.figure].model_dump(),
+    script:
+        "../scripts/draw_trees.py"
+
+
+rule write_comparison:
+    input:
+        rows_of(study.runs),
+    output:
+        f"{RESULTS}/comparison/numbers.csv",
+        f"{RESULTS}/comparison/claims.csv",
+        report(f"{RESULTS}/comparison/comparison.md", "captions/comparison.rst", "Tables"),
+    log:
+        f"{LOGS}/write_comparison.log",
+    localrule: True
+    conda:
+        "../envs/core.yaml"
+    params:
+        corpus=settings.comparison,
+    script:
+        "../scripts/write_comparison.py"
+
+
+for target, files in targets().items():
 
     rule:
         name:
             target
         input:
-            files_of(target),
+            files,
+        localrule: True

@@ -15,5 +15,5 @@ with logged(snakemake.log[0]):
         Path(snakemake.output[0]),
         max_words=snakemake.params.max_words,
         max_sentences=snakemake.params.max_sentences,
-        durations=catalogue.durations() if snakemake.input.catalogues else None,
+        durations={entry.video: entry.duration for entry in catalogue.entries} or None,
     )

@@ -11,4 +11,4 @@ from vidgram.training.settings import ComputeSettings
 with logged(snakemake.log[0]):
     compute = ComputeSettings(**snakemake.config.get("compute", {}))
     tower = TextTower(snakemake.params.weights, choose(compute.device, compute.precision))
-    encode_phrases(Dataset(Path(snakemake.input.dataset)), tower, Path(snakemake.output[0]))
+    encode_phrases(Dataset(Path(snakemake.input.dataset)), tower, Path(snakemake.output[0]), snakemake.params.sentences)

@@ -15,7 +15,7 @@ with logged(snakemake.log[0]):
     with atomic(output) as folder:
         extract_features(
             Path(snakemake.input.catalogue),
-            Path(snakemake.input.videos),
+            Path(snakemake.params.folder),
             {name: EncoderSettings(**entry) for name, entry in encoders.items()},
             {name: folder / name for name in encoders},
             DecodingSettings(**snakemake.config.get("video", {})),

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from vidgram.corpus.benchmarks import read_captions
+from vidgram.corpus.benchmarks import read_captions, youcook2_videos
 from vidgram.corpus.harvest import harvest, select_captions
 from vidgram.corpus.selection import Selection
 from vidgram.corpus.settings import HarvestSettings
@@ -11,7 +11,8 @@ from vidgram.logs import log, logged
 with logged(snakemake.log[0]):
     corpus, output = snakemake.params.corpus, Path(snakemake.output.sentences)
     settings = HarvestSettings(**corpus["harvest"])
-    selection = Selection(int(snakemake.wildcards.shard), corpus["shards"], corpus["share"])
+    excluded = {video for file in snakemake.input.excluded for video in youcook2_videos(Path(file))}
+    selection = Selection(int(snakemake.wildcards.shard), corpus["shards"], corpus["share"], excluded)
     if source := corpus["captions"]:
         del source["file"]
         captions = read_captions(Path(snakemake.input.text[0]), **source, language=settings.language)

@@ -74,6 +74,10 @@ def _parser() -> argparse.ArgumentParser:
     score.add_argument("--convention", choices=["ptc-pcfg", "kim"], default="ptc-pcfg", help="default: ptc-pcfg")
     score.add_argument("--json", action="store_true", help="print every score and count as JSON")
 
+    doctor = command("doctor", _doctor, "say which inputs, weights and programs a study lacks, and the disk it needs")
+    doctor.add_argument("--configfile", nargs="+", action="extend", default=[], type=Path, metavar="FILE")
+    doctor.add_argument("--config", dest="set", nargs="+", action="extend", default=[], metavar="KEY=VALUE")
+
     for subparser, example in ((harvest, "max_words=30"), (train, "grammar.nonterminals=20")):
         subparser.add_argument("--language", default="en", metavar="CODE", help="default: en")
         subparser.add_argument(
@@ -99,21 +103,56 @@ def _assignments(options: argparse.Namespace) -> list[dict[str, Any]]:
     for assignment in options.set:
         key, equals, text = assignment.partition("=")
         if not equals:
-            raise InputError(f"--set takes KEY=VALUE, not {assignment!r}.")
+            raise InputError(f"A setting is written KEY=VALUE, not {assignment!r}.")
         try:
             value = yaml.safe_load(text)
         except yaml.YAMLError:
-            raise InputError(f"--set {key}: cannot read the value {text!r}.") from None
+            raise InputError(f"Cannot read the value of {key}: {text!r}.") from None
         for part in reversed(key.split(".")):
             value = {part: value}
         layers.append(value)
     return layers
 
 
-def _run(arguments: Sequence[str]) -> None:
+def _workflow() -> Path:
+    """The folder of the Snakefile: inside the package in a wheel, and beside it in a checkout."""
     package = Path(__file__).parent
-    snakefile = next(path for path in (package / "workflow/Snakefile", package.parent / "Snakefile") if path.exists())
-    os.execv(sys.executable, [sys.executable, "-m", "snakemake", "--snakefile", str(snakefile), *arguments])
+    return package / "workflow" if (package / "workflow").is_dir() else package.parent
+
+
+def _run(arguments: Sequence[str]) -> None:
+    command = [sys.executable, "-m", "snakemake", "--snakefile", str(_workflow() / "Snakefile")]
+    os.execv(sys.executable, [*command, *_free_targets(arguments)])
+
+
+def _free_targets(arguments: Sequence[str]) -> list[str]:
+    """Snakemake takes a target after `--configfile F` or `--config K=V` for one more value. Move it behind `--`."""
+    kept, targets, option = [], [], ""
+    for index, word in enumerate(arguments):
+        if word == "--":
+            return [*kept, word, *targets, *arguments[index + 1 :]]
+        is_value = "=" in word or word.lower().endswith((".yaml", ".yml", ".json")) or kept[-1:] == [option]
+        if word.startswith("-"):
+            option = word
+        elif option in ("--configfile", "--configfiles", "--config", "-C") and not is_value:
+            targets.append(word)
+            continue
+        kept.append(word)
+    return [*kept, "--", *targets] if targets else kept
+
+
+def _doctor(options: argparse.Namespace) -> None:
+    from vidgram.settings import overlay
+    from vidgram.study.config import read_config
+    from vidgram.study.doctor import examine
+    from vidgram.study.plan import Study
+
+    layers = map(read_config, [_workflow() / "config.yaml", *options.configfile])
+    findings = examine(Study(overlay(*layers, *_assignments(options))))
+    for state, subject, detail in findings:
+        print(f"{state:9}{subject}" + (f": {detail}" if detail else ""))
+    if missing := [finding.subject for finding in findings if finding.state == "MISSING"]:
+        raise InputError(f"The study cannot run until this is seen to: {', '.join(missing)}.")
 
 
 def _harvest(options: argparse.Namespace) -> None:

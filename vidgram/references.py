@@ -67,6 +67,10 @@ def _load(model: str | Path) -> Any:
         ) from error
     if int(transformers.__version__.split(".")[0]) >= 5:
         raise InputError("Benepar needs transformers below version 5. Run with --use-conda.")
+    from vidgram.hardware import choose
+
+    # Benepar takes a GPU if it finds one, and would not tell that a job's GPU is unusable.
+    choose()
     try:
         return benepar.Parser(str(model), batch_size=_BATCH)
     except (OSError, ValueError, KeyError, AttributeError, RuntimeError, pickle.UnpicklingError) as error:

@@ -100,3 +100,35 @@ def test_parse_reads_standard_input_and_a_baseline_needs_no_torch():
     )
     result = subprocess.run([sys.executable, "-c", program], input="a b c\n", capture_output=True, text=True)
     assert (result.returncode, result.stdout) == (0, "(X (X (X a) (X b)) (X c))\n")
+
+
+@pytest.mark.parametrize(
+    ("typed", "passed"),
+    [
+        ("--cores 2 all", "--cores 2 all"),
+        ("--configfile a.yaml b.yml figure2 -n", "--configfile a.yaml b.yml -n -- figure2"),
+        ("--configfile mine --config data=x all -- table1", "--configfile mine --config data=x -- all table1"),
+    ],
+)
+def test_run_hands_snakemake_its_arguments_with_targets_kept_apart(vidgram, monkeypatch, typed, passed):
+    commands = []
+    monkeypatch.setattr("os.execv", lambda _, command: commands.append(command))
+    vidgram("run", *typed.split())
+    assert commands[0][5:] == passed.split()
+
+
+def test_doctor_names_what_is_missing_and_what_will_be_fetched(vidgram, tmp_path, pytestconfig):
+    (tmp_path / "mine/clips/videos").mkdir(parents=True)
+    config = str(pytestconfig.rootpath / "configs/open.yaml")
+    report = vidgram("doctor", "--configfile", config, "--config", "data=mine", status=1).out
+    states = {line[9:].partition(":")[0]: line[:9].strip() for line in report.splitlines()}
+    assert states["mine/clips/videos"] == "ok"
+    assert states["mine/subtitles/farming-srt.tar.gz"] == "to fetch"
+    assert states["mine/references/didemo-test.trees"] == "MISSING"
+    assert "microsoft/xclip-base-patch32" in states and "GB in all" in report
+
+
+def test_doctor_passes_the_example_unless_ffmpeg_is_missing(vidgram, monkeypatch):
+    assert "MISSING" not in vidgram("doctor").out
+    monkeypatch.setenv("PATH", "")
+    assert "ffmpeg, ffprobe" in vidgram("doctor", status=1).err

@@ -107,9 +107,7 @@ def test_matching(shared, oracle, name, dtype, tolerance):
         matcher.video = GivenEmbeddings()
     model = Model(small_grammar(), matcher).double().eval()
     model.load_state_dict(rename(given | {f"grammar.{k}": v for k, v in under("grammar.", oracle).items()}))
-    batch = make_batch(
-        given["input.words"], given["input.lengths"].tolist(), None, matcher, [clips.to(dtype)]
-    )
+    batch = make_batch(given["input.words"], given["input.lengths"].tolist(), None, matcher, [clips.to(dtype)])
 
     matching = model.to(dtype)(batch, dtype).matching
 

@@ -43,9 +43,7 @@ def python(tmp_path_factory):
         if not shutil.which("conda"):
             pytest.skip("needs conda, or VIDGRAM_BENEPAR_ENV")
         prefix = tmp_path_factory.mktemp("conda") / "benepar"
-        subprocess.run(
-            ["conda", "env", "create", "-qp", prefix, "-f", ROOT / "envs/benepar.yaml"], check=True
-        )
+        subprocess.run(["conda", "env", "create", "-qp", prefix, "-f", ROOT / "envs/benepar.yaml"], check=True)
     return Path(prefix) / "bin/python"
 
 

@@ -30,12 +30,12 @@ def build_dataset(
     *,
     max_words: int = 39,
     max_sentences: int | None = None,
-    durations: Mapping[str, float] | None = None,
+    durations: Mapping[str, float | None] | None = None,
 ) -> None:
     """Keep the sentences that every model can train on, and order them by a hash of their video.
 
     Args:
-        durations: for a corpus with video, the seconds of each usable video.
+        durations: for a corpus with video, the seconds of each wanted video, or None where it is unusable.
     """
     dropped: Counter[str] = Counter()
     usable = _usable(sentences, max_words, durations, dropped)
@@ -76,7 +76,7 @@ def build_dataset(
 def _usable(
     sentences: Iterable[Sentence],
     max_words: int,
-    durations: Mapping[str, float] | None,
+    durations: Mapping[str, float | None] | None,
     dropped: Counter[str],
 ) -> Iterator[Sentence]:
     for sentence in sentences:
@@ -84,9 +84,13 @@ def _usable(
             dropped["with fewer than 2 words"] += 1
         elif len(sentence.words) > max_words:
             dropped[f"with more than {max_words} words"] += 1
-        elif durations is not None and sentence.video not in durations:
+        elif durations is None:
+            yield sentence
+        elif sentence.video not in durations:
+            dropped["beyond max_sentences"] += 1
+        elif (duration := durations[sentence.video]) is None:
             dropped["without a usable video"] += 1
-        elif durations is not None and not is_filmed(sentence, durations[sentence.video]):
+        elif not is_filmed(sentence, duration):
             dropped["after the end of the video"] += 1
         else:
             yield sentence

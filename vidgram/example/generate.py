@@ -90,9 +90,7 @@ def _film(trees: list[Tree], path: Path, rng: random.Random) -> None:
     frames = np.concatenate([draw(stage(tree, len(tree.leaves()) * FRAMES_PER_WORD, rng)) for tree in trees])
     source = ffmpeg.input("pipe:", format="rawvideo", pix_fmt="rgb24", s=f"{SIDE}x{SIDE}", framerate=FPS)
     # One thread, because x264's output depends on how many it has.
-    command = source.output(
-        f"file:{path}", vcodec="libx264", pix_fmt="yuv420p", preset="ultrafast", crf=14, threads=1
-    )
+    command = source.output(f"file:{path}", vcodec="libx264", pix_fmt="yuv420p", preset="ultrafast", crf=14, threads=1)
     try:
         command.global_args("-v", "error").run(input=frames.tobytes(), quiet=True)
     except ffmpeg.Error as error:

@@ -56,9 +56,7 @@ ADVP -> manner [0.4] | degree manner [0.6]
 GRAMMAR = PCFG.fromstring(
     _PHRASES
     + "\n".join(
-        f"{name} -> '{word}' [{1 / len(words.split())}]"
-        for name, words in WORDS.items()
-        for word in words.split()
+        f"{name} -> '{word}' [{1 / len(words.split())}]" for name, words in WORDS.items() for word in words.split()
     )
 )
 
@@ -84,6 +82,4 @@ def format_reference(derivation: Tree) -> str:
 def _expand(symbol: Nonterminal, rng: random.Random) -> Tree:
     rules = GRAMMAR.productions(lhs=symbol)
     (rule,) = rng.choices(rules, [rule.prob() for rule in rules])
-    return Tree(
-        symbol.symbol(), [part if isinstance(part, str) else _expand(part, rng) for part in rule.rhs()]
-    )
+    return Tree(symbol.symbol(), [part if isinstance(part, str) else _expand(part, rng) for part in rule.rhs()])

@@ -76,18 +76,14 @@ def draw(figures: list[Figure]) -> np.ndarray:
                 pen.line(points + points[:2], fill=colour, width=2)
             else:
                 pen.polygon(points, fill=colour)
-    return np.frombuffer(b"".join(picture.tobytes() for picture in pictures), np.uint8).reshape(
-        frames, SIDE, SIDE, 3
-    )
+    return np.frombuffer(b"".join(picture.tobytes() for picture in pictures), np.uint8).reshape(frames, SIDE, SIDE, 3)
 
 
 def _stage_clause(clause: Tree, place: complex, time: np.ndarray, rng: random.Random) -> list[Figure]:
     (predicate,) = _children(clause, "VP")
     things = [_introduce(phrase, place, time, rng) for phrase in _children([*clause, *predicate], "NP")]
     actor, verb = things[0][0], predicate[0][0]
-    words = [
-        word for part in predicate if not part.label().startswith(("NP", "SBAR")) for word in part.leaves()
-    ]
+    words = [word for part in predicate if not part.label().startswith(("NP", "SBAR")) for word in part.leaves()]
     pace = _scale(_PACES, words)
     travel = _TRAVEL * pace * (time - 0.5)
     if direction := next((_DIRECTIONS[word] for word in words if word in _DIRECTIONS), None):

@@ -4,6 +4,8 @@ from pydantic import NonNegativeInt, PositiveInt
 
 from vidgram.settings import Settings
 
+FOLDER = "work/synthetic"
+"""Where the workflow writes the example. It is fixed, so that no setting can aim the generator at a user's data."""
 BENCHMARKS = ("descriptions", "instructions")
 """The names of the example's held-out benchmarks."""
 

@@ -53,13 +53,15 @@ def _text(tokens: np.ndarray, words: Sequence[str]) -> str:
     return " ".join(words[token] for token in tokens)
 
 
-def encode_phrases(dataset: Dataset, tower: TextTower, output: Path, widest: int = 4) -> None:
-    """Encode each distinct span of 2 to `widest` words once.
+def encode_phrases(
+    dataset: Dataset, tower: TextTower, output: Path, sentences: int | None = None, widest: int = 4
+) -> None:
+    """Encode each distinct span of 2 to `widest` words in the leading `sentences` once.
 
     The released recipe seldom reaches a wider span. Training encodes those as it meets them.
     """
     phrases: dict[int, tuple[int, int]] = {}
-    for offset, end in pairwise(dataset.offsets.tolist()):
+    for offset, end in pairwise(dataset.offsets[: sentences and sentences + 1].tolist()):
         for width in range(2, widest + 1):
             for start in range(offset, end - width + 1):
                 phrases.setdefault(_key(dataset.tokens[start : start + width]), (width, start))

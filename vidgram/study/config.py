@@ -3,17 +3,22 @@
 import re
 from collections.abc import Collection, Iterable
 from decimal import Decimal
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
+import yaml
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, StringConstraints, model_validator
 
 from vidgram.baselines import BASELINES
 from vidgram.corpus.settings import HarvestSettings, PunctuatorTraining
+from vidgram.errors import InputError
 from vidgram.example.settings import ExampleSettings
+from vidgram.files import read_lines
 from vidgram.matching.settings import SpanEncoderSettings
-from vidgram.report.settings import FigureSettings, TableSettings
+from vidgram.report.settings import FigureSettings, TableSettings, TreeFigureSettings
 from vidgram.scoring import Convention
 from vidgram.settings import Settings
+from vidgram.sources.settings import DownloadSettings, FetchSettings, SourceSettings, SuppliedSettings
 from vidgram.training.settings import ComputeSettings, TrainingSettings
 from vidgram.video.settings import DecodingSettings, EncoderSettings
 
@@ -50,10 +55,22 @@ Training = Annotated[dict[str, Any], AfterValidator(_check_training), Field(defa
 
 class Captions(Settings):
     file: str
-    format: Literal["didemo", "youcook2", "msrvtt", "text"]
+    """For `pentathlon`, the release that holds the split."""
+    format: Literal["didemo", "youcook2", "msrvtt", "pentathlon", "text"]
     split: Literal["train", "val", "test"] | None = None
     expected: PositiveInt | None = None
     """How many captions there must be."""
+
+
+class Supplied(SuppliedSettings):
+    path: str | None = None
+    """A folder or zip with one `.npy` a video. An `expert` is read from the release of the corpus's captions."""
+
+    @model_validator(mode="after")
+    def _has_one_origin(self) -> Self:
+        if bool(self.path) == bool(self.expert):
+            raise ValueError("give either path or expert")
+        return self
 
 
 class Punctuator(Settings):
@@ -83,11 +100,22 @@ class Corpus(Settings):
     """In place of `text`: sentences that need no harvest."""
     share: float = Field(1.0, gt=0, le=1)
     """The share of the videos to use, chosen by a hash of their ids."""
+    exclude_youcook2: str | None = None
+    """YouCook2's annotation file. Its videos are left out."""
     videos: str | None = None
     """The folder of video files. With one, every model trains only on sentences that have video."""
+    fetch: FetchSettings | None = None
+    """How to download the wanted videos that the folder lacks."""
+    supplied: dict[Name, Supplied] = Field(default_factory=dict)
+    """Features computed elsewhere, in place of encoders of those names. The first decides which videos count."""
+    experts: tuple[Name, ...] = ()
+    """The encoders of the systems that name none."""
     min_coverage: float = Field(0.9, ge=0, le=1)
     """The share of the wanted videos that must be usable."""
     max_sentences: PositiveInt | None = None
+    """Caps the corpus, and so the videos that are needed. With `fetch`, by default the largest scale."""
+    sizes: dict[Scale, PositiveInt] = Field(default_factory=dict)
+    """For a rehearsal: the sentences to take for a scale, in place of what its name says."""
     shards: PositiveInt = 1
     """Jobs for harvesting, and for each frame rate's features."""
     training: Training
@@ -96,6 +124,11 @@ class Corpus(Settings):
     def _has_one_origin(self) -> Self:
         if bool(self.text) == bool(self.captions):
             raise ValueError("give either text or captions")
+        if self.fetch and not self.videos:
+            raise ValueError("fetch needs the folder of videos to fill")
+        is_pentathlon = self.captions and self.captions.format == "pentathlon"
+        if any(entry.expert for entry in self.supplied.values()) and not is_pentathlon:
+            raise ValueError("a supplied expert needs captions of the format pentathlon")
         return self
 
 
@@ -109,8 +142,8 @@ class Benchmark(Settings):
     """Remove traces, function tags, punctuation and capitals from them, as a treebank needs."""
     captions: Captions | None = None
     """Without `trees`: the sentences that Benepar parses."""
-    benepar: str = "benepar_en3"
-    """The folder of its model."""
+    benepar: str = "weights/benepar_en3.zip"
+    """Its model, as released or as a folder."""
 
     @model_validator(mode="after")
     def _has_an_origin(self) -> Self:
@@ -123,6 +156,7 @@ class System(Settings):
     model: Literal["c-pcfg", "mmc-pcfg", "ptc-pcfg"]
     label: str
     encoders: tuple[Name, ...] = ()
+    """By default the corpus's experts."""
     span_encoder: Name | None = None
     video_head: Literal["linear", "transformer"] | None = None
     """By default `transformer` for MMC-PCFG and `linear` for PTC-PCFG."""
@@ -136,8 +170,8 @@ class System(Settings):
     def _has_the_parts_of_its_model(self) -> Self:
         if self.model == "c-pcfg" and (self.encoders or self.span_encoder):
             raise ValueError("c-pcfg reads text alone, and takes no encoders")
-        if self.model != "c-pcfg" and not (self.encoders and self.span_encoder):
-            raise ValueError(f"{self.model} needs encoders and a span_encoder")
+        if self.model != "c-pcfg" and not self.span_encoder:
+            raise ValueError(f"{self.model} needs a span_encoder")
         return self
 
 
@@ -167,8 +201,15 @@ class Config(Settings):
     convention: Convention = "ptc-pcfg"
     video: DecodingSettings = DecodingSettings()
     example: ExampleSettings = ExampleSettings()
+    mirror: str | None = None
+    """The address of a copy of the data folder, to download from in place of each source's own."""
+    sources: dict[Name, SourceSettings] = Field(default_factory=dict)
+    """Changes to the registry of sources."""
+    download: DownloadSettings = DownloadSettings()
     redraw: bool = False
     """Make tables and figures from the study's runs.csv alone."""
+    finished_only: bool = False
+    """Make tables and figures from the runs that have finished, and start no others."""
 
     punctuators: dict[Name, Punctuator] = Field(default_factory=dict)
     corpora: dict[Name, Corpus] = Field(default_factory=dict)
@@ -182,6 +223,9 @@ class Config(Settings):
     """Corpora to harvest although no experiment trains on them."""
     tables: tuple[TableSettings, ...] = ()
     figures: tuple[FigureSettings, ...] = ()
+    tree_figures: tuple[TreeFigureSettings, ...] = ()
+    comparison: Name | None = None
+    """Compare with the paper's numbers and claims, with this corpus in the place of HowTo100M."""
 
     @model_validator(mode="after")
     def _names_are_defined(self) -> Self:
@@ -192,7 +236,6 @@ class Config(Settings):
         for name, system in self.systems.items():
             if name in BASELINES:
                 raise ValueError(f"systems.{name} has the name of a baseline")
-            _require(f"systems.{name}.encoders", system.encoders, self.encoders)
             _require(f"systems.{name}.span_encoder", [system.span_encoder], self.span_encoders)
         for index, experiment in enumerate(self.experiments):
             key = f"experiments.{index}"
@@ -202,16 +245,42 @@ class Config(Settings):
             for name in set(experiment.systems) & set(self.systems):
                 if experiment.corpus is None:
                     raise ValueError(f"{key} needs a corpus to train {name} on")
-                if self.systems[name].encoders and not self.corpora[experiment.corpus].videos:
-                    raise ValueError(f"{key}: {name} needs video, and corpora.{experiment.corpus} has no videos")
+                self._require_features(name, experiment.corpus)
+        _require("comparison", [self.comparison], self.corpora)
+        for output in (*self.tables, *self.figures):
+            for block in output.blocks() if output.paper != "only" else ():
+                _require(output.name, block.systems, systems)
+                _require(output.name, filter(None, block.corpora), self.corpora)
         for figure in self.figures:
             if figure.paper != "only":
                 _require(f"{figure.name}.benchmark", [figure.benchmark], self.benchmarks)
-                _require(f"{figure.name}.corpus", [figure.corpus], self.corpora)
-        names = [output.name for output in (*self.tables, *self.figures)]
+        names = [output.name for output in (*self.tables, *self.figures, *self.tree_figures)]
         if repeated := [name for name in names if names.count(name) > 1]:
             raise ValueError(f"two tables or figures are named {repeated[0]}")
         return self
+
+    def experts(self, system: str, corpus: str) -> tuple[str, ...]:
+        """The encoders or supplied features that a system reads when it trains on a corpus."""
+        entry = self.systems[system]
+        return (entry.encoders or self.corpora[corpus].experts) if entry.span_encoder else ()
+
+    def _require_features(self, system: str, name: str) -> None:
+        corpus, experts = self.corpora[name], self.experts(system, name)
+        if self.systems[system].span_encoder and not experts:
+            raise ValueError(f"systems.{system} names no encoders, and corpora.{name} no experts")
+        _require(f"systems.{system}.encoders", experts, [*self.encoders, *corpus.supplied])
+        if not corpus.videos and (extracted := sorted(set(experts) - set(corpus.supplied))):
+            raise ValueError(f"{system} needs {extracted[0]} features, and corpora.{name} has no videos")
+
+
+def read_config(path: Path) -> dict[str, Any]:
+    try:
+        content = yaml.safe_load("\n".join(read_lines(path))) or {}
+    except yaml.YAMLError as error:
+        raise InputError(f"{path} is not YAML: {' '.join(str(error).split())}") from error
+    if not isinstance(content, dict):
+        raise InputError(f"{path} must hold keys and their values.")
+    return content
 
 
 def _require(key: str, names: Iterable[str | None], defined: Collection[str]) -> None:

@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from vidgram.baselines import BASELINES
+from vidgram.errors import InputError
 from vidgram.matching.settings import MatcherSettings
-from vidgram.report.settings import FigureSettings, TableSettings
+from vidgram.report.settings import FigureSettings, TableSettings, TreeFigureSettings
 from vidgram.settings import overlay
-from vidgram.study.config import Config
+from vidgram.sources.registry import load_sources
+from vidgram.study.config import Config, scale_size
 from vidgram.training.settings import TrainingSettings
 
 BASELINE_LABELS = {"left": "Left-branching", "right": "Right-branching", "random": "Random"}
@@ -51,14 +53,59 @@ class Study:
         self.harvested = sorted({*self.trained_on, *self.config.also_harvest})
         self.tables = {table.name: table for table in self.config.tables}
         self.figures = {figure.name: figure for figure in self.config.figures}
+        self.tree_figures = {figure.name: figure for figure in self.config.tree_figures}
+        sources = load_sources(self.config.sources, self.config.mirror)
+        self.sources = {source.path: source for source in sources.values()}
+        """By their path under the data folder."""
 
     def path(self, name: str) -> str:
         """A file or folder that the config names."""
         return str(Path(self.config.data).expanduser() / Path(name).expanduser())
 
+    def is_local(self, model: str) -> bool:
+        """Whether a model's name is that of a source, or of something in the data folder, and not a hub's."""
+        return model in self.sources or Path(self.path(model)).exists()
+
     def model(self, name: str) -> str:
-        """A model's folder if the data has one of that name, and otherwise the name, for a hub."""
-        return self.path(name) if Path(self.path(name)).exists() else name
+        return self.path(name) if self.is_local(name) else name
+
+    def size(self, corpus: str, scale: str) -> int | None:
+        """The sentences in a scale. None for all."""
+        return self.config.corpora[corpus].sizes.get(scale) or scale_size(scale)
+
+    def max_sentences(self, corpus: str) -> int | None:
+        entry = self.config.corpora[corpus]
+        sizes = {self.size(corpus, run.scale) for run in self.runs.values() if run.corpus == corpus}
+        if entry.max_sentences or not entry.fetch or None in sizes:
+            return entry.max_sentences
+        return max(filter(None, sizes), default=None)
+
+    def most_sentences(self, corpus: str, span_encoder: str) -> int | None:
+        """The largest scale on which a span encoder is used. None for the whole corpus."""
+        systems = {name for name, system in self.config.systems.items() if system.span_encoder == span_encoder}
+        sizes = {
+            self.size(corpus, run.scale) for run in self.runs.values() if run.corpus == corpus and run.system in systems
+        }
+        return None if None in sizes else max(filter(None, sizes), default=None)
+
+    def experts(self, corpus: str) -> set[str]:
+        """The encoders and supplied features that any run on this corpus reads."""
+        systems = {run.system for run in self.runs.values() if run.corpus == corpus}
+        return {name for system in systems for name in self.config.experts(system, corpus)}
+
+    def panels(self, figure: TreeFigureSettings) -> list[str]:
+        """The folder of each panel's run: that of the first seed, since none may be chosen on test trees."""
+        folders = []
+        for panel in figure.panels:
+            fitting = (
+                folder
+                for folder, run in self.runs.items()
+                if panel.selects(run.system, run.corpus, run.scale) and figure.benchmark in self.benchmarks[folder]
+            )
+            if not (folder := next(fitting, None)):
+                raise InputError(f"{figure.name}: no experiment gives the panel ({panel}) on {figure.benchmark}.")
+            folders.append(folder)
+        return folders
 
     def shown_in(self, output: TableSettings | FigureSettings) -> list[str]:
         """The folders of the runs that a table or figure needs."""
@@ -85,10 +132,26 @@ class Study:
             else self.path(system.projection),
         )
 
+    def matcher_files(self, name: str) -> list[str]:
+        """The files and folders in the data folder that a system's matcher starts from."""
+        system = self.config.systems[name]
+        if system.span_encoder is None:
+            return []
+        encoder = self.config.span_encoders[system.span_encoder]
+        named = [file for file in (encoder.weights, encoder.dictionary) if file]
+        files = [file for file in named if encoder.kind == "mil-nce" or self.is_local(file)]
+        return sorted({*files, system.projection} - {"random", "identity"})
+
     def encoder(self, name: str) -> dict[str, Any]:
         """An encoder's settings, without the label, so that renaming it extracts nothing again."""
+        files = {key: self.path(file) for key, file in self.encoder_files(name).items()}
+        return self.config.encoders[name].model_dump(exclude={"label"}) | files
+
+    def encoder_files(self, name: str) -> dict[str, str]:
+        """The keys of an encoder that name something in the data folder."""
         entry = self.config.encoders[name]
-        return entry.model_dump(exclude={"label"}) | {"weights": entry.weights and self.model(entry.weights)}
+        named = {key: value for key in ("weights", "vectors") if (value := getattr(entry, key))}
+        return {key: value for key, value in named.items() if key in entry.files or self.is_local(value)}
 
     def feature_group(self, corpus: str, encoder: str, stored: Path) -> str:
         """The encoders that share one decoding with this one, joined by `+`.
@@ -98,11 +161,10 @@ class Study:
         """
         encoders = self.config.encoders
         alike = {name for name, entry in encoders.items() if entry.fps == encoders[encoder].fps}
+        alike -= set(self.config.corpora[corpus].supplied)
         started = [set(path.name.split("+")) for path in sorted(stored.glob("*"))]
         groups = [group for group in started if group <= alike]
-        systems = {run.system for run in self.runs.values() if run.corpus == corpus}
-        wanted = {encoder, *(name for system in systems for name in self.config.systems[system].encoders)}
-        groups.append((wanted & alike).difference(*groups))
+        groups.append(({encoder, *self.experts(corpus)} & alike).difference(*groups))
         return "+".join(sorted(next(group for group in groups if encoder in group)))
 
     def describe(self, run: Run) -> dict[str, Any]:
@@ -112,7 +174,8 @@ class Study:
         system, corpus = self.config.systems[run.system], self.config.corpora[run.corpus]
         encoders = ""
         if system.span_encoder:
-            video = ", ".join(self.config.encoders[name].label for name in system.encoders)
+            entries = self.config.encoders | corpus.supplied
+            video = ", ".join(entries[name].label for name in self.config.experts(run.system, run.corpus))
             encoders = f"video: {video}; spans: {self.config.span_encoders[system.span_encoder].label}"
         return vars(run) | {
             "label": system.label,

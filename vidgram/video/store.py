@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -96,33 +96,3 @@ def read_store(path: Path) -> Store:
     index = read_record(path / "index.json", "features", VERSION)
     videos = {video: Extent(**extent) for video, extent in index["videos"].items()}
     return Store(path, index["encoder"], videos, map_rows(path / "rows.npy", index["shape"]), index["digest"])
-
-
-def import_features(
-    files: Mapping[str, Path],
-    durations: Mapping[str, float],
-    output: Path,
-    width: int,
-    seconds_per_row: float,
-) -> None:
-    """Make a store of features computed elsewhere: a (rows, width) .npy for each video of `durations`."""
-
-    def checked(video: str) -> np.ndarray:
-        if video not in files:
-            raise InputError(f"There is no file of features for the video {video}.")
-        rows = map_rows(file := files[video])
-        if rows.ndim != 2 or rows.shape[1] != width:
-            raise InputError(f"{file} has shape {rows.shape}, and the configured width is {width}.")
-        # Extractors differ in what they do with a last, partial row.
-        if not len(rows) or abs(len(rows) - durations[video] / seconds_per_row) > 1.5:
-            raise InputError(
-                f"{file} has {len(rows)} rows for {durations[video]:g} s of video, "
-                f"which does not fit the configured {seconds_per_row:g} s a row."
-            )
-        if rows.dtype.kind not in "fiu" or not np.isfinite(rows).all():
-            raise InputError(f"{file} holds values that are not finite numbers.")
-        return rows
-
-    videos = lay_out((video, len(checked(video)), seconds_per_row, durations[video]) for video in durations)
-    encoder = {"kind": "supplied", "seconds_per_row": seconds_per_row}
-    write_store(output, encoder, width, videos, (map_rows(files[video]) for video in videos))

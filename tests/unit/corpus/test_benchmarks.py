@@ -8,9 +8,7 @@ from vidgram.corpus.sentences import Sentence
 from vidgram.errors import InputError
 from vidgram.trees import read_trees
 
-DIDEMO = [
-    {"annotation_id": 7, "video": "a.m4v", "description": "A dog barks.", "times": [[0, 0], [1, 2], [1, 2]]}
-]
+DIDEMO = [{"annotation_id": 7, "video": "a.m4v", "description": "A dog barks.", "times": [[0, 0], [1, 2], [1, 2]]}]
 YOUCOOK2 = {
     "database": {
         "a": {"subset": "training", "annotations": [{"id": 0, "segment": [1, 2], "sentence": "stir"}]},

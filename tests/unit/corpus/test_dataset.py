@@ -43,7 +43,7 @@ def test_scales_nest_and_do_not_depend_on_shards_or_the_share(tmp_path):
 def test_every_drop_is_counted(tmp_path):
     cases = [("v", 0, 1), ("v", 0, 4), ("gone", 0, 2), ("v", 9, 2), ("v", 0, 2)]
     sentences = [Sentence("", video, start, start + 1, ("a",) * words) for video, start, words in cases]
-    build_dataset(sentences, tmp_path / "kept", max_words=3, durations={"v": 5.0})
+    build_dataset(sentences, tmp_path / "kept", max_words=3, durations={"v": 5.0, "gone": None})
     summary = read_summary(tmp_path / "kept")
     assert (summary["sentences"], list(summary["dropped"].values())) == (1, [1, 1, 1, 1])
     with pytest.raises(InputError, match="1 with fewer than 2 words"):

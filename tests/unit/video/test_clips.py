@@ -6,7 +6,7 @@ import pytest
 from vidgram.corpus.sentences import Sentence
 from vidgram.errors import InputError
 from vidgram.video.clips import Clips, index_clips
-from vidgram.video.store import import_features
+from vidgram.video.store import lay_out, write_store
 
 
 @pytest.fixture
@@ -14,10 +14,10 @@ def store(tmp_path):
     """A store of 16 s videos, where row r of the video named v is (v, r + shift)."""
 
     def store(name, videos, seconds_per_row=1, shift=0):
-        files = {video: tmp_path / f"{video}.npy" for video in videos}
-        for video, file in files.items():
-            np.save(file, [[int(video), row + shift] for row in range(int(16 / seconds_per_row))])
-        import_features(files, dict.fromkeys(videos, 16.0), tmp_path / name, 2, seconds_per_row)
+        count = int(16 / seconds_per_row)
+        extents = lay_out((video, count, seconds_per_row, 16.0) for video in videos)
+        rows = (np.array([[int(video), row + shift] for row in range(count)]) for video in videos)
+        write_store(tmp_path / name, {"seconds_per_row": seconds_per_row}, 2, extents, rows)
         return tmp_path / name
 
     return store
@@ -93,19 +93,3 @@ def test_a_truncated_store_is_refused(store, tmp_path):
     rows.write_bytes(rows.read_bytes()[:-8])
     with pytest.raises(InputError, match=r"rows\.npy cannot be read"):
         index_clips([], [rows.parent], tmp_path / "index")
-
-
-@pytest.mark.parametrize(
-    ("rows", "message"),
-    [
-        (np.ones((10, 512)), r"shape \(10, 512\), and the configured width is 1024"),
-        (np.ones((6, 1024)), "6 rows for 10 s of video"),
-        (np.full((10, 1024), np.nan), "not finite"),
-        (np.full((10, 1024), None), "cannot be read"),
-    ],
-)
-def test_supplied_features_are_checked(tmp_path, rows, message):
-    np.save(tmp_path / "v.npy", rows)
-    with pytest.raises(InputError, match=rf"v\.npy .*{message}"):
-        import_features({"v": tmp_path / "v.npy"}, {"v": 10}, tmp_path / "store", width=1024, seconds_per_row=1)
-    assert not (tmp_path / "store").exists()

@@ -1,0 +1,13 @@
+"""Download one source of the registry, or say where to place it."""
+
+from pathlib import Path
+
+from vidgram.logs import logged
+from vidgram.sources.registry import Source
+from vidgram.sources.retrieve import retrieve
+from vidgram.sources.settings import DownloadSettings
+
+with logged(snakemake.log[0]):
+    retrieve(
+        Source(**snakemake.params.source), Path(snakemake.output[0]), DownloadSettings(**snakemake.params.download)
+    )

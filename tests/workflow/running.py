@@ -1,0 +1,48 @@
+"""Running the workflow in a folder, as a user does."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from collections import Counter
+from pathlib import Path
+
+import pytest
+import yaml
+
+ROOT = Path(__file__).resolve().parents[2]
+SMALL = Path(__file__).with_name("small.yaml")
+
+
+class Workflow:
+    def __init__(self, folder, *configs):
+        self.folder, self.configs = folder, configs
+
+    def command(self, *arguments, **overlay):
+        """Keyword arguments are laid over the configs."""
+        configs = [*self.configs]
+        if overlay:
+            configs.append(self.folder / "overlay.yaml")
+            configs[-1].write_text(yaml.safe_dump(overlay))
+        arguments = (*arguments, *(["--configfile", *configs] if configs else []))
+        return [sys.executable, "-m", "vidgram", "run", *map(str, arguments)]
+
+    def run(self, *arguments, status=0, **overlay):
+        command = self.command(*arguments, "--cores", "8", **overlay)
+        result = subprocess.run(command, cwd=self.folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+        assert result.returncode == status, result.stdout[-6000:]
+        return result.stdout
+
+    def plan(self, *arguments, **overlay):
+        """The jobs of a dry run, counted by rule."""
+        output = self.run(*arguments, "--dry-run", **overlay)
+        return Counter(re.findall(r"^(?:local)?rule (\S+):$", output, re.MULTILINE))
+
+
+def conda_arguments():
+    """`VIDGRAM_CONDA_PREFIX` names a folder in which environments outlive the tests."""
+    if not shutil.which("conda"):
+        pytest.skip("conda is not on the PATH")
+    prefix = os.environ.get("VIDGRAM_CONDA_PREFIX")
+    return ["--use-conda", *(["--conda-prefix", prefix] if prefix else [])]

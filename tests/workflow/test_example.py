@@ -1,0 +1,136 @@
+import os
+import re
+import shutil
+
+import filelock
+import pandas as pd
+import pytest
+
+from tests.workflow.running import ROOT, SMALL, Workflow, conda_arguments
+
+SUMMARIES = {"collect_runs": 1, "write_table": 2, "draw_figure": 1, "all": 1}
+EXPERIMENT = {
+    "systems": ["c-pcfg", "mmc-pcfg", "ptc-pcfg", "left", "right", "random"],
+    "corpus": "shapes",
+    "scales": [20, 40],
+    "benchmarks": ["descriptions"],
+}
+
+
+@pytest.fixture(scope="module")
+def first_run(tmp_path_factory):
+    workflow = Workflow(tmp_path_factory.mktemp("example"), SMALL)
+    return workflow, workflow.run("all")
+
+
+@pytest.fixture
+def finished(first_run, tmp_path):
+    """A copy of the finished study in another place, so every test also shows that moving it reruns nothing."""
+    return Workflow(shutil.copytree(first_run[0].folder, tmp_path / "moved here"), SMALL)
+
+
+def table(workflow, name="table1"):
+    return pd.read_csv(workflow.folder / f"results/example/tables/{name}.csv")
+
+
+def test_every_model_scale_and_seed_reaches_the_tables_and_figures(first_run):
+    workflow, output = first_run
+    results = workflow.folder / "results/example"
+    runs = pd.read_csv(results / "runs.csv").dropna(subset="corpus")
+    assert runs.groupby(["system", "sentences"]).seed.nunique().tolist() == [2] * 6
+    assert runs["descriptions:s_f1"].between(0, 100).all()
+    assert table(workflow).query("system == 'ptc-pcfg'").n.tolist() == [2] * 4
+    for name in ("table1.csv", "table1.md", "table1.tex"):
+        assert "synthetic" in (results / "tables" / name).read_text()
+    assert (results / "figures/figure1.png").read_bytes().startswith(b"\x89PNG")
+    assert "sentence-boundary f1" in (results / "corpora/shapes.csv").read_text()
+    assert "nats a word" in (workflow.folder / "logs/example/train/c-pcfg/shapes/40/seed-1110.log").read_text()
+    assert int(re.search(r"Provided cores: (\d+)", output)[1]) <= len(os.sched_getaffinity(0))
+
+
+def test_a_second_run_does_nothing(finished):
+    assert "Nothing to be done" in finished.run("all")
+
+
+def test_a_new_seed_runs_that_seed_and_the_summaries(finished):
+    new = {"train": 6, "parse": 6, "parse_baseline": 1, "score_run": 7}
+    assert finished.plan(seeds=[1110, 1117, 5]) == new | SUMMARIES
+
+
+def test_a_new_scale_leaves_finished_runs_alone(finished):
+    new = {"train": 6, "parse": 6, "score_run": 6}
+    assert finished.plan(experiments=[EXPERIMENT | {"scales": [20, 40, 50]}]) == new | SUMMARIES
+
+
+def test_a_new_expert_is_extracted_alone_and_retrains_only_its_system(finished):
+    plan = finished.plan(
+        encoders={"extra": {"kind": "toy-colour", "fps": 4, "frames": 4}},
+        systems={"mmc-pcfg": {"encoders": ["colour", "shape", "motion", "extra"]}},
+    )
+    assert plan == {"extract_features": 2, "index_clips": 1, "train": 4, "parse": 4, "score_run": 4} | SUMMARIES
+
+
+def test_a_plot_setting_redraws_figures_only(finished):
+    figure = {"name": "figure1", "benchmark": "descriptions", "corpus": "shapes", "colours": {"c-pcfg": "black"}}
+    assert finished.plan(figures=[figure]) == {"draw_figure": 1, "all": 1}
+
+
+def test_scoring_and_decoding_never_retrain(finished):
+    assert finished.plan(convention="kim") == {"score_run": 16} | SUMMARIES
+    assert finished.plan(decoder="minimum-risk") == {"parse": 12, "score_run": 12} | SUMMARIES
+
+
+def test_settings_of_the_machine_rerun_nothing(finished):
+    assert not finished.plan(threads=2, compute={"checkpoint_every": 5}, video={"timeout": 9})
+
+
+def test_a_failed_run_stops_no_other_and_the_table_shows_its_n(finished):
+    changes = {"experiments": [EXPERIMENT | {"systems": ["c-pcfg"], "scales": [40]}], "seeds": [1110, 1, 2]}
+    blocked = finished.folder / "results/example/runs/c-pcfg/shapes/40/seed-1"
+    blocked.mkdir()
+    with filelock.FileLock(blocked / ".lock"):
+        output = finished.run("table1", status=1, **changes)
+    assert "Another process is training" in output and "finished_only" in output
+    assert not (blocked / "grammar.json").exists()
+    finished.run("table1", finished_only=True, **changes)
+    assert set(table(finished).n) == {2}
+
+
+def test_tables_and_figures_are_rebuilt_from_runs_csv_alone(first_run, tmp_path):
+    original, copy = (folder / "results/example" for folder in (first_run[0].folder, tmp_path))
+    copy.mkdir(parents=True)
+    shutil.copy(original / "runs.csv", copy)
+    Workflow(tmp_path, SMALL).run("all", redraw=True)
+    for name in ("tables/table1.md", "tables/table2.csv", "figures/figure1.png"):
+        assert (copy / name).read_bytes() == (original / name).read_bytes()
+
+
+def test_the_report_has_every_table_and_figure_with_a_caption(finished):
+    finished.run("--report", "report.html")
+    page = (finished.folder / "report.html").read_text()
+    for text in ("table1.md", "table2.md", "figure1.png", "F1 on the synthetic example", "over seeds"):
+        assert text in page
+
+
+def test_a_misspelt_key_is_named(tmp_path):
+    output = Workflow(tmp_path).run("--dry-run", status=1, corpora={"shapes": {"training": {"epoch": 2}}})
+    assert "corpora.shapes.training: unknown key 'epoch'; did you mean 'epochs'?" in output
+    assert "Traceback" not in output
+
+
+def test_the_published_numbers_are_drawn_without_data(tmp_path):
+    Workflow(tmp_path, ROOT / "configs/published.yaml").run("table1", "figure2")
+    assert "65.2" in (tmp_path / "results/published/tables/table1.md").read_text()
+    assert not (tmp_path / "work").exists()
+
+
+@pytest.mark.slow
+def test_the_example_as_shipped_runs_under_conda_and_beats_the_random_baseline(tmp_path):
+    workflow = Workflow(tmp_path)
+    workflow.run("all", *conda_arguments())
+    assert "Nothing to be done" in workflow.run("all", *conda_arguments())
+    runs = pd.read_csv(tmp_path / "results/example/runs.csv")
+    scores = runs[["descriptions:s_f1", "instructions:s_f1"]]
+    trained = scores[runs.sentences == runs.sentences.max()].groupby(runs.system).mean()
+    assert len(trained) == 3
+    assert (trained > scores[runs.system == "random"].mean() + 10).all(axis=None)

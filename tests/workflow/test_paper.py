@@ -1,0 +1,130 @@
+"""configs/paper.yaml: its plan with no data, and a rehearsal on miniature sources in the real formats."""
+
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from tests import miniature
+from tests.workflow.running import ROOT, Workflow, conda_arguments
+from vidgram.study.config import read_config
+
+PAPER = ROOT / "configs/paper.yaml"
+TABLES = ("table1", "table2", "table_cost", "table_didemo", "table_youcook2", "table_msrvtt")
+
+
+def test_all_is_planned_without_data(tmp_path):
+    plan = Workflow(tmp_path, PAPER).plan("all")
+    assert plan["train"] == (3 * 5 + 4 + 36) * 5
+    assert (plan["write_table"], plan["draw_figure"], plan["draw_trees"], plan["write_comparison"]) == (6, 3, 1, 1)
+    assert (plan["fetch_videos"], plan["parse_references"]) == (32, 3)
+
+
+def test_a_figure_plans_only_its_own_runs(tmp_path):
+    plan = Workflow(tmp_path, PAPER).plan("figure2")
+    assert (plan["train"], plan["draw_figure"]) == ((3 * 5 + 2) * 5, 1)
+    assert not {"write_table", "encode_phrases", "collect_runs"} & set(plan)
+
+
+def test_the_open_study_can_be_planned_from_public_sources_alone(tmp_path):
+    plan = Workflow(tmp_path, ROOT / "configs/open.yaml", ROOT / "configs/open-benepar.yaml").plan("all")
+    assert (plan["retrieve"], plan["parse_references"], plan["copy_references"]) == (6, 3, 0)
+
+
+def environment(workflow, name, conda, **overlay):
+    """The folder of the conda environment that the workflow made from envs/NAME.yaml."""
+    listing = workflow.run("all", *conda, "--list-conda-envs", **overlay)
+    return workflow.folder / next(line.split()[-1] for line in listing.splitlines() if f"envs/{name}.yaml" in line)
+
+
+def shrunk(server, encoders):
+    from tests.miniature_weights import SPAN_ENCODERS
+
+    paper = read_config(PAPER)
+    made_up = {"description": "a synthetic miniature", "captions": {"expected": miniature.CAPTIONS_PER_SPLIT}}
+    corpora = {name: made_up | {"training": {"epochs": 1}} for name in paper["benchmarks"]}
+    corpora["howto100m"] = {
+        "description": "a synthetic miniature, with scales far smaller than their names",
+        "harvest": miniature.HARVEST,
+        "share": 1,
+        "shards": 2,
+        "fetch": {"address": server.videos},
+        "sizes": {"29.6k": 20, "296k": 40, "592k": 80, "1.2M": 160, "2.4M": 260},
+    }
+    sizes = {"embedding_size": 8, "hidden_size": 8}
+    return {
+        "seeds": [1110],
+        "threads": 1,
+        "compute": {"device": "cpu"},
+        "mirror": server.address,
+        "sources": {"benepar": {"sha256": None}},
+        "download": {"wait": 0},
+        "training": {
+            "grammar": {"nonterminals": 4, "preterminals": 6, "symbol_size": 16, **sizes},
+            "matching": {"joint_size": 16, "heads": 2, "feedforward_size": 16},
+        },
+        "punctuators": {"fullstop": {"model": "weights/tiny-punctuator"}},
+        "corpora": corpora,
+        "benchmarks": {
+            name: {"captions": made_up["captions"], "references": "model-labelled by a tiny stand-in for Benepar"}
+            for name in paper["benchmarks"]
+        },
+        "encoders": encoders,
+        "span_encoders": {"lstm": sizes}
+        | {name: entry | {"label": f"{name} (not pretrained)"} for name, entry in SPAN_ENCODERS.items()},
+        "tree_figures": [paper["tree_figures"][0] | {"sentence": None}],
+    }
+
+
+def train_tiny_punctuator(folder, output):
+    from vidgram.corpus.settings import HarvestSettings, PunctuatorTraining
+    from vidgram.corpus.train_punctuator import train_punctuator
+
+    settings = HarvestSettings(**miniature.HARVEST, unpunctuated="drop")
+    train_punctuator([folder / "howto100m/raw_caption.zip"], output, settings, PunctuatorTraining(held_out=0.25))
+
+
+@pytest.mark.slow
+def test_the_paper_is_rehearsed_from_downloads_to_every_table_and_figure(tmp_path):
+    from tests.miniature_weights import build_weights
+
+    served, data, results = tmp_path / "served", tmp_path / "data", tmp_path / "results/paper"
+    workflow, conda = Workflow(tmp_path, PAPER), conda_arguments()
+    workflow.run("all", *conda, "--conda-create-envs-only")
+    miniature.build_sources(served)
+    encoders = build_weights(served, video_env=environment(workflow, "video", conda))
+    builder = [environment(workflow, "benepar", conda) / "bin/python", ROOT / "tests/tiny_benepar.py"]
+    subprocess.run([*builder, tmp_path / "benepar_en3"], check=True, env=os.environ | {"PYTHONPATH": str(ROOT)})
+    shutil.make_archive(served / "weights/benepar_en3", "zip", tmp_path, "benepar_en3")
+    # Folders stand in for the models of a hub. Files are downloaded.
+    for folder in filter(Path.is_dir, (served / "weights").iterdir()):
+        shutil.copytree(folder, data / "weights" / folder.name)
+    train_tiny_punctuator(served, data / "weights/tiny-punctuator")
+
+    dead, html, cut = "weights/s3d_howto100m.pth", "weights/s3d_dict.npy", "howto100m/raw_caption.zip"
+    with miniature.serve(served, faults={dead: "dead", html: "html", cut: "cut"}) as server:
+        overlay = shrunk(server, encoders)
+        output = workflow.run(*(f"data/{name}" for name in (dead, html, cut)), *conda, status=1, **overlay)
+        assert (data / cut).read_bytes() == (served / cut).read_bytes()
+        for name in (dead, html):
+            assert not (data / name).exists()
+            assert any(f"data/{name}" in line for line in output.splitlines() if line.startswith("error:"))
+            shutil.copy(served / name, data / name)
+        workflow.run("all", *conda, **overlay)
+        assert "Nothing to be done" in workflow.run("all", *conda, **overlay)
+
+    fetched = [json.loads(path.read_text()) for path in tmp_path.glob("work/paper/fetched/howto100m/*.json")]
+    assert sum(shard["gone"] for shard in fetched) == 1
+    assert not list(data.glob(f"howto100m/videos/{miniature.IN_YOUCOOK2}*"))
+    counts = dict(pd.read_csv(results / "corpora/howto100m.csv")[["measure", "value"]].values)
+    assert (counts["videos dropped: missing"], counts["videos dropped: excluded"]) == ("1", "1")
+    assert len(pd.read_csv(results / "runs.csv")) == 3 * 5 + 4 + 36 + 3
+    for name in TABLES:
+        assert "synthetic miniature" in (results / f"tables/{name}.md").read_text()
+    assert len(pd.read_csv(results / "tables/table2.csv").system.unique()) == 5
+    assert sorted(path.stem for path in results.glob("figures/*.png")) == [f"figure{n}" for n in (2, 3, 4, 5)]
+    assert "not enough runs" in (results / "comparison/comparison.md").read_text()
