@@ -22,7 +22,7 @@ def side_by_side(steps: Mapping[str, Callable[[int], object]], batches: int) -> 
     """Each contender's seconds on each batch. They take turns, so a slow spell of the machine hits all alike."""
     import torch
 
-    # A GPU meets each shape twice before it replays a graph. On a CPU the heap grows until it has met the longest batch.
+    # A GPU meets each shape twice before it replays a graph. A CPU's heap grows until it meets the longest batch.
     for batch in [*range(batches)] * (2 if torch.cuda.is_available() else 1):
         for step in steps.values():
             step(batch)

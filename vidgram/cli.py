@@ -127,7 +127,9 @@ def _run(arguments: Sequence[str]) -> None:
 
 def _free_targets(arguments: Sequence[str]) -> list[str]:
     """Snakemake takes a target after `--configfile F` or `--config K=V` for one more value. Move it behind `--`."""
-    kept, targets, option = [], [], ""
+    kept: list[str] = []
+    targets: list[str] = []
+    option = ""
     for index, word in enumerate(arguments):
         if word == "--":
             return [*kept, word, *targets, *arguments[index + 1 :]]

@@ -38,7 +38,7 @@ def _larger(_: Any, first: Any, second: Any) -> Any:
 def _best_sum(first: np.ndarray, second: np.ndarray) -> float:
     best = first[0] + second[0]
     for index in range(len(first)):
-        best = _larger(best, first[index] + second[index])
+        best = _larger(best, first[index] + second[index])  # type: ignore[call-arg]
     return best
 
 

@@ -12,6 +12,8 @@ from torch import Tensor, nn
 
 from vidgram.grammar.layout import Layout
 
+_DIRECTIONS = "l0", "l0_reverse"
+
 
 def run_lstm(lstm: nn.LSTM, inputs: Tensor, order: Tensor, sizes: list[int], products: torch.dtype) -> Tensor:
     """Run both directions from zero states.
@@ -25,11 +27,11 @@ def run_lstm(lstm: nn.LSTM, inputs: Tensor, order: Tensor, sizes: list[int], pro
         (2, states, hidden size)
     """
     gates = []
-    for suffix, rows in zip(("l0", "l0_reverse"), order, strict=True):
+    for suffix, rows in zip(_DIRECTIONS, order, strict=True):
         bias = getattr(lstm, f"bias_ih_{suffix}") + getattr(lstm, f"bias_hh_{suffix}")
         projected = inputs.to(products) @ getattr(lstm, f"weight_ih_{suffix}").to(products).T
         gates.append((projected + bias).index_select(0, rows))
-    recurrent = torch.stack([lstm.weight_hh_l0.to(products), lstm.weight_hh_l0_reverse.to(products)])
+    recurrent = torch.stack([getattr(lstm, f"weight_hh_{suffix}").to(products) for suffix in _DIRECTIONS])
     return _Recurrence.apply(torch.stack(gates), recurrent, sizes)
 
 

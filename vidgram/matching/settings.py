@@ -28,7 +28,7 @@ class MatchingSettings(Settings):
     """This and the next three describe the transformer over experts."""
     heads: PositiveInt = 8
     feedforward_size: PositiveInt = 2048
-    dropout: float = Field(0.1, ge=0, lt=1)
+    dropout: float = Field(default=0.1, ge=0, lt=1)
 
     @model_validator(mode="after")
     def _heads_divide_the_size(self) -> Self:

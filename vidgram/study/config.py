@@ -254,7 +254,7 @@ class Config(Settings):
         for figure in self.figures:
             if figure.paper != "only":
                 _require(f"{figure.name}.benchmark", [figure.benchmark], self.benchmarks)
-        names = [output.name for output in (*self.tables, *self.figures, *self.tree_figures)]
+        names = [output.name for output in (*self.tables, *self.figures)] + [tree.name for tree in self.tree_figures]
         if repeated := [name for name in names if names.count(name) > 1]:
             raise ValueError(f"two tables or figures are named {repeated[0]}")
         return self

@@ -37,7 +37,7 @@ def _needs(study: Study) -> tuple[list[str], list[str]]:
     models: set[str | None] = set()
     for name in study.harvested:
         corpus = config.corpora[name]
-        files |= {*corpus.text, corpus.captions and corpus.captions.file, corpus.exclude_youcook2}
+        files |= {*corpus.text, corpus.captions.file if corpus.captions else None, corpus.exclude_youcook2}
         files.add(None if corpus.fetch else corpus.videos)
         if corpus.punctuator:
             punctuator = config.punctuators[corpus.punctuator]
@@ -54,11 +54,9 @@ def _needs(study: Study) -> tuple[list[str], list[str]]:
         if encoder := config.systems[name].span_encoder:
             models.add(config.span_encoders[encoder].weights)
     for benchmark in (config.benchmarks[name] for names in study.benchmarks.values() for name in names):
-        files |= (
-            {benchmark.trees}
-            if benchmark.trees
-            else {benchmark.captions and benchmark.captions.file, benchmark.benepar}
-        )
+        if benchmark.captions and not benchmark.trees:
+            files |= {benchmark.captions.file, benchmark.benepar}
+        files.add(benchmark.trees)
     files |= {model for model in models if model and study.is_local(model)}
     return sorted(filter(None, files)), sorted(filter(None, models - files))
 
@@ -71,7 +69,7 @@ def _file(study: Study, name: str) -> Finding:
         return Finding("ok", path, "the example generates it")
     if source and source.address:
         return Finding("to fetch", path, " ".join(filter(None, [f"from {source.address}.", source.note])))
-    return Finding("MISSING", path, " ".join(filter(None, ["place it there.", source and source.note])))
+    return Finding("MISSING", path, " ".join(filter(None, ["place it there.", source.note if source else None])))
 
 
 def _hub_model(name: str) -> Finding:

@@ -84,7 +84,7 @@ def test_a_step_reads_nothing_on_the_host_and_depends_only_on_the_shape(dataset,
     assert not batches[0].lengths.equal(batches[1].lengths)
     assert traces[0] == traces[1]
     reads = {torch.Tag.data_dependent_output, torch.Tag.dynamic_output_shape}
-    # `index` has the second tag for boolean masks, which the equal traces rule out. `lift_fresh` is a copy from the host.
+    # `index` has the second tag for boolean masks, which equal traces rule out. `lift_fresh` copies from the host.
     suspects = {
         operation for operation, _ in traces[0] if reads & set(operation.tags) or "lift_fresh" in str(operation)
     }

@@ -19,10 +19,11 @@ from vidgram.video.settings import EncoderSettings
 @pytest.fixture
 def paper():
     manual = (Path(__file__).parents[3] / "docs" / "features.md").read_text()
-    return yaml.safe_load(re.search(r"## The paper's encoders.*?```yaml\n(.*?)```", manual, re.S)[1])
+    listeners = yaml.safe_load(re.search(r"## The paper's encoders.*?```yaml\n(.*?)```", manual, re.S)[1])
+    return yaml.safe_load((Path(__file__).parents[3] / "configs/paper.yaml").read_text())["encoders"] | listeners
 
 
-def test_the_manual_has_appendix_as_rates(paper):
+def test_the_config_has_appendix_as_rates(paper):
     entries = {name: EncoderSettings(**entry) for name, entry in paper.items()}
     stated = {"milnce": (16, 1), "i3d": (4, 2), "s3dg": (30, 1.5), "r2p1d": (16, 2), "ocr": (0.5, 2)}
     stated |= dict.fromkeys(["resnext", "senet", "scene", "face", "clip"], (1, 1))
