@@ -14,12 +14,18 @@ configfile: f"{workflow.basedir}/config.yaml"
 
 
 include: "rules/common.smk"
-include: "rules/retrieve.smk"
-include: "rules/harvest.smk"
-include: "rules/features.smk"
-include: "rules/references.smk"
-include: "rules/train.smk"
-include: "rules/evaluate.smk"
+
+
+if not REPORT_ONLY:
+
+    include: "rules/retrieve.smk"
+    include: "rules/harvest.smk"
+    include: "rules/features.smk"
+    include: "rules/references.smk"
+    include: "rules/train.smk"
+    include: "rules/evaluate.smk"
+
+
 include: "rules/report.smk"
 
 

@@ -4,13 +4,17 @@ import os
 import re
 import shlex
 import sys
+from functools import cache
 from pathlib import Path
+from types import SimpleNamespace
 
 sys.path.insert(0, workflow.basedir)
 
 from vidgram.errors import InputError
+from vidgram.example.settings import FOLDER, PARTS
 from vidgram.study import resources as guess
 from vidgram.study.config import NAME
+from vidgram.study.folders import text_digest, video_digest
 from vidgram.study.plan import Study
 
 try:
@@ -22,6 +26,7 @@ settings = study.config
 RESULTS = f"results/{settings.study}"
 WORK = f"work/{settings.study}"
 LOGS = f"logs/{settings.study}"
+REPORT_ONLY = settings.redraw or settings.finished_only
 
 # Jobs import the package from this checkout, so no environment needs it installed.
 exports = f"PYTHONPATH={shlex.quote(workflow.basedir)}${{{{PYTHONPATH:+:$PYTHONPATH}}}}"
@@ -77,6 +82,25 @@ def paths(names):
     return [study.path(name) for name in names if name]
 
 
+def is_users_folder(path):
+    return Path(path).is_dir() and Path(FOLDER) not in Path(path).parents
+
+
+def watched(names):
+    """Inputs. A user's folder is judged by a digest of its files in the params, and not by its own date."""
+    return [ancient(path) if is_users_folder(path) else path for path in paths(names)]
+
+
+def text_digests(names):
+    return [text_digest(path) for path in paths(names) if is_users_folder(path)]
+
+
+def videos_digest(wildcards):
+    corpus = corpus_of(wildcards)
+    if corpus.videos and is_users_folder(folder := study.path(corpus.videos)):
+        return video_digest(folder, int(wildcards.shard), corpus.shards)
+
+
 def unpacked(name, kind):
     """An archive is unpacked once for all its readers. A folder is read where it lies."""
     return f"{WORK}/unpacked/{kind}/{name}" if name.endswith((".zip", ".tar.gz")) else study.path(name)
@@ -104,7 +128,7 @@ def catalogues(wildcards):
 def video_files(wildcards):
     """What stands for the videos: the record of this shard's download, or the user's folder."""
     corpus = corpus_of(wildcards)
-    return expand(rules.fetch_videos.output, **wildcards) if corpus.fetch else paths([corpus.videos])
+    return expand(rules.fetch_videos.output, **wildcards) if corpus.fetch else watched([corpus.videos])
 
 
 def supplied_file(corpus, name):
@@ -140,7 +164,11 @@ def experts(wildcards):
 def phrase_table(wildcards):
     name = settings.systems[wildcards.system].span_encoder
     is_frozen = name and settings.span_encoders[name].kind == "frozen"
-    return expand(rules.encode_phrases.output, corpus=wildcards.corpus, encoder=name) if is_frozen else []
+    return (
+        expand(rules.encode_phrases.output, corpus=wildcards.corpus, scale=wildcards.scale, encoder=name)
+        if is_frozen
+        else []
+    )
 
 
 def training_minutes(wildcards, input):
@@ -149,27 +177,61 @@ def training_minutes(wildcards, input):
     return guess.training_minutes(model, study.size(wildcards.corpus, wildcards.scale), epochs, input.dataset)
 
 
-def rows_of(folders):
+def is_finished(run):
+    """A run that failed to retrain keeps its old row, but has lost its grammar."""
+    names = ["summary.csv", *(["grammar.json"] if study.runs[run].corpus else [])]
+    return all(Path(RESULTS, "runs", run, name).exists() for name in names)
+
+
+def rows_of(runs):
     if settings.redraw:
         return [f"{RESULTS}/runs.csv"]
-    rows = expand(rules.score_run.output, run=folders)
-    return [row for row in rows if not settings.finished_only or Path(row).exists()]
+    return [f"{RESULTS}/runs/{run}/summary.csv" for run in runs if not settings.finished_only or is_finished(run)]
+
+
+def lineage(runs):
+    """Every file that the rows of these runs are made from.
+
+    A job that fails on new settings leaves no output, and Snakemake would take the old rows after it for current.
+    Asking for each file makes it run that job again.
+    """
+    files = set()
+    for folder in [] if REPORT_ONLY else runs:
+        run = study.runs[folder]
+        for benchmark in study.benchmarks[folder]:
+            files |= {f"{RESULTS}/runs/{folder}/{benchmark}.trees", f"{WORK}/references/{benchmark}.trees"}
+        if run.corpus:
+            files |= {f"{RESULTS}/runs/{folder}/grammar.json", *phrase_table(run), *prepared(run.corpus, experts(run))}
+    return sorted(files)
+
+
+@cache
+def prepared(corpus, encoders):
+    names = SimpleNamespace(corpus=corpus)
+    files = [*trained_punctuator(names), *shards(f"{WORK}/harvest/{{corpus}}/shard-{{shard}}.jsonl", corpus)]
+    files += [*catalogues(names), f"{WORK}/datasets/{corpus}"]
+    for encoder in encoders:
+        files += [*stores(corpus, encoder), f"{WORK}/clips/{corpus}/{encoder}"]
+    return files
 
 
 def targets():
-    """The files of each table and figure, by its name."""
-    named = {name: expand(rules.write_table.output, table=name) for name in study.tables}
-    named |= {name: expand(rules.draw_figure.output, figure=name) for name in study.figures}
-    if not (settings.redraw or settings.finished_only):
-        named |= {name: expand(rules.draw_trees.output, figure=name) for name in study.tree_figures}
+    """The files of each table and figure, and the runs that it shows, by its name."""
+    named = {}
+    for name, table in study.tables.items():
+        named[name] = expand(rules.write_table.output, table=name), study.shown_in(table)
+    for name, figure in study.figures.items():
+        named[name] = expand(rules.draw_figure.output, figure=name), study.shown_in(figure)
+    for name, figure in {} if REPORT_ONLY else study.tree_figures.items():
+        named[name] = expand(rules.draw_trees.output, figure=name), study.panels(figure)
     if settings.comparison:
-        named["comparison"] = list(rules.write_comparison.output)
+        named["comparison"] = list(rules.write_comparison.output), list(study.runs)
     return named
 
 
 def everything():
-    files = [file for group in targets().values() for file in group]
-    if settings.redraw or not study.harvested and not study.runs:
-        return files
-    corpora = expand(rules.summarise_corpus.output, corpus=study.harvested)
-    return [*files, *corpora, *rows_of(study.runs), *([f"{RESULTS}/runs.csv"] if study.runs else [])]
+    files = [file for outputs, _ in targets().values() for file in outputs]
+    files += [f"{RESULTS}/runs.csv"] if study.runs else []
+    if not REPORT_ONLY:
+        files += expand(rules.summarise_corpus.output, corpus=study.harvested)
+    return [*files, *rows_of(study.runs), *lineage(study.runs)]

@@ -36,6 +36,7 @@ rule catalogue_videos:
         runtime=minutes(lambda w, input: 2000 * guess.megabytes([input.wanted]) / corpus_of(w).shards),
     params:
         folder=lambda w: corpus_of(w).videos and study.path(corpus_of(w).videos),
+        files=videos_digest,
         supplied=lambda w: [supplied_settings(w.corpus, name) for name in first_supplied(w)],
     script:
         "../scripts/catalogue_videos.py"
@@ -45,6 +46,8 @@ rule extract_features:
     """Decode each video of a shard once for a group of encoders that share a frame rate."""
     input:
         catalogue=rules.catalogue_videos.output[0],
+        # Only so that no GPU is spent on a corpus that is below its floor of coverage.
+        dataset=ancient(f"{WORK}/datasets/{{corpus}}"),
         weights=lambda w: paths(file for name in w.group.split("+") for file in study.encoder_files(name).values()),
     output:
         directory(f"{WORK}/features/{{corpus}}/{{group}}/shard-{{shard}}"),
@@ -60,6 +63,7 @@ rule extract_features:
         folder=lambda w: study.path(corpus_of(w).videos),
         encoders=lambda w: {name: study.encoder(name) for name in w.group.split("+")},
         short_side=settings.video.short_side,
+        precision=settings.compute.precision,
         version=1,
     script:
         "../scripts/extract_features.py"
@@ -102,14 +106,14 @@ rule index_clips:
 
 
 rule encode_phrases:
-    """Run a frozen span encoder on each distinct short span once, for all seeds and scales."""
+    """Run a frozen span encoder on each distinct short span of a scale once, for all its seeds."""
     input:
         dataset=rules.build_dataset.output[0],
         weights=lambda w: paths(filter(study.is_local, [settings.span_encoders[w.encoder].weights])),
     output:
-        directory(f"{WORK}/phrases/{{corpus}}/{{encoder}}"),
+        directory(f"{WORK}/phrases/{{corpus}}/{{scale}}/{{encoder}}"),
     log:
-        f"{LOGS}/encode_phrases/{{corpus}}/{{encoder}}.log",
+        f"{LOGS}/encode_phrases/{{corpus}}/{{scale}}/{{encoder}}.log",
     conda:
         "../envs/core.yaml"
     threads: settings.threads
@@ -118,6 +122,7 @@ rule encode_phrases:
         runtime=by_size(0.5),
     params:
         weights=lambda w: study.model(settings.span_encoders[w.encoder].weights),
-        sentences=lambda w: study.most_sentences(w.corpus, w.encoder),
+        sentences=lambda w: study.size(w.corpus, w.scale),
+        precision=settings.compute.precision,
     script:
         "../scripts/encode_phrases.py"

@@ -3,7 +3,7 @@
 
 rule train_punctuator:
     input:
-        lambda w: paths(settings.punctuators[w.punctuator].transcripts),
+        lambda w: watched(settings.punctuators[w.punctuator].transcripts),
     output:
         directory(f"{WORK}/punctuators/{{punctuator}}"),
     log:
@@ -15,6 +15,7 @@ rule train_punctuator:
         mem_mb=memory(4000),
         runtime=minutes(lambda w, input: settings.punctuators[w.punctuator].training.steps / 100),
     params:
+        files=lambda w: text_digests(settings.punctuators[w.punctuator].transcripts),
         harvest=lambda w: settings.punctuators[w.punctuator].harvest.model_dump(),
         training=lambda w: settings.punctuators[w.punctuator].training.model_dump(),
     script:
@@ -23,7 +24,7 @@ rule train_punctuator:
 
 rule harvest:
     input:
-        text=lambda w: paths(corpus_of(w).text) or [captions_file(corpus_of(w).captions)],
+        text=lambda w: watched(corpus_of(w).text) or [captions_file(corpus_of(w).captions)],
         excluded=lambda w: paths([corpus_of(w).exclude_youcook2]),
         punctuator=trained_punctuator,
     output:
@@ -40,6 +41,7 @@ rule harvest:
         runtime=by_size(0.1),
     params:
         corpus=lambda w: corpus_of(w).model_dump(include={"harvest", "captions", "share", "shards"}),
+        files=lambda w: text_digests(corpus_of(w).text),
         punctuator=punctuator_of,
         version=1,
     script:
@@ -76,3 +78,20 @@ rule build_dataset:
         version=1,
     script:
         "../scripts/build_dataset.py"
+
+
+rule summarise_corpus:
+    input:
+        reports=lambda w: shards(f"{WORK}/harvest/{{corpus}}/shard-{{shard}}.report.json", w.corpus),
+        catalogues=catalogues,
+        dataset=rules.build_dataset.output[0],
+        punctuator=trained_punctuator,
+    output:
+        report(f"{RESULTS}/corpora/{{corpus}}.csv", "captions/corpus.rst", "Corpora"),
+    log:
+        f"{LOGS}/summarise_corpus/{{corpus}}.log",
+    localrule: True
+    conda:
+        "../envs/core.yaml"
+    script:
+        "../scripts/summarise_corpus.py"

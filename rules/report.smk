@@ -16,23 +16,6 @@ if not settings.redraw:
             "../scripts/collect_runs.py"
 
 
-rule summarise_corpus:
-    input:
-        reports=lambda w: shards(f"{WORK}/harvest/{{corpus}}/shard-{{shard}}.report.json", w.corpus),
-        catalogues=catalogues,
-        dataset=rules.build_dataset.output[0],
-        punctuator=trained_punctuator,
-    output:
-        report(f"{RESULTS}/corpora/{{corpus}}.csv", "captions/corpus.rst", "Corpora"),
-    log:
-        f"{LOGS}/summarise_corpus/{{corpus}}.log",
-    localrule: True
-    conda:
-        "../envs/core.yaml"
-    script:
-        "../scripts/summarise_corpus.py"
-
-
 rule write_table:
     input:
         lambda w: rows_of(study.shown_in(study.tables[w.table])),
@@ -114,11 +97,12 @@ rule write_comparison:
         "../scripts/write_comparison.py"
 
 
-for target, files in targets().items():
+for target, (files, runs) in targets().items():
 
     rule:
         name:
             target
         input:
             files,
+            lineage(runs),
         localrule: True

@@ -1,12 +1,9 @@
 # Getting the inputs. Downloads run on the login node, since a cluster's other nodes may have no network.
 
-from vidgram.example.settings import BENCHMARKS, FOLDER
-
 
 rule generate_example:
     output:
-        [directory(f"{FOLDER}/{part}") for part in ("subtitles", "transcripts", "videos")],
-        [f"{FOLDER}/references/{name}.trees" for name in BENCHMARKS],
+        [f"{FOLDER}/{part}" if "." in part else directory(f"{FOLDER}/{part}") for part in PARTS],
     log:
         "logs/generate_example.log",
     localrule: True
@@ -67,5 +64,6 @@ rule fetch_videos:
         "../envs/core.yaml"
     params:
         folder=lambda w: study.path(corpus_of(w).videos),
+        origin=lambda w: corpus_of(w).fetch.model_dump(include={"origin", "address", "page"}),
     script:
         "../scripts/fetch_videos.py"

@@ -1,14 +1,13 @@
 """Write the synthetic example's videos, subtitles, transcripts and reference trees."""
 
-import shutil
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from vidgram.example.generate import generate_example
-from vidgram.example.settings import ExampleSettings
+from vidgram.example.settings import FOLDER, PARTS, ExampleSettings
 from vidgram.logs import logged
 
-with logged(snakemake.log[0]):
-    folder = Path(snakemake.output[0]).parent
-    # The folder appears whole, by a rename, so what Snakemake has made of it must go.
-    shutil.rmtree(folder)
-    generate_example(folder, ExampleSettings(**snakemake.params.settings))
+with logged(snakemake.log[0]), TemporaryDirectory(dir=FOLDER) as scratch:
+    generate_example(Path(scratch, "example"), ExampleSettings(**snakemake.params.settings))
+    for part in PARTS:
+        Path(scratch, "example", part).replace(Path(FOLDER, part))

@@ -163,6 +163,8 @@ def _harvest(options: argparse.Namespace) -> None:
     from vidgram.settings import overlay
 
     settings = HarvestSettings.check(overlay(_settings(options, "language"), *_assignments(options)))
+    if options.report and options.report.resolve() in {path.resolve() for path in (*options.paths, options.output)}:
+        raise InputError(f"The report {options.report} is the output or one of the inputs. Name a new file.")
     report = harvest(options.paths, options.output, settings, punctuator=options.punctuator)
     if not report.kept["sentences"]:
         log.warning("No sentence was kept, so %s is empty.", options.output)

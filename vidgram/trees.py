@@ -132,7 +132,8 @@ def _has_labels(text: str, path: Path) -> bool:
     like_treebank = all_tagged and any(shape.startswith("wbb") for shape in shapes)
     if all(space for space, _ in openings):
         return capitals and like_treebank
-    if like_treebank and not capitals:
+    # Capitals in ((A DOG) (SAW (A CAT))) are words: a treebank has no two phrases in a bracket without a label.
+    if (like_treebank and not capitals) or (capitals and "bb" in shapes and not like_treebank):
         raise InputError(
             f"{path}: cannot tell whether {openings[0][1]!r} is a label or a word. Write labels in capitals "
             "or, in trees without labels, put a space after each opening bracket."

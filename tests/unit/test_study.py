@@ -26,6 +26,10 @@ def test_scales_are_numbers_of_sentences():
         ({"seed": [1]}, "unknown key 'seed'; did you mean 'seeds'"),
         ({"training": {"grammar": {"nonterminals": 0}}}, "training.grammar.nonterminals: Input should be greater"),
         ({"study": "../up"}, "study: String should match"),
+        (
+            {"corpora": {"mine": {"label": "", "description": "", "text": ["subtitles"]}}, "also_harvest": ["mine"]},
+            "Set `data` to the folder with the files of mine",
+        ),
         ({"decoder": "beam"}, "decoder: Input should be 'viterbi' or 'minimum-risk'"),
         ({"experiments": [{"systems": ["c-pcfg"], "corpus": "shapes", "scales": ["lots"]}]}, "not 'lots'"),
         ({"experiments": [{"systems": ["cpcfg"], "corpus": "shapes"}]}, "'cpcfg' is not defined"),
@@ -60,7 +64,8 @@ def test_encoders_share_a_decoding_by_frame_rate_and_stay_in_the_group_that_was_
     example = study(encoders={"motion": {"fps": 8}})
     assert example.feature_group("shapes", "shape", tmp_path) == "colour+shape+toy-scene"
     assert example.feature_group("shapes", "motion", tmp_path) == "motion"
-    (tmp_path / "colour+shape").mkdir()
+    (tmp_path / "colour+shape/shard-0").mkdir(parents=True)
+    (tmp_path / "failed+toy-scene/shard-0.resume").mkdir(parents=True)
     assert [example.feature_group("shapes", name, tmp_path) for name in ("shape", "toy-scene")] == [
         "colour+shape",
         "toy-scene",

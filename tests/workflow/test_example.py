@@ -96,6 +96,42 @@ def test_a_failed_run_stops_no_other_and_the_table_shows_its_n(finished):
     assert set(table(finished).n) == {2}
 
 
+def test_a_retraining_that_failed_is_tried_again_and_its_old_row_is_not_reported(finished):
+    (finished.folder / "results/example/runs/c-pcfg/shapes/40/seed-1110/grammar.json").unlink()
+    assert finished.plan("table1") == {"train": 1, "parse": 1, "score_run": 1, "write_table": 1, "table1": 1}
+    assert finished.plan(finished_only=True) == SUMMARIES
+
+
+def test_a_users_folders_are_judged_by_the_files_in_them(tmp_path, first_run):
+    data = shutil.copytree(first_run[0].folder / "work/synthetic", tmp_path / "mine")
+    workflow, target = Workflow(tmp_path, SMALL), "work/example/datasets/shapes"
+    changes = {"data": "mine", "corpora": {"shapes": {"text": ["talk"], "punctuator": None}}}
+    (data / "talk").mkdir()
+    video = next(data.glob("videos/*.mp4"))
+    (data / f"talk/{video.stem}.txt").write_text("Lift the ring. Drop the bar.")
+    workflow.run(target, **changes)
+
+    for name in ("talk", "videos"):
+        (data / name / ".DS_Store").touch()
+    assert not workflow.plan(target, **changes)
+    video.write_bytes(b"")
+    assert workflow.plan(target, **changes) == {"catalogue_videos": 1, "build_dataset": 1}
+    assert "0 of 1 videos are usable" in workflow.run(target, status=1, **changes)
+    (data / f"talk/{video.stem}.txt").write_text("Lift the ring.")
+    assert workflow.plan(target, **changes)["harvest"] == 2
+
+
+def test_trees_and_the_comparison_are_targets(finished):
+    figure = {
+        "name": "trees",
+        "benchmark": "descriptions",
+        "panels": [{"system": "c-pcfg", "corpus": "shapes", "scale": "40"}],
+    }
+    finished.run("trees", "comparison", tree_figures=[figure], comparison="shapes")
+    assert (finished.folder / "results/example/figures/trees.pdf").read_bytes().startswith(b"%PDF")
+    assert "not enough runs" in (finished.folder / "results/example/comparison/comparison.md").read_text()
+
+
 def test_tables_and_figures_are_rebuilt_from_runs_csv_alone(first_run, tmp_path):
     original, copy = (folder / "results/example" for folder in (first_run[0].folder, tmp_path))
     copy.mkdir(parents=True)

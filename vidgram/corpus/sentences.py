@@ -58,8 +58,7 @@ def parse_sentence(line: str, place: str) -> Sentence:
     timed = isinstance(start, int | float) and isinstance(end, int | float) and 0 <= start <= end
     if not timed and (start, end) != (None, None):
         raise InputError(f'{place} needs "start" and "end" in seconds, in that order, or both null.')
-    name = str(record.get("id", place))
-    return Sentence(name, str(record.get("video", name)), start, end, tuple(words))
+    return Sentence(str(record.get("id", place)), str(record.get("video", "")), start, end, tuple(words))
 
 
 def read_sentences(path: Path) -> Iterator[Sentence]:

@@ -8,6 +8,9 @@ FOLDER = "work/synthetic"
 """Where the workflow writes the example. It is fixed, so that no setting can aim the generator at a user's data."""
 BENCHMARKS = ("descriptions", "instructions")
 """The names of the example's held-out benchmarks."""
+PARTS = ("README.txt", "subtitles", "transcripts", "videos", *(f"references/{name}.trees" for name in BENCHMARKS))
+"""All that the generator writes."""
+CORPUS = "shapes"
 
 
 class ExampleSettings(Settings):

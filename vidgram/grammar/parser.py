@@ -99,7 +99,11 @@ class Parser:
         words = torch.tensor([ids + (0,) * (layout.longest - len(ids)) for ids in batch], device=device)
         lengths = torch.tensor(layout.slots, device=device)
         posterior = self.grammar.posterior(words, lengths, layout, products)
-        return _Encoded(self.grammar.rules(words, posterior.mean, products), posterior.kl(), lengths, layout)
+        rules = self.grammar.rules(words, posterior.mean, products)
+        # The decoders would turn NaN into right-branching trees, which score plausibly.
+        if not all(part.isfinite().all() for part in vars(rules).values()):
+            raise InputError("This grammar's probabilities are not finite, so its training must have diverged.")
+        return _Encoded(rules, posterior.kl(), lengths, layout)
 
     def _viterbi(self, batch: _Encoded) -> list[Analysis]:
         rules = batch.rules

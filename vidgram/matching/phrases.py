@@ -1,4 +1,4 @@
-"""Frozen text towers, and a table that spares each seed and scale from running them again."""
+"""Frozen text towers, and a table that spares each seed from running them again."""
 
 import hashlib
 from collections.abc import Sequence

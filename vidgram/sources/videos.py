@@ -15,7 +15,7 @@ from tqdm import tqdm
 from vidgram.errors import InputError
 from vidgram.sources.download import DownloadError, download
 from vidgram.sources.settings import FetchSettings
-from vidgram.video.catalogue import SUFFIXES
+from vidgram.video.settings import SUFFIXES
 
 USER_VARIABLE, PASSWORD_VARIABLE = "HOWTO100M_USER", "HOWTO100M_PASSWORD"
 

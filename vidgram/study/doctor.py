@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from vidgram.example.settings import FOLDER
+from vidgram.example.settings import FOLDER, PARTS
 from vidgram.study.plan import Study
 
 # HowTo100M has 12 TB in 1.22 million videos of 6.5 minutes, and 8/256 of them gave the paper 2.4 million sentences.
@@ -65,7 +65,7 @@ def _file(study: Study, name: str) -> Finding:
     path, source = study.path(name), study.sources.get(name)
     if Path(path).exists():
         return Finding("ok", path)
-    if Path(FOLDER) in Path(path).parents:
+    if Path(study.config.data) == Path(FOLDER) and name in PARTS:
         return Finding("ok", path, "the example generates it")
     if source and source.address:
         return Finding("to fetch", path, " ".join(filter(None, [f"from {source.address}.", source.note])))

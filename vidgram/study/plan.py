@@ -8,6 +8,7 @@ from typing import Any
 
 from vidgram.baselines import BASELINES
 from vidgram.errors import InputError
+from vidgram.example.settings import CORPUS, FOLDER
 from vidgram.matching.settings import MatcherSettings
 from vidgram.report.settings import FigureSettings, TableSettings, TreeFigureSettings
 from vidgram.settings import overlay
@@ -51,12 +52,16 @@ class Study:
                 self.benchmarks[run.folder] = sorted({*self.benchmarks.get(run.folder, ()), *experiment.benchmarks})
         self.trained_on = sorted({run.corpus for run in self.runs.values() if run.corpus})
         self.harvested = sorted({*self.trained_on, *self.config.also_harvest})
+        if Path(self.config.data) == Path(FOLDER) and (own := [name for name in self.harvested if name != CORPUS]):
+            raise InputError(f"Set `data` to the folder with the files of {own[0]}. {FOLDER} is the example's.")
         self.tables = {table.name: table for table in self.config.tables}
         self.figures = {figure.name: figure for figure in self.config.figures}
         self.tree_figures = {figure.name: figure for figure in self.config.tree_figures}
         sources = load_sources(self.config.sources, self.config.mirror)
         self.sources = {source.path: source for source in sources.values()}
         """By their path under the data folder."""
+        for figure in self.config.tree_figures:
+            self.panels(figure)
 
     def path(self, name: str) -> str:
         """A file or folder that the config names."""
@@ -79,14 +84,6 @@ class Study:
         if entry.max_sentences or not entry.fetch or None in sizes:
             return entry.max_sentences
         return max(filter(None, sizes), default=None)
-
-    def most_sentences(self, corpus: str, span_encoder: str) -> int | None:
-        """The largest scale on which a span encoder is used. None for the whole corpus."""
-        systems = {name for name, system in self.config.systems.items() if system.span_encoder == span_encoder}
-        sizes = {
-            self.size(corpus, run.scale) for run in self.runs.values() if run.corpus == corpus and run.system in systems
-        }
-        return None if None in sizes else max(filter(None, sizes), default=None)
 
     def experts(self, corpus: str) -> set[str]:
         """The encoders and supplied features that any run on this corpus reads."""
@@ -156,13 +153,15 @@ class Study:
     def feature_group(self, corpus: str, encoder: str, stored: Path) -> str:
         """The encoders that share one decoding with this one, joined by `+`.
 
-        `stored` has a folder for each group that was started. An encoder stays in its group, so that adding
+        `stored` has a folder for each group. Once a shard is done an encoder stays in its group, so that adding
         another of its frame rate does not extract it again.
         """
         encoders = self.config.encoders
         alike = {name for name, entry in encoders.items() if entry.fps == encoders[encoder].fps}
         alike -= set(self.config.corpora[corpus].supplied)
-        started = [set(path.name.split("+")) for path in sorted(stored.glob("*"))]
+        started = [
+            set(path.name.split("+")) for path in sorted({shard.parent for shard in stored.glob("*/shard-*[0-9]")})
+        ]
         groups = [group for group in started if group <= alike]
         groups.append(({encoder, *self.experts(corpus)} & alike).difference(*groups))
         return "+".join(sorted(next(group for group in groups if encoder in group)))

@@ -24,6 +24,8 @@ class Progress:
     seconds: float = 0.0
     curve: list[dict[str, float]] = field(default_factory=list)
     resumed_at: list[int] = field(default_factory=list)
+    machines: list[dict[str, str | int]] = field(default_factory=list)
+    """The hardware of each attempt, since a cluster may resume a run on another kind of node."""
 
 
 def save_checkpoint(path: Path, digest: str, step: Step, progress: Progress) -> None:

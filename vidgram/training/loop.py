@@ -36,9 +36,11 @@ def run_epochs(
     checkpoint: Path,
     digest: str,
     checkpoint_every: int,
+    machine: dict[str, str | int],
 ) -> Progress:
     """Call `learn`, which drives `step`, with the sentence numbers of each batch that is still to do."""
     size, progress = step.settings.batch_size, restore_checkpoint(checkpoint, digest, step)
+    progress.machines.append(machine)
     per_epoch = math.ceil(sentences / size)
     total = per_epoch * step.settings.epochs
     report_every = max(10, total // CURVE_POINTS)

@@ -94,6 +94,7 @@ def train(
             checkpoint=output / CHECKPOINT,
             digest=_digest([identity, compute.precision]),
             checkpoint_every=compute.checkpoint_every,
+            machine=hardware.describe(),
         )
         versions = {
             "vidgram": vidgram.__version__,

@@ -17,10 +17,9 @@ from vidgram.errors import InputError
 from vidgram.files import read_record, write_record
 from vidgram.video.probe import measure_duration
 from vidgram.video.programs import DecoderError, require
-from vidgram.video.settings import DecodingSettings
+from vidgram.video.settings import SUFFIXES, DecodingSettings
 
 VERSION = 1
-SUFFIXES = (".mp4", ".mkv", ".webm")
 
 log = logging.getLogger(__name__)
 

@@ -7,6 +7,8 @@ from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
 from vidgram.settings import Settings
 
+SUFFIXES = (".mp4", ".mkv", ".webm")
+
 
 class Kind(NamedTuple):
     """What a config can tell of a built-in encoder, without importing it."""

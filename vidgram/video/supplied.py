@@ -17,7 +17,8 @@ from vidgram.corpus.pentathlon import read_expert
 from vidgram.errors import InputError
 from vidgram.files import write_record
 from vidgram.sources.settings import SuppliedSettings
-from vidgram.video.catalogue import SUFFIXES, VERSION, Catalogue, Entry
+from vidgram.video.catalogue import VERSION, Catalogue, Entry
+from vidgram.video.settings import SUFFIXES
 from vidgram.video.store import Extent, write_store
 
 NOMINAL_SECONDS = 1.0

@@ -45,6 +45,12 @@ def test_sentences_without_a_derivation_keep_their_place(parser, decoder, caplog
     assert "Sentence 3 is not parsed" in caplog.text
 
 
+def test_a_diverged_grammar_gives_an_error_and_no_trees(parser):
+    parser.grammar.binary.bias[0] = math.nan
+    with pytest.raises(InputError, match="not finite"):
+        parser.parse([WORDS[:4]])
+
+
 def test_repeated_sentences_are_parsed_once(parser):
     batches = []
     parser.grammar.posterior.register_forward_hook(lambda _, inputs, __: batches.append(len(inputs[0])))

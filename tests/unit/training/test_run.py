@@ -75,7 +75,7 @@ def test_a_terminated_run_resumes_to_the_weights_of_an_unbroken_one(dataset, tmp
     folder = stopped(model)
     assert run(dataset, folder, model) == run(dataset, tmp_path / "unbroken", model)
     resumed, unbroken = record(folder), record(tmp_path / "unbroken")
-    assert resumed["resumed_at"] == [3]
+    assert (resumed["resumed_at"], len(resumed["machines"])) == ([3], 2)
     assert resumed["curve"][-1]["nats_per_word"] == unbroken["curve"][-1]["nats_per_word"]
     assert not (folder / CHECKPOINT).exists()
 
@@ -113,6 +113,20 @@ def test_a_checkpoint_that_does_not_fit_is_never_used(dataset, tmp_path, stopped
         os.truncate(folder / CHECKPOINT, (folder / CHECKPOINT).stat().st_size // 2)
     assert run(dataset, folder, **options) == run(dataset, tmp_path / "fresh", **options)
     assert ("truncated or damaged" if change == "truncation" else "other settings or data") in caplog.text
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
+@pytest.mark.parametrize("model", MODELS)
+def test_the_default_path_on_cuda_learns_and_resumes(dataset, tmp_path, model):
+    settings, clips = SETTINGS.model_copy(update={"epochs": 20}), [RandomClips(len(dataset), 3)]
+    arguments = dataset, tmp_path, settings, ComputeSettings(device="cuda")
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(InputError, match="Stopped after step 25"):
+        signal_in_step(patch.setattr, 25, signal.SIGTERM)
+        train(*arguments, seed=1, matcher=MODELS[model], clips=clips)
+    train(*arguments, seed=1, matcher=MODELS[model], clips=clips)
+    made = record(tmp_path)
+    assert (made["resumed_at"], made["device"]) == ([25], "cuda")
+    assert made["curve"][-1]["nats_per_word"] < made["curve"][0]["nats_per_word"]
 
 
 def test_a_second_trainer_is_refused(dataset, tmp_path):
