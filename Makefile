@@ -1,25 +1,25 @@
 # `make example` and `make test` set up .venv first. They need Python 3.11 or later, and ffmpeg.
 
 PYTHON ?= python3
-export PATH := $(CURDIR)/.venv/bin:$(PATH)
+BIN := .venv/bin
 
 .PHONY: example test lint
 
 example: .venv/installed
-	snakemake --cores all all
+	$(BIN)/snakemake all
 
 test: lint
-	pytest
+	$(BIN)/pytest
 
 lint: .venv/installed
-	ruff check .
-	ruff format --check .
-	mypy
-	snakefmt --check Snakefile rules
-	snakemake --lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/snakefmt --check Snakefile rules
+	$(BIN)/snakemake --lint
 
 # The same torch as the workflow's own environment.
 .venv/installed: pyproject.toml envs/core.yaml
 	$(PYTHON) -m venv .venv
-	.venv/bin/pip install --quiet $$(grep -o ' torch==.*' envs/core.yaml) --editable '.[dev]'
+	$(BIN)/pip install --quiet $$(grep -o ' torch==.*' envs/core.yaml) --editable '.[dev]'
 	touch $@

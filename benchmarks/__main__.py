@@ -6,14 +6,15 @@ from pathlib import Path
 import torch
 
 from benchmarks.models import growth, memory, peers, steps
+from benchmarks.precision import precision
 from benchmarks.scale import plan, scale
 from benchmarks.stages import stages
 from vidgram.hardware import choose, tune_process
 
-PARTS = {part.__name__: part for part in (steps, peers, memory, stages, growth, plan, scale)}
+PARTS = {part.__name__: part for part in (steps, peers, memory, stages, growth, precision, plan, scale)}
 
 if __name__ == "__main__":
-    listing = "\n".join(f"  {name:8}{part.__doc__}" for name, part in PARTS.items())
+    listing = "\n".join(f"  {name:11}{part.__doc__}" for name, part in PARTS.items())
     parser = argparse.ArgumentParser(
         "python -m benchmarks",
         description=__doc__,
@@ -24,15 +25,18 @@ if __name__ == "__main__":
         "--only",
         nargs="+",
         choices=PARTS,
-        default=list(PARTS)[:-2],
+        default=list(PARTS)[:-3],
         metavar="PART",
-        help="default: all but plan and scale",
+        help="default: the first five",
     )
     parser.add_argument("--device", choices=["auto", "cpu", "cuda"], default="auto")
     parser.add_argument("--batches", type=int, default=12, help="default: 12")
     parser.add_argument("--subtitles", type=Path, help="real subtitles to harvest, in place of synthetic ones")
     parser.add_argument("--videos", type=Path, help="a folder of real clips, in place of synthetic ones")
     parser.add_argument("--sentences", type=int, nargs="+", default=[480_000, 4_800_000], help="the sizes for scale")
+    parser.add_argument("--dataset", type=Path, help="for precision: a folder under work/STUDY/datasets")
+    parser.add_argument("--trees", type=Path, help="for precision: development trees")
+    parser.add_argument("--seeds", type=int, nargs="+", default=[1110, 1117], help="for precision")
     options = parser.parse_args()
 
     tune_process()

@@ -4,3 +4,4 @@
 rerun-triggers: [mtime, params, input]
 rerun-incomplete: true
 keep-going: true
+cores: all

@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-PROGRAMS = ("ip", "munged", "slurmctld", "slurmd", "sbatch")
+PROGRAMS = ("ip", "nsenter", "munged", "slurmctld", "slurmd", "sbatch")
 
 
 def wait_for(condition, what, seconds=600):
@@ -24,7 +24,8 @@ def wait_for(condition, what, seconds=600):
 
 class Cluster:
     def __init__(self, namespace, folder):
-        self.enter = ["ip", "netns", "exec", namespace]
+        # `ip netns exec` would hide the cgroups, which slurmd reads.
+        self.enter = ["nsenter", f"--net=/run/netns/{namespace}"]
         self.environment = os.environ | {"SLURM_CONF": f"{folder}/slurm.conf", "PATH": f"{folder}:{os.environ['PATH']}"}
 
     def call(self, *command):
@@ -67,10 +68,16 @@ def cluster():
         files = [f"--{kind}-file={folder}/munge.{kind}" for kind in ("key", "pid", "seed")]
         stack.enter_context(slurm.running("munged", "--foreground", f"--socket={folder}/munge", *files, stderr=log))
         wait_for((folder / "munge").exists, "munged", 30)
-        for daemon in ("slurmctld", "slurmd"):
-            stack.enter_context(slurm.running(daemon, "-D", stderr=log))
+        daemons = [
+            stack.enter_context(slurm.running(name, "-D", stdout=log, stderr=log)) for name in ("slurmctld", "slurmd")
+        ]
         stack.callback(slurm.call, "scancel", "--user=root")
-        wait_for(lambda: "idle" in slurm.call("sinfo"), "the node", 60)
+
+        def is_ready():
+            assert all(daemon.poll() is None for daemon in daemons), (folder / "daemons.log").read_text()
+            return "idle" in slurm.call("sinfo")
+
+        wait_for(is_ready, "the node", 60)
         yield slurm
 
 

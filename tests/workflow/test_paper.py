@@ -74,6 +74,10 @@ def shrunk(server, encoders):
             for name in paper["benchmarks"]
         },
         "encoders": encoders,
+        # These two meet MIL-NCE's own video layer, whose size is fixed.
+        "systems": {
+            name: {"training": {"matching": {"joint_size": 512}}} for name in ("milnce-lstm", "milnce-tinybert")
+        },
         "span_encoders": {"lstm": sizes}
         | {name: entry | {"label": f"{name} (not pretrained)"} for name, entry in SPAN_ENCODERS.items()},
         "tree_figures": [paper["tree_figures"][0] | {"sentence": None}],

@@ -1,0 +1,43 @@
+"""Whether bfloat16 products change what is learned."""
+
+from argparse import Namespace
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import vidgram
+from benchmarks.models import precisions
+from benchmarks.timing import print_table
+from vidgram.corpus.dataset import SENTENCES, Dataset
+from vidgram.corpus.sentences import read_sentences
+from vidgram.scoring import score
+from vidgram.training.run import train
+from vidgram.training.settings import ComputeSettings, TrainingSettings
+from vidgram.trees import read_trees
+
+_TRAINING, _HELD_OUT = 9400, 1000
+
+
+def precision(options: Namespace) -> None:
+    """C-PCFG trained in each precision on 9,400 sentences of --dataset, and scored on --trees."""
+    if not (options.dataset and options.trees):
+        raise SystemExit("precision needs --dataset and --trees.")
+    dataset = Dataset(options.dataset)
+    # The dataset is ordered by video, so its last sentences are of videos that training never sees.
+    last = islice(read_sentences(options.dataset / SENTENCES), len(dataset) - _HELD_OUT, None)
+    held_out = [sentence.words for sentence in last]
+    references = list(islice(read_trees(options.trees), 2000))
+
+    def rows() -> Iterator[list[str]]:
+        for seed in options.seeds:
+            for hardware in precisions(options):
+                compute = ComputeSettings(device=options.device, precision=hardware.precision)
+                with TemporaryDirectory() as folder:
+                    train(dataset, Path(folder), TrainingSettings(), compute, seed=seed, sentences=_TRAINING)
+                    parser = vidgram.load(folder, device=options.device, precision=hardware.precision)
+                    nats = -sum(parser.log_probabilities(held_out)) / sum(map(len, held_out))
+                    scores = score(references, parser.parse([tree.words for tree in references]))
+                yield [str(seed), hardware.precision, f"{nats:.3f}", f"{scores.c_f1:.1f}", f"{scores.s_f1:.1f}"]
+
+    print_table(["seed", "products", "held-out nats a word", "C-F1", "S-F1"], rows())
