@@ -27,12 +27,16 @@ if not REPORT_ONLY:
 
 
 include: "rules/report.smk"
+include: "rules/comma.smk"
+include: "rules/page.smk"
 
 
 rule all:
     default_target: True
     input:
         everything(),
+        GROUNDING_FILES,
+        PAGE_FILES,
 
 
 onerror:

@@ -13,7 +13,7 @@ sys.path.insert(0, workflow.basedir)
 from vidgram.errors import InputError
 from vidgram.example.settings import FOLDER, PARTS
 from vidgram.study import resources as guess
-from vidgram.study.config import NAME
+from vidgram.study.fields import NAME
 from vidgram.study.folders import text_digest, video_digest
 from vidgram.study.plan import Study
 

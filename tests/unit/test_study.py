@@ -3,7 +3,8 @@ import pytest
 from vidgram.errors import InputError
 from vidgram.settings import overlay
 from vidgram.study import resources
-from vidgram.study.config import read_config, scale_size
+from vidgram.study.config import read_config
+from vidgram.study.fields import scale_size
 from vidgram.study.plan import Study
 
 

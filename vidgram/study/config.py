@@ -1,135 +1,27 @@
 """The schema of the config. Mappings define things by name, and lists choose what runs."""
 
-import re
 from collections.abc import Collection, Iterable
-from decimal import Decimal
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Literal, Self
 
 import yaml
-from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, StringConstraints, model_validator
+from pydantic import Field, PositiveInt, model_validator
 
 from vidgram.baselines import BASELINES
-from vidgram.corpus.settings import HarvestSettings, PunctuatorTraining
 from vidgram.errors import InputError
 from vidgram.example.settings import ExampleSettings
 from vidgram.files import read_lines
+from vidgram.grounding.settings import GroundingSettings
 from vidgram.matching.settings import SpanEncoderSettings
+from vidgram.page.settings import PageSettings
 from vidgram.report.settings import FigureSettings, TableSettings, TreeFigureSettings
 from vidgram.scoring import Convention
 from vidgram.settings import Settings
-from vidgram.sources.settings import DownloadSettings, FetchSettings, SourceSettings, SuppliedSettings
-from vidgram.training.settings import ComputeSettings, TrainingSettings
+from vidgram.sources.settings import DownloadSettings, SourceSettings
+from vidgram.study.corpora import Captions, Corpus, Punctuator
+from vidgram.study.fields import Name, Scale, Seeds, Training
+from vidgram.training.settings import ComputeSettings
 from vidgram.video.settings import DecodingSettings, EncoderSettings
-
-NAME = r"[A-Za-z0-9][A-Za-z0-9_.-]*"
-
-
-def scale_size(scale: str) -> int | None:
-    """The sentences in a scale such as 500, 29.6k or 2.4M. None for `all`."""
-    if scale == "all":
-        return None
-    match = re.fullmatch(r"(\d+(?:\.\d+)?)([kM]?)", scale)
-    size = Decimal(match[1]) * {"": 1, "k": 10**3, "M": 10**6}[match[2]] if match else Decimal(0)
-    if size < 1 or size % 1:
-        raise ValueError(f"a scale is a number of sentences, such as 500, 29.6k or 2.4M, or all; not {scale!r}")
-    return int(size)
-
-
-def _as_scale(value: Any) -> str:
-    scale_size(str(value))
-    return str(value)
-
-
-def _check_training(values: dict[str, Any]) -> dict[str, Any]:
-    TrainingSettings.model_validate(values)
-    return values
-
-
-Name = Annotated[str, StringConstraints(pattern=f"^{NAME}$")]
-Scale = Annotated[str, BeforeValidator(_as_scale)]
-Seeds = Annotated[tuple[Annotated[int, Field(ge=0, lt=2**63)], ...], Field(min_length=1)]
-Training = Annotated[dict[str, Any], AfterValidator(_check_training), Field(default_factory=dict)]
-"""Some keys of `TrainingSettings`. A system's win over its corpus's, and those over the study's."""
-
-
-class Captions(Settings):
-    file: str
-    """For `pentathlon`, the release that holds the split."""
-    format: Literal["didemo", "youcook2", "msrvtt", "pentathlon", "text"]
-    split: Literal["train", "val", "test"] | None = None
-    expected: PositiveInt | None = None
-    """How many captions there must be."""
-
-
-class Supplied(SuppliedSettings):
-    path: str | None = None
-    """A folder or zip with one `.npy` a video. An `expert` is read from the release of the corpus's captions."""
-
-    @model_validator(mode="after")
-    def _has_one_origin(self) -> Self:
-        if bool(self.path) == bool(self.expert):
-            raise ValueError("give either path or expert")
-        return self
-
-
-class Punctuator(Settings):
-    model: str | None = None
-    """A Hugging Face token classifier, by name or folder."""
-    transcripts: tuple[str, ...] = ()
-    """Without a model: punctuated text from which to train one."""
-    harvest: HarvestSettings = HarvestSettings()
-    training: PunctuatorTraining = PunctuatorTraining()
-
-    @model_validator(mode="after")
-    def _has_one_origin(self) -> Self:
-        if bool(self.model) == bool(self.transcripts):
-            raise ValueError("give either model or transcripts")
-        return self
-
-
-class Corpus(Settings):
-    label: str
-    description: str
-    """What the data is. Every table and figure prints it."""
-    text: tuple[str, ...] = ()
-    """Files, folders or archives of subtitles and transcripts."""
-    harvest: HarvestSettings = HarvestSettings()
-    punctuator: Name | None = None
-    captions: Captions | None = None
-    """In place of `text`: sentences that need no harvest."""
-    share: float = Field(1.0, gt=0, le=1)
-    """The share of the videos to use, chosen by a hash of their ids."""
-    exclude_youcook2: str | None = None
-    """YouCook2's annotation file. Its videos are left out."""
-    videos: str | None = None
-    """The folder of video files. With one, every model trains only on sentences that have video."""
-    fetch: FetchSettings | None = None
-    """How to download the wanted videos that the folder lacks."""
-    supplied: dict[Name, Supplied] = Field(default_factory=dict)
-    """Features computed elsewhere, in place of encoders of those names. The first decides which videos count."""
-    experts: tuple[Name, ...] = ()
-    """The encoders of the systems that name none."""
-    min_coverage: float = Field(0.9, ge=0, le=1)
-    """The share of the wanted videos that must be usable."""
-    max_sentences: PositiveInt | None = None
-    """Caps the corpus, and so the videos that are needed. With `fetch`, by default the largest scale."""
-    sizes: dict[Scale, PositiveInt] = Field(default_factory=dict)
-    """For a rehearsal: the sentences to take for a scale, in place of what its name says."""
-    shards: PositiveInt = 1
-    """Jobs for harvesting, and for each frame rate's features."""
-    training: Training
-
-    @model_validator(mode="after")
-    def _has_one_origin(self) -> Self:
-        if bool(self.text) == bool(self.captions):
-            raise ValueError("give either text or captions")
-        if self.fetch and not self.videos:
-            raise ValueError("fetch needs the folder of videos to fill")
-        is_pentathlon = self.captions and self.captions.format == "pentathlon"
-        if any(entry.expert for entry in self.supplied.values()) and not is_pentathlon:
-            raise ValueError("a supplied expert needs captions of the format pentathlon")
-        return self
 
 
 class Benchmark(Settings):
@@ -226,6 +118,8 @@ class Config(Settings):
     tree_figures: tuple[TreeFigureSettings, ...] = ()
     comparison: Name | None = None
     """Compare with the paper's numbers and claims, with this corpus in the place of HowTo100M."""
+    page: PageSettings = PageSettings()
+    grounding: GroundingSettings = GroundingSettings()
 
     @model_validator(mode="after")
     def _names_are_defined(self) -> Self:

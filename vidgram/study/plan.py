@@ -13,7 +13,8 @@ from vidgram.matching.settings import MatcherSettings
 from vidgram.report.settings import FigureSettings, TableSettings, TreeFigureSettings
 from vidgram.settings import overlay
 from vidgram.sources.registry import load_sources
-from vidgram.study.config import Config, scale_size
+from vidgram.study.config import Config
+from vidgram.study.fields import scale_size
 from vidgram.training.settings import TrainingSettings
 
 BASELINE_LABELS = {"left": "Left-branching", "right": "Right-branching", "random": "Random"}

@@ -1,19 +1,12 @@
 """A whole training run: from a dataset to a saved grammar and the record of how it was made."""
 
-import hashlib
-import json
 import logging
-import platform
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-import filelock
-import numpy as np
 import torch
 
-import vidgram
 from vidgram.corpus.dataset import Dataset
 from vidgram.corpus.vocabulary import Vocabulary
 from vidgram.errors import InputError
@@ -25,11 +18,10 @@ from vidgram.matching.matcher import Matcher
 from vidgram.matching.settings import MatcherSettings
 from vidgram.matching.spans import SpanContext
 from vidgram.training.batches import Batcher, ClipSource
+from vidgram.training.folder import CHECKPOINT, digest, sole_trainer, versions
 from vidgram.training.loop import run_epochs
 from vidgram.training.settings import RUN_VERSION, ComputeSettings, TrainingSettings
 from vidgram.training.step import GraphedStep, Model, Step
-
-CHECKPOINT = "checkpoint.safetensors"
 
 log = logging.getLogger(__name__)
 
@@ -62,7 +54,7 @@ def train(
         "matcher": matcher and matcher.model_dump(),
         "seed": seed,
         "sentences": sentences,
-        "data_digest": _digest([dataset.digest(sentences), vocabulary.words, [source.digest for source in clips]]),
+        "data_digest": digest([dataset.digest(sentences), vocabulary.words, [source.digest for source in clips]]),
     }
 
     # The grammar is built first, so that all three models start from the same one for a seed.
@@ -85,47 +77,20 @@ def train(
     parameters = sum(parameter.numel() for parameter in model.parameters())
     log.info("Training %d parameters on %d sentences: %s", parameters, sentences, hardware.describe())
 
-    with _sole_trainer(output):
+    with sole_trainer(output):
         progress = run_epochs(
             lambda indices: take_step(batcher(indices)),
             step,
             sentences=sentences,
             seed=seed,
             checkpoint=output / CHECKPOINT,
-            digest=_digest([identity, compute.precision]),
+            digest=digest([identity, compute.precision]),
             checkpoint_every=compute.checkpoint_every,
             machine=hardware.describe(),
         )
-        versions = {
-            "vidgram": vidgram.__version__,
-            "python": platform.python_version(),
-            "torch": torch.__version__,
-            "numpy": np.__version__,
-        }
-        record = identity | {"parameters": parameters, "versions": versions} | hardware.describe()
+        record = identity | {"parameters": parameters, "versions": versions()} | hardware.describe()
         # The grammar's description goes first and returns last, so old and new files never pass for one run.
         (output / GRAMMAR).unlink(missing_ok=True)
         write_record(output / "run.json", "run", RUN_VERSION, record | asdict(progress))
         save_grammar(output, model.grammar, vocabulary, language)
         (output / CHECKPOINT).unlink(missing_ok=True)
-
-
-def _digest(content: object) -> str:
-    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
-
-
-@contextmanager
-def _sole_trainer(folder: Path) -> Iterator[None]:
-    """The system drops this lock when its holder dies, however it dies."""
-    folder.mkdir(parents=True, exist_ok=True)
-    lock = filelock.FileLock(folder / ".lock", blocking=False)
-    try:
-        lock.acquire()
-    except filelock.Timeout:
-        raise InputError(f"Another process is training in {folder}. Stop it, or choose another folder.") from None
-    try:
-        for leftover in folder.glob(".partial-*.safetensors"):
-            leftover.unlink()
-        yield
-    finally:
-        lock.release()

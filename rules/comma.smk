@@ -1,0 +1,3 @@
+# CoMMA: training, pointing and phrase grounding.
+
+GROUNDING_FILES = []

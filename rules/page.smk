@@ -1,0 +1,3 @@
+# The page of a study.
+
+PAGE_FILES = []

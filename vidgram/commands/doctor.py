@@ -1,0 +1,26 @@
+"""Say which inputs, weights and programs a study lacks, and the disk it needs."""
+
+import argparse
+from pathlib import Path
+
+from vidgram.commands import assignments, workflow_folder
+from vidgram.errors import InputError
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--configfile", nargs="+", action="extend", default=[], type=Path, metavar="FILE")
+    parser.add_argument("--config", dest="set", nargs="+", action="extend", default=[], metavar="KEY=VALUE")
+
+
+def main(options: argparse.Namespace) -> None:
+    from vidgram.settings import overlay
+    from vidgram.study.config import read_config
+    from vidgram.study.doctor import examine
+    from vidgram.study.plan import Study
+
+    layers = map(read_config, [workflow_folder() / "config.yaml", *options.configfile])
+    findings = examine(Study(overlay(*layers, *assignments(options))))
+    for state, subject, detail in findings:
+        print(f"{state:9}{subject}" + (f": {detail}" if detail else ""))
+    if missing := [finding.subject for finding in findings if finding.state == "MISSING"]:
+        raise InputError(f"The study cannot run until this is seen to: {', '.join(missing)}.")

@@ -1,0 +1,34 @@
+"""Turn subtitles and transcripts into timed sentences."""
+
+import argparse
+import logging
+from pathlib import Path
+
+from vidgram.commands import add_settings, assignments, given
+from vidgram.errors import InputError
+
+log = logging.getLogger(__name__)
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="files, folders or archives")
+    parser.add_argument("-o", "--output", required=True, type=Path, metavar="FILE.jsonl")
+    parser.add_argument("--punctuator", metavar="MODEL", help="a Hugging Face token classifier, by name or folder")
+    parser.add_argument("--report", type=Path, metavar="FILE.json", help="also save what was kept and dropped")
+    add_settings(parser, "max_words=30")
+
+
+def main(options: argparse.Namespace) -> None:
+    from vidgram.corpus.harvest import harvest
+    from vidgram.corpus.settings import HarvestSettings
+    from vidgram.settings import overlay
+
+    settings = HarvestSettings.check(overlay(given(options, "language"), *assignments(options)))
+    if options.report and options.report.resolve() in {path.resolve() for path in (*options.paths, options.output)}:
+        raise InputError(f"The report {options.report} is the output or one of the inputs. Name a new file.")
+    report = harvest(options.paths, options.output, settings, punctuator=options.punctuator)
+    if not report.kept["sentences"]:
+        log.warning("No sentence was kept, so %s is empty.", options.output)
+    if options.report:
+        report.write(options.report)
+    log.info("%s", report.summary())

@@ -1,0 +1,1 @@
+"""CoMMA: where in the frame a narration happens."""

@@ -1,0 +1,7 @@
+"""What a grounding study trains and scores."""
+
+from vidgram.settings import Settings
+
+
+class GroundingSettings(Settings):
+    pass

@@ -1,0 +1,89 @@
+"""The schema of a corpus: where its text, videos and features come from."""
+
+from typing import Literal, Self
+
+from pydantic import Field, PositiveInt, model_validator
+
+from vidgram.corpus.settings import HarvestSettings, PunctuatorTraining
+from vidgram.settings import Settings
+from vidgram.sources.settings import FetchSettings, SuppliedSettings
+from vidgram.study.fields import Name, Scale, Training
+
+
+class Captions(Settings):
+    file: str
+    """For `pentathlon`, the release that holds the split."""
+    format: Literal["didemo", "youcook2", "msrvtt", "pentathlon", "text"]
+    split: Literal["train", "val", "test"] | None = None
+    expected: PositiveInt | None = None
+    """How many captions there must be."""
+
+
+class Supplied(SuppliedSettings):
+    path: str | None = None
+    """A folder or zip with one `.npy` a video. An `expert` is read from the release of the corpus's captions."""
+
+    @model_validator(mode="after")
+    def _has_one_origin(self) -> Self:
+        if bool(self.path) == bool(self.expert):
+            raise ValueError("give either path or expert")
+        return self
+
+
+class Punctuator(Settings):
+    model: str | None = None
+    """A Hugging Face token classifier, by name or folder."""
+    transcripts: tuple[str, ...] = ()
+    """Without a model: punctuated text from which to train one."""
+    harvest: HarvestSettings = HarvestSettings()
+    training: PunctuatorTraining = PunctuatorTraining()
+
+    @model_validator(mode="after")
+    def _has_one_origin(self) -> Self:
+        if bool(self.model) == bool(self.transcripts):
+            raise ValueError("give either model or transcripts")
+        return self
+
+
+class Corpus(Settings):
+    label: str
+    description: str
+    """What the data is. Every table and figure prints it."""
+    text: tuple[str, ...] = ()
+    """Files, folders or archives of subtitles and transcripts."""
+    harvest: HarvestSettings = HarvestSettings()
+    punctuator: Name | None = None
+    captions: Captions | None = None
+    """In place of `text`: sentences that need no harvest."""
+    share: float = Field(1.0, gt=0, le=1)
+    """The share of the videos to use, chosen by a hash of their ids."""
+    exclude_youcook2: str | None = None
+    """YouCook2's annotation file. Its videos are left out."""
+    videos: str | None = None
+    """The folder of video files. With one, every model trains only on sentences that have video."""
+    fetch: FetchSettings | None = None
+    """How to download the wanted videos that the folder lacks."""
+    supplied: dict[Name, Supplied] = Field(default_factory=dict)
+    """Features computed elsewhere, in place of encoders of those names. The first decides which videos count."""
+    experts: tuple[Name, ...] = ()
+    """The encoders of the systems that name none."""
+    min_coverage: float = Field(0.9, ge=0, le=1)
+    """The share of the wanted videos that must be usable."""
+    max_sentences: PositiveInt | None = None
+    """Caps the corpus, and so the videos that are needed. With `fetch`, by default the largest scale."""
+    sizes: dict[Scale, PositiveInt] = Field(default_factory=dict)
+    """For a rehearsal: the sentences to take for a scale, in place of what its name says."""
+    shards: PositiveInt = 1
+    """Jobs for harvesting, and for each frame rate's features."""
+    training: Training
+
+    @model_validator(mode="after")
+    def _has_one_origin(self) -> Self:
+        if bool(self.text) == bool(self.captions):
+            raise ValueError("give either text or captions")
+        if self.fetch and not self.videos:
+            raise ValueError("fetch needs the folder of videos to fill")
+        is_pentathlon = self.captions and self.captions.format == "pentathlon"
+        if any(entry.expert for entry in self.supplied.values()) and not is_pentathlon:
+            raise ValueError("a supplied expert needs captions of the format pentathlon")
+        return self

@@ -1,0 +1,47 @@
+"""What every kind of run keeps in its folder: one trainer at a time, and a record of its origin."""
+
+import hashlib
+import json
+import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import filelock
+import numpy as np
+import torch
+
+import vidgram
+from vidgram.errors import InputError
+
+CHECKPOINT = "checkpoint.safetensors"
+
+
+def versions() -> dict[str, str]:
+    return {
+        "vidgram": vidgram.__version__,
+        "python": platform.python_version(),
+        "torch": torch.__version__,
+        "numpy": np.__version__,
+    }
+
+
+def digest(content: object) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+
+
+@contextmanager
+def sole_trainer(folder: Path) -> Iterator[None]:
+    """The system drops this lock when its holder dies, however it dies."""
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = filelock.FileLock(folder / ".lock", blocking=False)
+    try:
+        lock.acquire()
+    except filelock.Timeout:
+        raise InputError(f"Another process is training in {folder}. Stop it, or choose another folder.") from None
+    try:
+        for leftover in folder.glob(".partial-*.safetensors"):
+            leftover.unlink()
+        yield
+    finally:
+        lock.release()
