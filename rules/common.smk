@@ -10,15 +10,20 @@ from types import SimpleNamespace
 
 sys.path.insert(0, workflow.basedir)
 
+from vidgram.corpus.sheet import is_sheet
 from vidgram.errors import InputError
 from vidgram.example.settings import FOLDER, PARTS
 from vidgram.study import resources as guess
+from vidgram.study.doctor import needs_ffmpeg
 from vidgram.study.fields import NAME
-from vidgram.study.folders import text_digest, video_digest
+from vidgram.study.folders import check_sheets, text_digest, video_digest
 from vidgram.study.plan import Study
+from vidgram.trees import tree_files
+from vidgram.video.programs import require
 
 try:
     study = Study(config)
+    check_sheets(study)
 except InputError as error:
     sys.exit(f"error: {error}")
 settings = study.config
@@ -29,7 +34,9 @@ LOGS = f"logs/{settings.study}"
 REPORT_ONLY = settings.redraw or settings.finished_only
 
 # Jobs import the package from this checkout, so no environment needs it installed.
-exports = f"PYTHONPATH={shlex.quote(workflow.basedir)}${{{{PYTHONPATH:+:$PYTHONPATH}}}}"
+# A user's own encoder may lie in the folder that the study runs in.
+own_code = any(":" in entry.kind for entry in (*settings.encoders.values(), *settings.span_encoders.values()))
+exports = f"PYTHONPATH={shlex.quote(workflow.basedir)}{':.' * own_code}${{{{PYTHONPATH:+:$PYTHONPATH}}}}"
 if settings.compute.device == "cpu":
     exports += " CUDA_VISIBLE_DEVICES="
 shell.prefix(f"set -euo pipefail; export {exports}; ")
@@ -37,6 +44,14 @@ shell.prefix(f"set -euo pipefail; export {exports}; ")
 # Snakemake takes --cores at its word, and torch's threads crawl when they share a core.
 if workflow.local_exec and hasattr(os, "sched_getaffinity") and workflow.resource_settings.cores:
     workflow.register_resource("_cores", min(workflow.cores, len(os.sched_getaffinity(0))))
+
+
+onstart:
+    if needs_ffmpeg(study) and not REPORT_ONLY and not workflow.deployment_settings.deployment_method:
+        try:
+            require("ffmpeg", "ffprobe")
+        except InputError as error:
+            sys.exit(f"error: {error}")
 
 
 wildcard_constraints:
@@ -83,7 +98,8 @@ def paths(names):
 
 
 def is_users_folder(path):
-    return Path(path).is_dir() and Path(FOLDER) not in Path(path).parents
+    """A sheet stands for a folder."""
+    return (Path(path).is_dir() or is_sheet(Path(path))) and Path(FOLDER) not in Path(path).parents
 
 
 def watched(names):
@@ -110,6 +126,11 @@ def captions_file(captions):
     return unpacked(captions.file, "release") if captions.format == "pentathlon" else study.path(captions.file)
 
 
+def reference_files(name):
+    path = Path(study.path(name))
+    return [str(file) for file in (path.is_dir() and tree_files(path) or [path])]
+
+
 def trained_punctuator(wildcards):
     name = corpus_of(wildcards).punctuator
     return [f"{WORK}/punctuators/{name}"] if name and settings.punctuators[name].transcripts else []
@@ -118,6 +139,24 @@ def trained_punctuator(wildcards):
 def punctuator_of(wildcards):
     name = corpus_of(wildcards).punctuator
     return name and (trained_punctuator(wildcards) or [study.model(settings.punctuators[name].model)])[0]
+
+
+def harvest_settings(wildcards):
+    corpus = corpus_of(wildcards)
+    whisper = corpus.transcriber and {
+        "transcriber": study.model(corpus.transcriber),
+        "transcripts": f"{WORK}/transcripts",
+    }
+    return corpus.model_dump(include={"harvest", "captions", "share", "shards"}) | (whisper or {})
+
+
+def harvested_with(model):
+    """The corpora whose costliest model is a `transcriber`, a `punctuator` or None."""
+    return one_of(
+        name
+        for name, corpus in settings.corpora.items()
+        if ("transcriber" if corpus.transcriber else corpus.punctuator and "punctuator") == model
+    )
 
 
 def catalogues(wildcards):

@@ -33,14 +33,14 @@ rule harvest:
     log:
         f"{LOGS}/harvest/{{corpus}}/shard-{{shard}}.log",
     wildcard_constraints:
-        corpus=one_of(name for name, corpus in settings.corpora.items() if not corpus.punctuator),
+        corpus=harvested_with(None),
     conda:
         "../envs/core.yaml"
     resources:
         mem_mb=memory(2000),
         runtime=by_size(0.1),
     params:
-        corpus=lambda w: corpus_of(w).model_dump(include={"harvest", "captions", "share", "shards"}),
+        corpus=harvest_settings,
         files=lambda w: text_digests(corpus_of(w).text),
         punctuator=punctuator_of,
         version=1,
@@ -51,11 +51,21 @@ rule harvest:
 # A rule of its own, so that a cluster's profile can give it a GPU.
 use rule harvest as harvest_with_punctuator with:
     wildcard_constraints:
-        corpus=one_of(name for name, corpus in settings.corpora.items() if corpus.punctuator),
+        corpus=harvested_with("punctuator"),
     threads: settings.threads
     resources:
         mem_mb=memory(6000),
         runtime=by_size(0.2),
+
+
+# Transcripts are not outputs, so a retry or a change of settings hears no video twice.
+use rule harvest as harvest_with_transcriber with:
+    wildcard_constraints:
+        corpus=harvested_with("transcriber"),
+    threads: settings.threads
+    resources:
+        mem_mb=memory(8000),
+        runtime=minutes(lambda w, input: 240),
 
 
 rule build_dataset:

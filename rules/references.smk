@@ -3,7 +3,7 @@
 
 rule copy_references:
     input:
-        lambda w: study.path(settings.benchmarks[w.benchmark].trees),
+        lambda w: reference_files(settings.benchmarks[w.benchmark].trees),
     output:
         f"{WORK}/references/{{benchmark}}.trees",
     log:

@@ -19,7 +19,13 @@ with logged(snakemake.log[0]):
         report = select_captions(captions, output, selection)
     else:
         report = harvest(
-            snakemake.input.text, output, settings, punctuator=snakemake.params.punctuator, selection=selection
+            snakemake.input.text,
+            output,
+            settings,
+            punctuator=snakemake.params.punctuator,
+            selection=selection,
+            transcriber=corpus.get("transcriber"),
+            transcripts=corpus.get("transcripts"),
         )
     report.write(Path(snakemake.output.report))
     log.info("%s", report.summary())

@@ -10,15 +10,41 @@ from typing import Any
 
 from vidgram.errors import InputError
 
+CONFIG = "vidgram.yaml"
+"""The config that `vidgram init` writes and `vidgram run` reads."""
+MAX_LINE = 10_000_000
+"""Characters."""
+_STUDY_FILES = {CONFIG, "work", "results", "logs"}
+
 
 def read_lines(path: Path) -> Iterator[str]:
     """The lines of a UTF-8 file without their ends, one at a time."""
     try:
         with path.open(encoding="utf-8-sig") as file:
-            for line in file:
+            for line in iter(lambda: file.readline(MAX_LINE + 1), ""):
+                if len(line) > MAX_LINE:
+                    raise InputError(f"{path} has a line of over {MAX_LINE:,} characters.")
                 yield line.removesuffix("\n")
     except UnicodeDecodeError as error:
         raise InputError(f"{path} is not UTF-8 text ({error.reason}). Save it as UTF-8.") from error
+
+
+def walk(folder: Path | str, prefix: str = "", above: tuple[str, ...] = ()) -> Iterator[tuple[str, os.DirEntry]]:
+    """The files under a folder of inputs, with their names in it, in order. Links are followed, but not in circles.
+
+    Hidden files are left out. So are the config and outputs of a study that is run inside the folder.
+    """
+    if (real := os.path.realpath(folder)) in above:
+        return
+    entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+    skipped = _STUDY_FILES if any(entry.name in (CONFIG, ".snakemake") for entry in entries) else ()
+    for entry in entries:
+        if entry.name.startswith(".") or entry.name in skipped:
+            continue
+        if entry.is_dir():
+            yield from walk(entry.path, f"{prefix}{entry.name}/", (*above, real))
+        else:
+            yield prefix + entry.name, entry
 
 
 @contextmanager

@@ -33,7 +33,8 @@ def normalise(tree: Tree, *, keep_punctuation: bool = False, keep_case: bool = F
     ]
     position = list(accumulate(kept, initial=0))
     indices = [index for index, keep in enumerate(kept) if keep]
-    words = (tree.words[index] for index in indices)
+    # The treebank writes 1/2 as 1\/2.
+    words = (tree.words[index].replace("\\/", "/").replace("\\*", "*") for index in indices)
     return Tree(
         tuple(word if keep_case or word in _BRACKET_WORDS else word.lower() for word in words),
         tuple(

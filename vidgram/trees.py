@@ -1,6 +1,6 @@
 """Constituency trees as spans, and their bracket notation.
 
-Nothing here recurses, so a tree may be of any depth.
+Nothing here recurses.
 """
 
 import re
@@ -11,11 +11,19 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vidgram.errors import InputError
-from vidgram.files import atomic, read_lines
+from vidgram.files import atomic, read_lines, walk
 
 BLANK = "X"
 """Written in place of a missing label or tag."""
 
+MAX_WORDS, MAX_DEPTH = 5_000, 10_000
+"""Of a tree that is read. A baseline's tree is as deep as it is long."""
+MAX_PARSED_WORDS = 300
+"""A longer sentence gets a flat tree."""
+SUFFIXES = (".mrg", ".ptb", ".trees", ".tree")
+
+# The Penn Treebank's copyright notice, the Chinese Treebank's SGML, and comments.
+_ASIDE = re.compile(r"\s*(?:\*x\*|</?[A-Za-z]|#|%%|;;)")
 _TREES_TO_DECIDE_NOTATION = 1000
 _UNSAFE = re.compile(r"[\s()]")
 _ESCAPES = {"(": "-LRB-", ")": "-RRB-"}
@@ -80,12 +88,22 @@ def write_trees(trees: Iterable[Tree], path: Path) -> None:
         file.writelines(tree.brackets() + "\n" for tree in trees)
 
 
+def tree_files(folder: Path) -> list[Path]:
+    return [folder / name for name, _ in walk(folder) if name.lower().endswith(SUFFIXES)]
+
+
 def read_trees(path: Path, labelled: bool | None = None) -> Iterator[Tree]:
-    """The trees of a file, with their words as they stand and their spans from the root down.
+    """The trees of a file, or of a folder's `tree_files`, with their words as they stand and spans from the root down.
 
     A tree may take several lines, and blank lines mean nothing. `labelled` says whether the token after an
-    opening bracket is a label or a word; by default the file's first trees decide for all of it.
+    opening bracket is a label or a word; by default a file's first trees decide for all of it.
     """
+    if path.is_dir():
+        if not (files := tree_files(path)):
+            raise InputError(f"{path} has no file that ends in {', '.join(SUFFIXES)}.")
+        for file in files:
+            yield from read_trees(file, labelled)
+        return
     texts = _bracketed_texts(path)
     first = list(islice(texts, _TREES_TO_DECIDE_NOTATION))
     if labelled is None:
@@ -103,9 +121,13 @@ def _bracketed_texts(path: Path) -> Iterator[tuple[int, str]]:
     depth = first = 0
     for number, line in enumerate(read_lines(path), 1):
         if not lines:
+            if _ASIDE.match(line):
+                continue
             first = number
         lines.append(line)
         depth += line.count("(") - line.count(")")
+        if depth > MAX_DEPTH:
+            raise InputError(f"{path}, line {first}: this tree is never closed, or over {MAX_DEPTH:,} levels deep.")
         if depth <= 0:
             if text := " ".join(lines).strip():
                 yield first, text
@@ -164,6 +186,8 @@ def _parse(text: str, labelled: bool) -> Iterator[Tree]:
         if token == "(":
             nodes.append([len(words), None, ""])
             unclosed.append(nodes[-1])
+            if len(unclosed) > MAX_DEPTH:
+                raise ValueError(f"this tree is over {MAX_DEPTH:,} levels deep.")
         elif not unclosed:
             found = "a closing bracket too many" if token == ")" else f"{token[:40]!r} outside brackets"
             raise ValueError(f"found {found}. Expected trees, such as (S (NP (X a) (X dog)) (X barks)).")
@@ -181,4 +205,6 @@ def _parse(text: str, labelled: bool) -> Iterator[Tree]:
         else:
             words.append(token)
             tags.append("")
+            if len(words) > MAX_WORDS:
+                raise ValueError(f"this tree has more than {MAX_WORDS:,} words.")
         previous = token

@@ -8,7 +8,7 @@ import pytest
 from tests.models import SMALL
 from vidgram.cli import main
 
-TINY = [f"--set=grammar.{key}={value}" for key, value in SMALL.model_dump().items()]
+TINY = [f"--set=grammar.{key}={value}" for key, value in SMALL.model_dump(exclude_defaults=True).items()]
 
 
 @pytest.fixture
@@ -59,6 +59,22 @@ def test_every_line_gets_a_tree(vidgram, tmp_path):
     assert leaves(output.out) == [["stir", "it", "slowly"], [], ["salt"], ["use", "f-LRB-x-RRB-y", "now"]]
     assert "Line 2 has no words" in output.err
     assert leaves(vidgram("parse", "right", "lines", "--tokenized").out)[0] == ["Stir", "it,", "slowly!"]
+
+
+def test_an_overlong_line_is_flat_and_odd_words_stay_words(vidgram, tmp_path):
+    (tmp_path / "lines").write_text("w " * 301 + "\n( <b> $x$ =1+1\n" + "a!" * 10**5 + " b\n")
+    output = vidgram("parse", "right", "lines", "--tokenized")
+    long, odd, _ = map(nltk.Tree.fromstring, output.out.splitlines())
+    assert (len(long), odd.leaves()) == (301, ["-LRB-", "<b>", "$x$", "=1+1"])
+    assert output.err == "warning: Line 1 has over 300 words, and gets a flat tree.\n"
+    assert leaves(vidgram("parse", "right", "lines").out)[2] == ["a!" * 10**5, "b"]
+
+
+def test_a_raw_treebank_is_parsed_and_scored(vidgram, tmp_path):
+    (tmp_path / "gold").write_text("( (S (NP-SBJ (-NONE- *))\n (VP (VB Cut) (NP (DT the) (NN bread))) (. .)) )\n")
+    (tmp_path / "ours").write_text(vidgram("parse", "right", "--trees", "gold", "--normalise").out)
+    assert leaves((tmp_path / "ours").read_text()) == [["cut", "the", "bread"]]
+    assert json.loads(vidgram("score", "gold", "ours", "--normalise", "--json").out)["s_f1"] == 100
 
 
 def test_text_as_windows_saves_it_trains_the_same_grammar(vidgram, tmp_path):
@@ -116,6 +132,23 @@ def test_run_hands_snakemake_its_arguments_with_targets_kept_apart(vidgram, monk
     commands = []
     monkeypatch.setattr("os.execv", lambda _, command: commands.append(command))
     vidgram("run", *typed.split())
+    assert commands[0][5:] == passed.split()
+
+
+@pytest.mark.parametrize(
+    ("typed", "passed", "message"),
+    [
+        ("", "", "synthetic example"),
+        ("-d study --cores 2 all", "--configfile=study/vidgram.yaml -d study --cores 2 all", "Running the study"),
+        ("-d study --configfile b.yaml", "-d study --configfile b.yaml", "vidgram.yaml is not read"),
+    ],
+)
+def test_run_says_which_study_it_runs(vidgram, tmp_path, monkeypatch, typed, passed, message):
+    commands = []
+    monkeypatch.setattr("os.execv", lambda _, command: commands.append(command))
+    (tmp_path / "study").mkdir()
+    (tmp_path / "study/vidgram.yaml").touch()
+    assert message in vidgram("run", *typed.split()).err
     assert commands[0][5:] == passed.split()
 
 

@@ -104,9 +104,30 @@ def test_random_trees_survive_writing(read):
     assert list(map(extents, read("\n".join(tree.brackets() for tree in trees)))) == list(map(extents, trees))
 
 
-def test_depth_is_unlimited(read):
+def test_limits_of_length_and_depth(read):
     tree = next(baseline_trees("left", [["w"] * 5000]))
     assert extents(read(tree.brackets())[0]) == extents(tree)
+    for text, message in [
+        ("(S" + " (X w)" * 5001 + ")", "more than 5,000 words"),
+        ("(S " * 10_001 + "w" + ")" * 10_001, "over 10,000 levels"),
+        ("(S\n" * 10_001, "over 10,000 levels"),
+        ("(S " + "w" * 10**7 + ")", "line of over 10,000,000 characters"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            read(text)
+
+
+def test_a_treebank_as_distributed(tmp_path):
+    (tmp_path / "00").mkdir()
+    (tmp_path / "README").write_text("Section (00")
+    (tmp_path / "00/wsj_0001.MRG").write_text(
+        "*x*x*x*x*\n*x*  Copyright (C) 1995  *x*\n\n"
+        "( (S\n  (NP-SBJ-1 (NNP Ann) )\n  (VP (VBD added)\n    (NP (CD 1\\/2) (-NONE- *U*) ))\n  (. .) ))\n"
+    )
+    (tmp_path / "00/chtb_002.mrg").write_text("<S ID=1>\n( (IP (NP-SBJ (PN 我)) (VP (VV 吃)) (PU 。)) )\n</S>\n")
+    chinese, english = map(normalise, read_trees(tmp_path))
+    assert (chinese.words, english.words) == (("我", "吃"), ("ann", "added", "1/2"))
+    assert set(english.spans) == {(0, 3, ""), (0, 3, "S"), (0, 1, "NP"), (1, 3, "VP"), (2, 3, "NP")}
 
 
 @pytest.mark.parametrize("spans", [(Span(0, 2), Span(1, 3)), (Span(1, 4),), (Span(1, 1),)])

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from vidgram.commands import assignments, workflow_folder
 from vidgram.errors import InputError
+from vidgram.files import CONFIG
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -18,7 +19,8 @@ def main(options: argparse.Namespace) -> None:
     from vidgram.study.doctor import examine
     from vidgram.study.plan import Study
 
-    layers = map(read_config, [workflow_folder() / "config.yaml", *options.configfile])
+    files = options.configfile or filter(Path.is_file, [Path(CONFIG)])
+    layers = map(read_config, [workflow_folder() / "config.yaml", *files])
     findings = examine(Study(overlay(*layers, *assignments(options))))
     for state, subject, detail in findings:
         print(f"{state:9}{subject}" + (f": {detail}" if detail else ""))

@@ -11,9 +11,10 @@ log = logging.getLogger(__name__)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="files, folders or archives")
+    parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="files, folders, sheets or archives")
     parser.add_argument("-o", "--output", required=True, type=Path, metavar="FILE.jsonl")
     parser.add_argument("--punctuator", metavar="MODEL", help="a Hugging Face token classifier, by name or folder")
+    parser.add_argument("--transcriber", metavar="MODEL", help="a Whisper model, for videos without subtitles")
     parser.add_argument("--report", type=Path, metavar="FILE.json", help="also save what was kept and dropped")
     add_settings(parser, "max_words=30")
 
@@ -26,7 +27,9 @@ def main(options: argparse.Namespace) -> None:
     settings = HarvestSettings.check(overlay(given(options, "language"), *assignments(options)))
     if options.report and options.report.resolve() in {path.resolve() for path in (*options.paths, options.output)}:
         raise InputError(f"The report {options.report} is the output or one of the inputs. Name a new file.")
-    report = harvest(options.paths, options.output, settings, punctuator=options.punctuator)
+    report = harvest(
+        options.paths, options.output, settings, punctuator=options.punctuator, transcriber=options.transcriber
+    )
     if not report.kept["sentences"]:
         log.warning("No sentence was kept, so %s is empty.", options.output)
     if options.report:

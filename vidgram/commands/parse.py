@@ -2,7 +2,6 @@
 
 import argparse
 import logging
-import sys
 from pathlib import Path
 
 import vidgram
@@ -17,6 +16,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     source = parser.add_mutually_exclusive_group()
     source.add_argument("file", nargs="?", type=Path, metavar="FILE", help="one sentence a line; default: stdin")
     source.add_argument("--trees", type=Path, metavar="FILE", help="parse the words of these trees as they stand")
+    parser.add_argument("--normalise", action="store_true", help="first remove their traces, punctuation and capitals")
     parser.add_argument("--decoder", choices=["viterbi", "minimum-risk"], default="viterbi", help="default: viterbi")
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="of the random baseline; default: 0")
     parser.add_argument("--tokenized", action="store_true", help="only split lines at spaces")
@@ -26,15 +26,18 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def main(options: argparse.Namespace) -> None:
     from vidgram.baselines import BASELINES, baseline_trees
     from vidgram.corpus.text import read_text
-    from vidgram.trees import read_trees
+    from vidgram.treebank import normalise
+    from vidgram.trees import MAX_PARSED_WORDS, Tree, read_trees
 
+    if options.normalise and not options.trees:
+        raise InputError("--normalise goes with --trees.")
     parser = None
     if options.model not in BASELINES:
         if not Path(options.model).is_dir():
             raise InputError(f"{options.model} is neither a grammar's folder nor one of {', '.join(BASELINES)}.")
         parser = vidgram.load(options.model, device=options.device, precision=options.precision)
     if options.trees:
-        sentences = [tree.words for tree in read_trees(options.trees)]
+        sentences = [(normalise(tree) if options.normalise else tree).words for tree in read_trees(options.trees)]
     else:
         path = Path("/dev/stdin") if options.file in (None, Path("-")) else options.file
         lines = read_text(path, parser.language if parser else "en", tokenized=options.tokenized)
@@ -42,7 +45,9 @@ def main(options: argparse.Namespace) -> None:
     for number, words in enumerate(sentences, 1):
         if not words:
             log.warning("Line %d has no words, and gets an empty tree.", number)
-    trees = (
-        parser.parse(sentences, options.decoder) if parser else baseline_trees(options.model, sentences, options.seed)
-    )
-    sys.stdout.writelines(tree.brackets() + "\n" for tree in trees)
+        elif len(words) > MAX_PARSED_WORDS:
+            log.warning("Line %d has over %d words, and gets a flat tree.", number, MAX_PARSED_WORDS)
+    short = [words if len(words) <= MAX_PARSED_WORDS else () for words in sentences]
+    trees = parser.parse(short, options.decoder) if parser else baseline_trees(options.model, short, options.seed)
+    for words, tree in zip(sentences, trees, strict=True):
+        print((tree if tree.words else Tree(words, ())).brackets())

@@ -1,11 +1,16 @@
 """Run the workflow in this folder, with any Snakemake arguments."""
 
 import argparse
+import logging
 import os
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 from vidgram.commands import workflow_folder
+from vidgram.files import CONFIG
+
+log = logging.getLogger(__name__)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -14,7 +19,24 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def main(options: argparse.Namespace) -> None:
     command = [sys.executable, "-m", "snakemake", "--snakefile", str(workflow_folder() / "Snakefile")]
-    os.execv(sys.executable, [*command, *_free_targets(options.arguments)])
+    os.execv(sys.executable, [*command, *_free_targets([*_own_config(options.arguments), *options.arguments])])
+
+
+def _own_config(arguments: Sequence[str]) -> list[str]:
+    """The option that names the config of the folder in which the workflow runs, unless another is named."""
+    reader = argparse.ArgumentParser(prog="vidgram run", add_help=False, allow_abbrev=False)
+    reader.add_argument("--configfile", "--configfiles")
+    reader.add_argument("--directory", "-d", type=Path, default=Path())
+    given, _ = reader.parse_known_args(arguments)
+    own = given.directory / CONFIG
+    if given.configfile is None and own.is_file():
+        log.info("Running the study in %s.", own)
+        return [f"--configfile={own}"]
+    if given.configfile is None:
+        log.info("There is no %s here, so this is the synthetic example. For your videos: vidgram init FOLDER", CONFIG)
+    elif own.is_file() and not any(Path(word.rpartition("=")[2]).name == CONFIG for word in arguments):
+        log.warning("%s is not read, since another config is named. To read both, name it first.", own)
+    return []
 
 
 def _free_targets(arguments: Sequence[str]) -> list[str]:

@@ -9,14 +9,19 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("reference", type=Path, metavar="REFERENCE")
     parser.add_argument("predicted", type=Path, metavar="PREDICTED")
     parser.add_argument("--convention", choices=["ptc-pcfg", "kim"], default="ptc-pcfg", help="default: ptc-pcfg")
+    parser.add_argument("--normalise", action="store_true", help="ignore traces, punctuation and capitals in both")
     parser.add_argument("--json", action="store_true", help="print every score and count as JSON")
 
 
 def main(options: argparse.Namespace) -> None:
     from vidgram.scoring import score
+    from vidgram.treebank import normalise
     from vidgram.trees import read_trees
 
-    scores = score(read_trees(options.reference), read_trees(options.predicted), options.convention)
+    reference, predicted = read_trees(options.reference), read_trees(options.predicted)
+    if options.normalise:
+        reference, predicted = map(normalise, reference), map(normalise, predicted)
+    scores = score(reference, predicted, options.convention)
     if options.json:
         print(json.dumps(scores.as_dict(), indent=1))
         return

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 _MARKS = ".?!…。\uff01\uff1f।؟"
-_CLOSERS = "\"')]}»«”“*_"
-_EDGES = re.compile(r"^[\W_]+|[\W_]+$")
+_CLOSERS = "\"')]}»«”“*_」』\uff09"
+_EDGES = re.compile(r"^[\W_]+|(?<![\W_])[\W_]++$")
 
 # These lead into the next word, so they never end a sentence.
-_TITLES = re.compile(r"mr|mrs|ms|dr|prof|st|mt|vs|approx|e\.g|i\.e|z\.b|bzw", re.IGNORECASE)
+_TITLES = re.compile(r"mr|mrs|ms|dr|prof|st|mt|vs|approx|e\.g|i\.e|z\.b|bzw|ca|ggf|evtl|nr|d\.h", re.IGNORECASE)
 # These may: initials, dotted abbreviations and units.
 _ABBREVIATIONS = re.compile(r"[A-HJ-Z]|(?i:(?:[a-z]\.)+[a-z]|etc|inc|ltd|jr|sr|oz|lbs?|tbsp|tsp|ft|sq)")
 _OPENERS = re.compile(
@@ -34,6 +34,11 @@ def marked_ends(words: Sequence[str]) -> list[bool]:
 def is_punctuated(ends: Sequence[bool], words_per_mark: int) -> bool:
     """Automatic captions have a stray mark now and then, so one mark in a long text is not enough."""
     return len(ends) <= words_per_mark * sum(ends)
+
+
+def needs_marks(ends: Sequence[bool], words_per_mark: int) -> bool:
+    """A single word has no boundary to find."""
+    return len(ends) > 1 and not is_punctuated(ends, words_per_mark)
 
 
 def sentence_spans(ends: Sequence[bool]) -> Iterator[tuple[int, int]]:

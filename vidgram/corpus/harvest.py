@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from tqdm import tqdm
 
-from vidgram.corpus.boundaries import bare, is_punctuated, marked_ends, sentence_spans, without_end_mark
+from vidgram.corpus.boundaries import bare, marked_ends, needs_marks, sentence_spans, without_end_mark
 from vidgram.corpus.harvest_report import HarvestReport
 from vidgram.corpus.selection import EVERY_VIDEO, Selection
 from vidgram.corpus.sentences import Sentence, write_sentences
@@ -32,16 +32,26 @@ def harvest(
     *,
     punctuator: str | None = None,
     selection: Selection = EVERY_VIDEO,
+    transcriber: str | None = None,
+    transcripts: Path | str | None = None,
 ) -> HarvestReport:
-    """Write the sentences of the files, folders and archives in `paths` to `output`, video by video.
+    """Write the sentences of the files, folders, sheets and archives in `paths` to `output`, video by video.
 
     `punctuator` is the name or folder of a Hugging Face token classifier, loaded when a text needs it.
+    `transcriber` is a Whisper model, for videos without text. What it hears is kept in the folder `transcripts`,
+    by default beside the output.
     """
     inputs, output = [Path(path) for path in paths], Path(output)
     if output.is_dir() or output.resolve() in {path.resolve() for path in inputs}:
         raise InputError(f"The output {output} is a folder or one of the inputs. Name a new file.")
     report = HarvestReport(settings.model_dump(mode="json"))
-    videos = tqdm(read_speech(inputs, settings, report, selection), "Harvest", unit=" videos", disable=None)
+    whisper = None
+    if transcriber:
+        from vidgram.corpus.transcription import Transcriber
+
+        folder = Path(transcripts or output.with_name(".vidgram-transcripts"))
+        whisper = Transcriber(transcriber, settings.language, folder)
+    videos = tqdm(read_speech(inputs, settings, report, selection, whisper), "Harvest", unit=" videos", disable=None)
     with videos:
         segmented = _segment(videos, settings, punctuator, report)
         write_sentences((s for speech, ends in segmented for s in _sentences(speech, ends, settings, report)), output)
@@ -74,13 +84,17 @@ def _segment(
         segmented, unmarked = [], []
         for speech in group:
             ends = marked_ends(speech.words)
-            # A single word has no boundary to find.
-            if len(ends) > 1 and not is_punctuated(ends, settings.words_per_mark):
+            if needs_marks(ends, settings.words_per_mark):
                 if settings.unpunctuated == "drop":
                     report.drop("videos", "unpunctuated", speech.place)
                     continue
-                model = model or _load(punctuator, settings, speech.place)
-                unmarked.append((speech, ends))
+                if settings.unpunctuated == "cues":
+                    report.kept["videos_split_at_cues"] += 1
+                    for said in speech.breaks:
+                        ends[said - 1] = True
+                else:
+                    model = model or _load(punctuator, settings, speech.place)
+                    unmarked.append((speech, ends))
             segmented.append((speech, ends))
         if model and unmarked:
             restored = model.sentence_ends([[bare(word) for word in speech.words] for speech, _ in unmarked])
@@ -104,16 +118,20 @@ def _groups(videos: Iterable[Speech]) -> Iterator[list[Speech]]:
 
 
 def _load(punctuator: str | None, settings: HarvestSettings, place: str) -> "Punctuator":
+    without = "set unpunctuated to cues to end a sentence with each cue or line, or to drop to leave such files out."
     if punctuator is None:
         raise InputError(
-            f"{place} has too few sentence marks to be split. Name a model that restores them with "
-            "--punctuator, or set unpunctuated to drop to leave such files out."
+            f"{place} has too few sentence marks to be split. Name a model that restores them, with "
+            f"--punctuator or in the config; or {without}"
         )
     # Punctuated input should not wait for torch to be imported.
     from vidgram.corpus.punctuation import Punctuator
 
     log.info("Loading the punctuator %s", punctuator)
-    return Punctuator.load(str(punctuator), settings)
+    try:
+        return Punctuator.load(str(punctuator), settings)
+    except InputError as error:
+        raise InputError(f"{error}\n{place} needs it. To do without a punctuator, {without}") from error
 
 
 def _sentences(speech: Speech, ends: list[bool], settings: HarvestSettings, report: HarvestReport) -> list[Sentence]:

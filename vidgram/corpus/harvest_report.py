@@ -1,7 +1,7 @@
 """What a harvest kept and dropped, by reason."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -20,11 +20,13 @@ class HarvestReport:
     punctuator: dict[str, str] | None = None
     """The model's `name`, `version` and `kind`, if any text went through it."""
     kept: Counter[str] = field(default_factory=Counter)
-    """Counts of `videos`, `cues`, `sentences` and `words`, and of the `restored_videos` among the videos."""
+    """Counts of `videos`, `cues`, `sentences` and `words`, and of videos by their treatment, as in `summary`."""
     dropped: dict[str, Counter[str]] = field(default_factory=lambda: {unit: Counter() for unit in UNITS})
     """For each unit, a count for each reason."""
     places: dict[str, list[str]] = field(default_factory=dict)
     """Where the first drops were, under keys such as `cues.empty`."""
+    transcriber: str | None = None
+    """The Whisper model, if it wrote any of the text."""
 
     def drop(self, unit: str, reason: str, place: str | None = None) -> None:
         self.dropped[unit][reason] += 1
@@ -42,12 +44,24 @@ class HarvestReport:
         if self.punctuator:
             name, kind = self.punctuator["name"], self.punctuator["kind"]
             lines.append(f"Punctuated {kept['restored_videos']:,} videos with {name} ({kind}).")
+        if count := kept["embedded_videos"]:
+            lines.append(f"Read the embedded subtitles of {count:,} videos.")
+        if self.transcriber:
+            lines.append(f"Transcribed {kept['transcribed_videos']:,} videos with {self.transcriber}.")
+        if count := kept["videos_split_at_cues"]:
+            lines.append(f"Split {count:,} videos without punctuation at the ends of their cues or lines.")
+        return "\n".join([*lines, *self.drop_lines()])
+
+    def drop_lines(self, but: Collection[str] = ()) -> list[str]:
+        lines = []
         for unit, reasons in self.dropped.items():
             for reason, count in reasons.most_common():
+                if reason in but:
+                    continue
                 places = self.places.get(f"{unit}.{reason}")
                 example = f" (first: {places[0]})" if places else ""
                 lines.append(f"Dropped {unit}, {reason.replace('_', ' ')}: {count:,}{example}")
-        return "\n".join(lines)
+        return lines
 
     def write(self, path: Path) -> None:
         write_record(path, KIND, VERSION, vars(self))
@@ -56,7 +70,7 @@ class HarvestReport:
     def read(cls, path: Path) -> "HarvestReport":
         record = read_record(path, KIND, VERSION)
         dropped = {unit: Counter(reasons) for unit, reasons in record["dropped"].items()}
-        return cls(record["settings"], record["punctuator"], Counter(record["kept"]), dropped, record["places"])
+        return cls(**record | {"kept": Counter(record["kept"]), "dropped": dropped})
 
     @classmethod
     def merge(cls, shards: Iterable["HarvestReport"]) -> "HarvestReport":
@@ -65,6 +79,7 @@ class HarvestReport:
         for shard in shards:
             whole.settings = whole.settings or shard.settings
             whole.punctuator = whole.punctuator or shard.punctuator
+            whole.transcriber = whole.transcriber or shard.transcriber
             if shard.settings != whole.settings or shard.punctuator not in (None, whole.punctuator):
                 raise InputError("The shards were harvested with different settings or punctuators.")
             whole.kept.update(shard.kept)

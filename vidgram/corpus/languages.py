@@ -17,7 +17,10 @@ _CODES = re.compile(
 _LONG_CODES = {
     "ara": "ar", "chi": "zh", "deu": "de", "dut": "nl", "eng": "en", "fra": "fr", "fre": "fr", "ger": "de",
     "hin": "hi", "ita": "it", "jpn": "ja", "kor": "ko", "nld": "nl", "por": "pt", "rus": "ru", "spa": "es",
-    "zho": "zh",
+    "zho": "zh", "ces": "cs", "cze": "cs", "dan": "da", "ell": "el", "fin": "fi", "gre": "el", "heb": "he",
+    "hun": "hu", "ind": "id", "nor": "no", "pol": "pl", "ron": "ro", "rum": "ro", "swe": "sv", "tha": "th",
+    "tur": "tr", "ukr": "uk", "vie": "vi", "english": "en", "german": "de", "french": "fr", "spanish": "es",
+    "chinese": "zh",
 }  # fmt: skip
 
 _SAMPLE_RUNS, _RUN_WORDS = 4, 30
@@ -25,8 +28,8 @@ _MIN_PROBABILITY = 0.001
 
 
 def language_of_suffix(suffix: str, wanted: str) -> str | None:
-    """`de` for a file name's `de`, `DE-at`, `de-orig` or `ger`. None if the suffix names no language."""
-    tag = re.fullmatch(r"([a-z]{2,3})(?:[-_][\w-]+)?", suffix.lower())
+    """`de` for a file name's `de`, `DE-at`, `de-orig`, `ger` or `German`. None if the suffix names no language."""
+    tag = re.fullmatch(r"([a-z]{2,7})(?:[-_][\w-]+)?", suffix.lower())
     if tag is None:
         return None
     code = _LONG_CODES.get(tag[1], tag[1])

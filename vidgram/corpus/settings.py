@@ -26,8 +26,8 @@ class HarvestSettings(Settings):
     """A video whose median word is faster than this has broken times, and is dropped."""
     words_per_mark: PositiveInt = 100
     """A text is punctuated if it has a sentence mark for every so many words."""
-    unpunctuated: Literal["restore", "drop"] = "restore"
-    """Send other text through the punctuator, or drop and count it."""
+    unpunctuated: Literal["restore", "cues", "drop"] = "restore"
+    """Send other text through the punctuator, end a sentence with each of its cues or lines, or drop and count it."""
     sentence_end_labels: tuple[str, ...] = ()
     """The punctuator's labels that end a sentence. If empty, they are recognised by their names."""
     labelled_subword: Literal["first", "last"] = "first"

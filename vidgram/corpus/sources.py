@@ -1,13 +1,15 @@
-"""The subtitle files among files, folders and archives. Archives are read in place."""
+"""The subtitles and media among files, folders, sheets and archives. Archives are read in place."""
 
 import lzma
+import re
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cache, partial
 from pathlib import Path, PurePosixPath
 from typing import IO, cast
 
@@ -15,11 +17,18 @@ import ijson
 
 from vidgram.corpus.howto100m import COLUMNS, StrictJson
 from vidgram.corpus.languages import language_of_suffix
+from vidgram.corpus.sheet import Row, is_sheet, is_whisper_table, read_sheet
 from vidgram.errors import InputError
+from vidgram.files import walk
+from vidgram.video.catalogue import VIDEO_SUFFIXES
 
-FORMATS = {".srt": "srt", ".vtt": "vtt", ".json3": "json", ".json": "json", ".txt": "txt"}
+FORMATS = {".json3": "json", ".json": "json", ".vtt": "vtt", ".srt": "srt", ".tsv": "tsv", ".txt": "txt"}
+"""By suffix. Of the files that one tool writes for a video, the first has the most exact times."""
+_UNSUPPORTED = (".ass", ".ssa", ".lrc", ".sbv", ".ttml", ".dfxp", ".srv1", ".srv2", ".srv3")
+_MEDIA_SUFFIXES = (*VIDEO_SUFFIXES, ".m4a", ".mp3", ".wav", ".opus", ".ogg", ".flac")
 _TAR_SUFFIXES = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
-_VIDEO_SUFFIXES = ("mp4", "mkv", "webm", "mov", "avi", "m4a", "mp3", "wav")
+# yt-dlp's metadata, and the halves of a video that it has not yet joined.
+_LEFTOVER = re.compile(r"\.(?:info|live_chat)\.json$|\.(?:f\d{3}(?:-\w+)?|temp)\.(?:mp4|mkv|webm|m4a)$")
 _READ_ERRORS = (OSError, EOFError, tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
 
 
@@ -29,25 +38,38 @@ class Source:
     """The path, for messages. An archive's member follows the archive's path."""
     name: str
     format: str | None
-    """A value of `FORMATS`, `howto100m`, or None for a file that holds no subtitles."""
+    """A value of `FORMATS`, `howto100m`, `media`, `unsupported`, or None for a file that holds no speech."""
     named: bool
     """The user gave this very file, and not a folder or archive that holds it."""
     opener: Callable[[], IO[bytes]]
+    video: str | None = None
+    """The id that a sheet gives it."""
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
         with _reading(self.place), self.opener() as stream:
             yield stream
 
-    def video_and_language(self, wanted: str) -> tuple[str, str | None]:
-        """`("a.b", "de")` for `a.b.de-AT.vtt` or `a.b.mp4.de.srt`, and `("a.b", None)` for `a.b.srt`."""
-        video = PurePosixPath(self.name).stem
+    @property
+    def stem(self) -> str:
+        return PurePosixPath(self.name).stem
+
+    def video_and_language(self, wanted: str, videos: Collection[str] = ()) -> tuple[str, str | None]:
+        """`("a.b", "de")` for `a.b.de-AT.vtt` or `a.b.mp4.de.srt`, and `("a.b", None)` for `a.b.srt`.
+
+        `videos` are the stems of the media files. Beside `Dr.No.mp4`, `Dr.No.srt` is not Norwegian.
+        """
+        video, language = (self.stem, None) if self.stem in videos else _split_name(self.stem, wanted)
+        return self.video or video, language
+
+
+def _split_name(video: str, wanted: str) -> tuple[str, str | None]:
+    stem, _, suffix = video.rpartition(".")
+    language = language_of_suffix(suffix, wanted) if stem else None
+    if language:
+        video = stem
         stem, _, suffix = video.rpartition(".")
-        language = language_of_suffix(suffix, wanted) if stem else None
-        if language:
-            video = stem
-            stem, _, suffix = video.rpartition(".")
-        return stem if stem and suffix.lower() in _VIDEO_SUFFIXES else video, language
+    return stem if stem and f".{suffix.lower()}" in _MEDIA_SUFFIXES else video, language
 
 
 def find_sources(paths: Iterable[Path], archives: ExitStack) -> Iterator[Source]:
@@ -59,8 +81,12 @@ def find_sources(paths: Iterable[Path], archives: ExitStack) -> Iterator[Source]
     for path in paths:
         if not path.exists():
             raise InputError(f"{path} does not exist.")
+        if is_sheet(path):
+            for video, file, format in _listed(read_sheet(path)):
+                yield Source(str(file), file.name, format, False, partial(_open_file, file), video)
+            continue
         named = not path.is_dir()
-        for file in [path] if named else _files_under(path):
+        for file in [path] if named else (path / name for name, _ in walk(path)):
             if (identity := file.parent.resolve() / file.name) in seen:
                 continue
             seen.add(identity)
@@ -69,6 +95,34 @@ def find_sources(paths: Iterable[Path], archives: ExitStack) -> Iterator[Source]
                     yield from _members(file, archives)
                 else:
                     yield _source(str(file), file.name, named, partial(_open_file, file))
+
+
+def listed_files(sheet: Path) -> list[Path]:
+    """The files that a sheet's harvest may read."""
+    return [file for _, file, _ in _listed(read_sheet(sheet))]
+
+
+def _listed(rows: list[Row]) -> Iterator[tuple[str, Path, str | None]]:
+    """The id, path and format of each file. A row that names no subtitles has those that lie beside its video."""
+
+    @cache
+    def subtitles_in(folder: Path) -> dict[str, list[Path]]:
+        found = defaultdict(list)
+        for file in sorted(folder.iterdir()) if folder.is_dir() else ():
+            if file.suffix.lower() in (*FORMATS, *_UNSUPPORTED):
+                for name in {file.stem, _split_name(file.stem, "")[0]}:
+                    found[name].append(file)
+        return found
+
+    for row in rows:
+        if row.subtitles:
+            yield row.id, row.subtitles, FORMATS.get(row.subtitles.suffix.lower(), "unsupported")
+        elif row.video:
+            for file in subtitles_in(row.video.parent).get(row.video.stem, ()):
+                with _reading(str(file)):
+                    yield row.id, file, _format(file.name, partial(_open_file, file))
+        if row.video:
+            yield row.id, row.video, "media"
 
 
 @contextmanager
@@ -81,12 +135,6 @@ def _reading(place: str) -> Iterator[None]:
 
 def _open_file(path: Path) -> IO[bytes]:
     return path.open("rb")
-
-
-def _files_under(folder: Path) -> Iterator[Path]:
-    for path in sorted(folder.iterdir()):
-        if not _is_hidden(path.name):
-            yield from _files_under(path) if path.is_dir() else [path]
 
 
 def _is_hidden(name: str) -> bool:
@@ -105,21 +153,34 @@ def _members(path: Path, archives: ExitStack) -> Iterator[Source]:
         members = ((item.name, partial(tar.extractfile, item)) for item in tar if item.isfile())
     for name, opener in members:
         if not _is_hidden(name):
-            yield _source(f"{path}/{name}", PurePosixPath(name).name, False, cast(Callable[[], IO[bytes]], opener))
+            source = _source(f"{path}/{name}", PurePosixPath(name).name, False, cast(Callable[[], IO[bytes]], opener))
+            # FFmpeg needs a file of its own.
+            yield replace(source, format=None) if source.format == "media" else source
 
 
 def _source(place: str, name: str, named: bool, opener: Callable[[], IO[bytes]]) -> Source:
-    suffix = PurePosixPath(name).suffix.lower()
-    format = FORMATS.get(suffix)
-    if suffix == ".json":
-        with opener() as stream:
-            format = _json_format(stream)
+    format = _format(name, opener)
     if named and format is None:
         raise InputError(
             f"{place} is not a subtitle file. Give .srt, .vtt, .json3, .txt, Whisper's .json or "
             "HowTo100M's raw_caption.json, alone or in folders, .zip and .tar.gz archives."
         )
     return Source(place, name, format, named, opener)
+
+
+def _format(name: str, opener: Callable[[], IO[bytes]]) -> str | None:
+    suffix = PurePosixPath(name).suffix.lower()
+    if _LEFTOVER.search(name):
+        return None
+    if suffix == ".json":
+        with opener() as stream:
+            return _json_format(stream)
+    if suffix == ".tsv":
+        with opener() as stream:
+            return "tsv" if is_whisper_table(stream.readline(100).decode("utf-8-sig", "replace")) else None
+    if suffix in _MEDIA_SUFFIXES:
+        return "media"
+    return "unsupported" if suffix in _UNSUPPORTED else FORMATS.get(suffix)
 
 
 def _json_format(stream: IO[bytes]) -> str | None:

@@ -5,21 +5,25 @@ import re
 import statistics
 import unicodedata
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from itertools import pairwise
+from dataclasses import dataclass, field
+from itertools import accumulate, pairwise
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from vidgram.corpus.harvest_report import HarvestReport
 from vidgram.corpus.languages import is_foreign
 from vidgram.corpus.selection import EVERY_VIDEO, Selection
 from vidgram.corpus.settings import HarvestSettings
 from vidgram.corpus.subtitles import Cue
-from vidgram.corpus.tokens import CLITICS
+from vidgram.corpus.tokens import CLITICS, spaced
 from vidgram.corpus.tracks import Track, TrackReader
+
+if TYPE_CHECKING:
+    from vidgram.corpus.transcription import Transcriber
 
 _TIME_TAG = re.compile(r"<((?:\d+:)?\d+:\d\d[.,]\d+)>")
 # Ruby text, HTML and WebVTT tags, Whisper's special tokens and SubStation overrides.
-_MARKUP = re.compile(r"<rt>.*?</rt>|</?[A-Za-z|][^<>\n]*>|\{\\[^{}]*\}")
+_MARKUP = re.compile(r"<rt>.{0,200}?</rt>|</?[A-Za-z|][^<>\n]*>|\{\\[^{}]*\}")
 _SPACERS = re.compile(r"<br\s*/?>|\\[Nnh]|>>+|[♩♪♫♬🎵🎶]")
 _INVISIBLE = re.compile("[\0\u00ad\u200b\u200e\u200f\u202a-\u202e\ufeff\ufffd\ud800-\udfff]")
 _DESCRIPTION = re.compile(r"\[[^\[\]]{0,200}\]|\([^()]{0,200}\)|(?<!\S)\*[^\W\d][^*\n]{0,40}\*")
@@ -42,6 +46,8 @@ class Speech:
     """As written between blanks, with their case and punctuation."""
     times: list[tuple[float, float]] | None
     """Each word's start and end in seconds, or None for untimed text."""
+    breaks: list[int] = field(default_factory=list)
+    """How many words have been said at the end of each cue, or of each line of untimed text."""
 
 
 def read_speech(
@@ -49,9 +55,10 @@ def read_speech(
     settings: HarvestSettings,
     report: HarvestReport,
     selection: Selection = EVERY_VIDEO,
+    transcriber: "Transcriber | None" = None,
 ) -> Iterator[Speech]:
     """The speech of each video that has any, in the right language and at a possible rate."""
-    for track in TrackReader(settings, report, selection).read(paths):
+    for track in TrackReader(settings, report, selection, transcriber).read(paths):
         speech = transcribe(track, settings, report)
         if not _has_speech(speech, settings):
             report.drop("videos", "no_speech", track.place)
@@ -66,9 +73,12 @@ def read_speech(
 def transcribe(track: Track, settings: HarvestSettings, report: HarvestReport) -> Speech:
     """Join a track's cues into one run of words, and give each word its share of its cue's time."""
     if isinstance(track.content, str):
-        text = _TIME_TAG.sub("", _plain(track.content))
-        return Speech(track.video, track.place, _words(_spoken(text, settings)), None)
-    cues = _without_repeats([Cue(start, end, _plain(text)) for start, end, text in track.content], report)
+        text = _spoken(_TIME_TAG.sub("", _plain(track.content)), settings)
+        lines = [_words(line, settings.language) for line in text.split("\n")]
+        said = [word for line in lines for word in line]
+        return Speech(track.video, track.place, said, None, list(accumulate(filter(None, map(len, lines)))))
+    cues = _without_repeats(_plain_cues(track.content, report), report)
+    breaks = []
     words: list[str] = []
     times: list[tuple[float, float]] = []
     for cue, following in zip(cues, [*cues[1:], None], strict=False):
@@ -77,17 +87,32 @@ def transcribe(track: Track, settings: HarvestSettings, report: HarvestReport) -
         if settings.overlaps == "clip" and following and start < following.start < end <= following.end + _INSTANT:
             end = following.start
         text = _spoken(text, settings)
-        said = _words(_untagged(text))
+        said = _words(_untagged(text), settings.language)
         if not said:
             report.drop("cues", "no_speech")
             continue
         report.kept["cues"] += 1
-        anchors = _anchors(text, start, end) if settings.word_times == "tags" else []
+        anchors = _anchors(text, start, end, settings.language) if settings.word_times == "tags" else []
         for (first, begin), (stop, finish) in pairwise([(0, start), *anchors, (len(said), end)]):
             share = (finish - begin) / max(1, stop - first)
             times += [(begin + at * share, begin + (at + 1) * share) for at in range(stop - first)]
         words += said
-    return Speech(track.video, track.place, words, times)
+        breaks.append(len(words))
+    return Speech(track.video, track.place, words, times, breaks)
+
+
+def _plain_cues(cues: list[Cue], report: HarvestReport) -> list[Cue]:
+    """Whisper's --highlight_words repeats a cue for each word that it underlines. Such a run is one cue."""
+    plain: list[Cue] = []
+    for before, cue in zip([None, *cues], cues, strict=False):
+        text = _plain(cue.text)
+        moved = before and before.text != cue.text and "<u>" in before.text + cue.text
+        if moved and text == plain[-1].text and cue.start - plain[-1].end <= _INSTANT:
+            plain[-1] = plain[-1]._replace(end=cue.end)
+            report.drop("cues", "repeated")
+        else:
+            plain.append(cue._replace(text=text))
+    return plain
 
 
 def _plain(text: str) -> str:
@@ -109,21 +134,22 @@ def _spoken(text: str, settings: HarvestSettings) -> str:
     return text
 
 
-def _words(text: str) -> list[str]:
+def _words(text: str, language: str) -> list[str]:
+    text = spaced(text, language)
     if text.replace(" ", "").isalnum():
         return text.split()
     words = _DASH_OR_STOP.sub(" ", _DETACHED.sub("", text)).split()
     return [word for word in words if word.isalnum() or _LETTER.search(word)]
 
 
-def _anchors(text: str, start: float, end: float) -> list[tuple[int, float]]:
+def _anchors(text: str, start: float, end: float, language: str) -> list[tuple[int, float]]:
     """For each time tag, the number of words before it and its time, held in order and inside the cue."""
     anchors = []
     for tag in _TIME_TAG.finditer(text):
-        fields = reversed(tag[1].replace(",", ".").split(":"))
-        start = min(max(start, sum(float(field) * 60**power for power, field in enumerate(fields))), end)
-        anchors.append((len(_words(_untagged(text[: tag.start()]))), start))
-    total = len(_words(_untagged(text)))
+        parts = reversed(tag[1].replace(",", ".").split(":"))
+        start = min(max(start, sum(float(part) * 60**power for power, part in enumerate(parts))), end)
+        anchors.append((len(_words(_untagged(text[: tag.start()]), language)), start))
+    total = len(_words(_untagged(text), language))
     return [(min(before, total), time) for before, time in anchors]
 
 
@@ -172,7 +198,7 @@ def _scrolls(shown: list[list[list[str]]], carried: list[int]) -> bool:
 
 def _has_speech(speech: Speech, settings: HarvestSettings) -> bool:
     if settings.sound_descriptions == "keep":
-        return bool(_words(_DESCRIPTION.sub(" ", " ".join(speech.words))))
+        return bool(_words(_DESCRIPTION.sub(" ", " ".join(speech.words)), settings.language))
     return bool(speech.words)
 
 

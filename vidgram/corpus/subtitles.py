@@ -12,11 +12,15 @@ import srt
 import webvtt
 
 from vidgram.corpus.harvest_report import HarvestReport
+from vidgram.corpus.sheet import is_whisper_table
 from vidgram.errors import InputError
 
+MAX_BYTES = 100_000_000
+"""Of one video's subtitles. A day of speech takes 20 MB as json3, the wordiest format."""
+
 # Loose on purpose: a damaged timing line must end the cue before it, and not become that cue's text.
-_TIMING = re.compile(r"\s*(?:\S*\s*-->|\d+:\d\d:\d\d[,.]\d+\W+\d+:\d\d)")
-_VTT_ASIDE = re.compile(r"\n\s*\n(?:NOTE|STYLE|REGION)\b.*?(?=\n\s*\n|\Z)", re.DOTALL)
+_TIMING = re.compile(r"\s*+(?:\S{0,40}\s*-->|\d+:\d\d:\d\d[,.]\d+\W+\d+:\d\d)")
+_VTT_ASIDE = re.compile(r"\n[ \t]*\n(?:NOTE|STYLE|REGION)\b.*?(?=\n[ \t]*\n|\Z)", re.DOTALL)
 
 
 class Cue(NamedTuple):
@@ -32,21 +36,25 @@ Entry = tuple[str, Any, Any, Any]
 
 
 def read_text(stream: IO[bytes], place: str) -> str:
+    if len(content := stream.read(MAX_BYTES + 1)) > MAX_BYTES:
+        raise InputError(f"{place} is larger than {MAX_BYTES // 10**6} MB. Split it into several files.")
     try:
-        return io.TextIOWrapper(stream, encoding="utf-8-sig").read()
+        return io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig").read()
     except UnicodeDecodeError as error:
         raise InputError(f"{place} is not UTF-8 text ({error.reason}). Save it as UTF-8.") from error
 
 
 def read_cues(text: str, format: str, place: str, report: HarvestReport) -> list[Cue]:
-    """The cues of an `srt`, `vtt` or `json` (json3 or Whisper) file. Bad ones are counted in `report`."""
+    """The cues of an `srt`, `vtt`, `json` (json3 or Whisper) or `tsv` file. Bad ones are counted in `report`."""
     if not text.strip():
         return []
     if format == "json":
         try:
             entries = list(_json_entries(json.loads(text)))
-        except (ValueError, KeyError, TypeError, AttributeError) as error:
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
             raise InputError(f"{place} is not valid json3 or Whisper JSON: {error}.") from error
+    elif format == "tsv":
+        entries = list(_table_entries(text))
     else:
         is_vtt = text.lstrip().startswith("WEBVTT")
         entries = list(_timed_entries(_VTT_ASIDE.sub(_blank_lines, text) if is_vtt else text, is_vtt))
@@ -132,10 +140,23 @@ def _vtt_times(timing: str) -> tuple[float, float]:
     return start, end
 
 
+def _table_entries(text: str) -> Iterator[Entry]:
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.strip() and not is_whisper_table(line):
+            start, end, words, *_ = *line.split("\t", 2), None, None
+            yield f"line {number}", _seconds(start) / 1000, _seconds(end) / 1000, words
+
+
+def segment_entries(segments: list[dict[str, Any]]) -> list[Entry]:
+    """Whisper's segments."""
+    return [
+        (f"segment {n}", each.get("start"), each.get("end"), _whisper_text(each)) for n, each in enumerate(segments, 1)
+    ]
+
+
 def _json_entries(record: dict[str, Any]) -> Iterator[Entry]:
     if "segments" in record:
-        for number, segment in enumerate(record["segments"], 1):
-            yield f"segment {number}", segment.get("start"), segment.get("end"), _whisper_text(segment)
+        yield from segment_entries(record["segments"])
         return
     for number, event in enumerate(record["events"], 1):
         pieces = event.get("segs", [])
@@ -154,8 +175,9 @@ def _whisper_text(segment: dict[str, Any]) -> Any:
     words = segment.get("words")
     if not words:
         return segment.get("text")
-    # Whisper's words bring their own spaces. WhisperX's do not, and its numerals have no times.
-    space = "" if any(word["word"].startswith(" ") for word in words) else " "
+    # Whisper's words bring their own spaces. WhisperX's do not, and its numerals have no times. Chinese has none.
+    joined = "".join(word["word"] for word in words)
+    space = "" if " " in joined or joined == str(segment.get("text")).strip() else " "
     return space.join(_tag(word.get("start")) + word["word"] + _tag(word.get("end")) for word in words)
 
 

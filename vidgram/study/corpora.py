@@ -50,9 +50,11 @@ class Corpus(Settings):
     description: str
     """What the data is. Every table and figure prints it."""
     text: tuple[str, ...] = ()
-    """Files, folders or archives of subtitles and transcripts."""
+    """Files, folders, sheets or archives of subtitles and transcripts, or of videos with speech."""
     harvest: HarvestSettings = HarvestSettings()
     punctuator: Name | None = None
+    transcriber: str | None = None
+    """A Whisper model, by name or folder, for the videos in `text` that have no subtitles."""
     captions: Captions | None = None
     """In place of `text`: sentences that need no harvest."""
     share: float = Field(1.0, gt=0, le=1)
@@ -60,7 +62,7 @@ class Corpus(Settings):
     exclude_youcook2: str | None = None
     """YouCook2's annotation file. Its videos are left out."""
     videos: str | None = None
-    """The folder of video files. With one, every model trains only on sentences that have video."""
+    """The folder or sheet of video files. With one, every model trains only on sentences that have video."""
     fetch: FetchSettings | None = None
     """How to download the wanted videos that the folder lacks."""
     supplied: dict[Name, Supplied] = Field(default_factory=dict)
@@ -81,6 +83,8 @@ class Corpus(Settings):
     def _has_one_origin(self) -> Self:
         if bool(self.text) == bool(self.captions):
             raise ValueError("give either text or captions")
+        if self.transcriber and not self.text:
+            raise ValueError("a transcriber hears the videos in text, and there is no text")
         if self.fetch and not self.videos:
             raise ValueError("fetch needs the folder of videos to fill")
         is_pentathlon = self.captions and self.captions.format == "pentathlon"

@@ -30,6 +30,11 @@ def examine(study: Study) -> list[Finding]:
     return [*inputs, *map(_hub_model, models), *_programs(study), *_disk(study, files)]
 
 
+def needs_ffmpeg(study: Study) -> bool:
+    corpora = (study.config.corpora[name] for name in study.harvested)
+    return any(corpus.videos or corpus.transcriber for corpus in corpora)
+
+
 def _needs(study: Study) -> tuple[list[str], list[str]]:
     """The names in the data folder, and the models of a hub, that `all` reads."""
     config = study.config
@@ -39,6 +44,7 @@ def _needs(study: Study) -> tuple[list[str], list[str]]:
         corpus = config.corpora[name]
         files |= {*corpus.text, corpus.captions.file if corpus.captions else None, corpus.exclude_youcook2}
         files.add(None if corpus.fetch else corpus.videos)
+        models.add(corpus.transcriber)
         if corpus.punctuator:
             punctuator = config.punctuators[corpus.punctuator]
             files |= set(punctuator.transcripts)
@@ -90,7 +96,7 @@ def _programs(study: Study) -> Iterator[Finding]:
     config, has_conda = study.config, bool(shutil.which("conda"))
     corpora = {name: config.corpora[name] for name in study.harvested}
     needed: dict[str, object] = {}
-    if any(corpus.videos for corpus in corpora.values()):
+    if needs_ffmpeg(study):
         needed |= {program: shutil.which(program) for program in ("ffmpeg", "ffprobe")}
     extracted = {expert for name, corpus in corpora.items() for expert in study.experts(name) - set(corpus.supplied)}
     if any(config.encoders[name].environment == "video" for name in extracted):

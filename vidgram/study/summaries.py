@@ -53,6 +53,8 @@ def _counts(
 ) -> Iterator[tuple[str, str, object]]:
     harvest = HarvestReport.merge(map(HarvestReport.read, reports))
     yield from (("punctuator", key, value) for key, value in (harvest.punctuator or {}).items())
+    if harvest.transcriber:
+        yield "transcriber", "name", harvest.transcriber
     if punctuator:
         scores = read_record(punctuator / "scores.json", "punctuator-scores", 1)
         for key in ("precision", "recall", "f1"):

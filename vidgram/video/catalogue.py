@@ -4,22 +4,23 @@ The catalogue knows nothing of encoders, because it decides which sentences all 
 """
 
 import logging
-import os
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from tqdm import tqdm
 
+from vidgram.corpus.sheet import is_sheet, read_sheet
 from vidgram.errors import InputError
-from vidgram.files import read_record, write_record
+from vidgram.files import read_record, walk, write_record
 from vidgram.video.probe import measure_duration
 from vidgram.video.programs import DecoderError, require
 from vidgram.video.settings import SUFFIXES, DecodingSettings
 
 VERSION = 1
+VIDEO_SUFFIXES = (*SUFFIXES, ".mov", ".m4v")
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +29,7 @@ log = logging.getLogger(__name__)
 class Entry:
     video: str
     file: str | None = None
-    """Relative to the video folder."""
+    """Relative to the video folder, or absolute if a sheet lists it."""
     duration: float | None = None
     """In seconds. None if the video is unusable."""
     reason: str | None = None
@@ -66,7 +67,7 @@ class Catalogue:
 def catalogue_videos(
     videos: Iterable[str], folder: Path, output: Path, decoding: DecodingSettings | None = None
 ) -> Catalogue:
-    """Find and probe each wanted id's file, `{id}.mp4`, `.mkv` or `.webm` anywhere under `folder`."""
+    """Find and probe each wanted id's file, such as `{id}.mp4` anywhere under `folder`, which may be a sheet."""
     decoding = decoding or DecodingSettings()
     require("ffmpeg", "ffprobe")
     wanted = sorted(set(videos))
@@ -100,14 +101,26 @@ def read_catalogues(paths: Iterable[Path]) -> Catalogue:
     return Catalogue(tuple(Entry(**entry) for record in records for entry in record["videos"]))
 
 
+def video_files(source: Path) -> Iterator[tuple[str, str]]:
+    """The id and `Entry.file` of each video in a folder or sheet."""
+    if is_sheet(source):
+        yield from (
+            (row.id, str(row.video.absolute())) for row in read_sheet(source) if row.video and row.video.is_file()
+        )
+        return
+    for name, entry in walk(source):
+        video, dot, suffix = entry.name.rpartition(".")
+        if dot + suffix.lower() in VIDEO_SUFFIXES and entry.is_file():
+            yield video, name
+
+
 def _find_files(wanted: set[str], folder: Path) -> dict[str, list[str]]:
-    if wanted and not folder.is_dir():
+    if wanted and not (folder.is_dir() or is_sheet(folder)):
         raise InputError(f"The video folder {folder} does not exist.")
     files = defaultdict(list)
-    for parent, _, names in os.walk(folder):
-        for name in map(Path, names):
-            if name.suffix.lower() in SUFFIXES and name.stem in wanted:
-                files[name.stem].append((parent / name).relative_to(folder).as_posix())
+    for video, file in video_files(folder) if wanted else ():
+        if video in wanted:
+            files[video].append(file)
     return files
 
 

@@ -15,10 +15,9 @@ from tqdm import tqdm
 
 from vidgram.corpus.pentathlon import read_expert
 from vidgram.errors import InputError
-from vidgram.files import write_record
+from vidgram.files import walk, write_record
 from vidgram.sources.settings import SuppliedSettings
-from vidgram.video.catalogue import VERSION, Catalogue, Entry
-from vidgram.video.settings import SUFFIXES
+from vidgram.video.catalogue import VERSION, VIDEO_SUFFIXES, Catalogue, Entry
 from vidgram.video.store import Extent, write_store
 
 NOMINAL_SECONDS = 1.0
@@ -160,7 +159,7 @@ class _ArrayFiles:
         self._source = source
         self._open: Callable[[str], IO[bytes]]
         if source.is_dir():
-            names = [file.relative_to(source).as_posix() for file in source.rglob("*")]
+            names = [name for name, _ in walk(source)]
             self._open = lambda name: (source / name).open("rb")
         else:
             try:
@@ -173,7 +172,7 @@ class _ArrayFiles:
             if (file := PurePosixPath(name)).suffix.lower() == ".npy" and not file.name.startswith("."):
                 # HowTo100M's are named after the video's file: ID.mp4.npy or ID.webm.npy.
                 video = PurePosixPath(file.stem)
-                self.names[video.stem if video.suffix.lower() in SUFFIXES else file.stem].append(name)
+                self.names[video.stem if video.suffix.lower() in VIDEO_SUFFIXES else file.stem].append(name)
         if not self.names:
             raise InputError(f"{source} holds no .npy file.")
 

@@ -1,75 +1,24 @@
 import io
 import json
 import random
+import re
 import tarfile
 import zipfile
 
 import pytest
 
-from vidgram.corpus.harvest import harvest
+from tests.media import GERMAN, srt, vtt
 from vidgram.corpus.harvest_report import HarvestReport
 from vidgram.corpus.howto100m import StrictJson
-from vidgram.corpus.selection import Selection
 from vidgram.corpus.sentences import read_sentences
 from vidgram.corpus.settings import HarvestSettings
 from vidgram.corpus.speech import read_speech
 from vidgram.errors import InputError
 
-GERMAN = "Wir schneiden jetzt die Zwiebel und braten sie dann langsam in der Pfanne an."
-
-
-def stamp(seconds, point):
-    return f"00:{int(seconds // 60):02d}:{seconds % 60:06.3f}".replace(".", point)
-
-
-def srt(*cues):
-    return "".join(f"{n}\n{stamp(a, ',')} --> {stamp(b, ',')}\n{t}\n\n" for n, (a, b, t) in enumerate(cues, 1))
-
-
-def vtt(*cues):
-    return "WEBVTT\n\n" + "".join(f"{stamp(a, '.')} --> {stamp(b, '.')}\n{t}\n\n" for a, b, t in cues)
-
 
 def raw_captions(**videos):
     columns = {video: zip(*cues, strict=True) for video, cues in videos.items()}
     return json.dumps({v: dict(zip(["start", "end", "text"], c, strict=True)) for v, c in columns.items()})
-
-
-@pytest.fixture
-def folder(tmp_path):
-    """Write {name: content} into a folder, and return the folder."""
-
-    def write(files):
-        for name, content in files.items():
-            path = tmp_path / "in" / name
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return tmp_path / "in"
-
-    return write
-
-
-@pytest.fixture
-def run(tmp_path, folder):
-    """Harvest {name: content} or a list of paths into [(video, start, end, text)] and a report."""
-
-    def run(files, shard=(0, 1), exclude=(), **settings):
-        paths, output = files if isinstance(files, list) else [folder(files)], tmp_path / "out.jsonl"
-        report = harvest(paths, output, HarvestSettings(**settings), selection=Selection(*shard, exclude=exclude))
-        return [(s.video, s.start, s.end, " ".join(s.words)) for s in read_sentences(output)], report
-
-    return run
-
-
-@pytest.fixture
-def said(folder):
-    """The words of one file, and their starts."""
-
-    def said(name, content, **settings):
-        (speech,) = read_speech([folder({name: content}) / name], HarvestSettings(**settings), HarvestReport())
-        return " ".join(speech.words), [round(start, 2) for start, _ in speech.times]
-
-    return said
 
 
 def texts(rows):
@@ -188,7 +137,7 @@ def test_the_language_picks_the_track(run):
     files = {"v.de.vtt": vtt((0, 9, GERMAN)), "v.en.vtt": vtt((0, 9, "Fry it.")), "v.mp4": b"\xff"}
     rows, report = run(files, language="de")
     assert rows == [("v", 0, 9, GERMAN.lower()[:-1])]
-    assert report.dropped["files"] == {"other_language": 1, "not_subtitles": 1}
+    assert report.dropped["files"] == {"other_language": 1}
     with pytest.raises(InputError, match=r"v\.de-AT\.srt and .*v\.de\.vtt"):
         run({"v.de-AT.srt": srt((0, 9, GERMAN))}, language="de")
     assert len(run({}, language="de", duplicates="first")[0]) == 1
@@ -349,4 +298,13 @@ def test_what_the_tools_really_write(shared):
     assert len(videos["youtube_dl"].words) == 8
     whisper = json.loads((folder / "whisper-8omrQIX8R1g.json").read_text())
     assert videos["whisper-8omrQIX8R1g"].words == whisper["text"].split()
+    events = json.loads((folder / "transcript.en.json3").read_text())["events"]
+    spoken = "".join(" " + piece["utf8"] for event in events for piece in event.get("segs", [])).split()
+    assert videos["transcript"].words == [
+        word for word in spoken if re.search(r"\w", word) and not set(word) & set("[]")
+    ]
+    for name in ("105222_5sOPNTbFe6A.srt", "105222_L0MVdMNihGI.srt", "perspective-caption.vtt"):
+        lines = (folder / name).read_text().splitlines()
+        spoken = " ".join(line for line in lines if not re.fullmatch(r"\d+|.*-->.*|WEBVTT|\[.*\]", line)).split()
+        assert videos[name[:-4]].words == spoken
     assert all(speech.times == sorted(speech.times) for speech in videos.values())

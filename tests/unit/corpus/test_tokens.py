@@ -22,6 +22,17 @@ def test_tokens(text, tokens):
     assert tokenize(text) == tokens.split()
 
 
+@pytest.mark.parametrize(
+    ("language", "text", "tokens"),
+    [
+        ("de", "Gib's dazu, z.B. 1,5 Äpfel!", "gib's dazu z.b. 1,5 äpfel"),
+        ("zh", "我们把洋葱切开\uff0c加350克Tofu。", "我们 把 洋葱 切开 加 350 克 tofu"),
+    ],
+)
+def test_other_languages(language, text, tokens):
+    assert tokenize(text, language) == tokens.split()
+
+
 def test_an_unknown_language_is_named():
     with pytest.raises(InputError, match="'qq'"):
         tokenize("a b", "qq")

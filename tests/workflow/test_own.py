@@ -1,0 +1,127 @@
+"""A user's own folder or sheet, through `vidgram init` and `vidgram run`."""
+
+import os
+import re
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+
+import vidgram
+from tests.media import film, srt
+from tests.models import SMALL
+from tests.workflow.running import ROOT, Workflow
+from vidgram.cli import main
+from vidgram.files import read_record
+from vidgram.settings import overlay
+
+TINY = {"compute": {"device": "cpu"}, "threads": 1, "training": {"grammar": SMALL.model_dump()}}
+SENTENCES = [
+    f"{verb} the {noun}"
+    for verb in ("cut", "wash", "fry", "peel")
+    for noun in ("leek", "red onion", "pear", "big potato", "beet")
+]
+
+
+@pytest.fixture
+def start(tmp_path, monkeypatch):
+    """Run init in a folder named kitchen, and then edit its config."""
+    (tmp_path / "kitchen").mkdir()
+    monkeypatch.chdir(tmp_path / "kitchen")
+
+    def start(source, *changes):
+        main(["init", source])
+        config = Path("vidgram.yaml")
+        config.write_text(yaml.safe_dump(overlay(yaml.safe_load(config.read_text()), TINY, *changes)))
+        return Workflow(Path.cwd())
+
+    return start
+
+
+def blocks(page, heading, language):
+    section = (ROOT / "docs" / page).read_text().partition(f"## {heading}\n")[2].partition("\n## ")[0]
+    return re.findall(rf"```{language}\n(.*?)```", section, re.S)
+
+
+def test_plain_sentences_give_a_grammar_and_no_f1_table_from_inside_their_folder(start):
+    Path("lines.txt").write_text("\n".join(SENTENCES))
+    workflow = start(".")
+    workflow.run()
+    assert [path.name for path in Path("results").iterdir()] == ["kitchen"]
+    assert not Path("results/kitchen/tables").exists()
+    (run,) = pd.read_csv("results/kitchen/runs.csv").to_dict("records")
+    assert run["system"] == "c-pcfg" and not [column for column in run if "f1" in column]
+    parser = vidgram.load("results/kitchen/runs/c-pcfg/text/all/seed-1110")
+    assert len(parser.parse([["cut", "the", "bread"]])[0].spans) == 2
+    assert -np.inf < parser.log_probabilities([["cut", "the", "bread"]])[0] < 0
+    assert not workflow.plan("all")
+
+
+def test_the_manuals_encoders_and_features_train_on_a_sheet(start):
+    Path("features").mkdir()
+    for number, colour in enumerate(["red", "blue"]):
+        cues = [(n, n + 1, f"{text}.") for n, text in enumerate(SENTENCES[number::2])]
+        film(Path(f"films/-{colour} é.mov"), 10, colour=colour, tracks=[("eng", srt(*cues))])
+        np.save(f"features/-{colour} é.npy", np.full((10, 3), float(number)))
+    Path("videos.csv").write_text("Video;Notes\r\nfilms\\-red é.mov;\r\nfilms\\-blue é.mov;dark\r\n")
+    Path("gold.mrg").write_text("( (S (VP (VB Cut)\n (NP (DT the) (NN bread))) (. .)) )")
+    sections = ["Your own encoder", "Your own span encoder"]
+    Path("my_encoders.py").write_text("\n".join(blocks("features.md", name, "python")[0] for name in sections))
+    (encoders,), (spans,) = (map(yaml.safe_load, blocks("features.md", name, "yaml")) for name in sections)
+    (supplied,) = map(yaml.safe_load, blocks("own-videos.md", "Your own features", "yaml"))
+    both = {"systems": {"ptc-pcfg": {"encoders": [*encoders, *supplied["corpora"]["videos"]["supplied"]]}}}
+    scored = {
+        "benchmarks": {"gold": {"label": "Gold", "trees": ".", "normalise": True, "references": "invented"}},
+        "experiments": [{"systems": ["ptc-pcfg"], "corpus": "videos", "benchmarks": ["gold"]}],
+    }
+    start("videos.csv", {"encoders": encoders}, supplied, spans, both, scored).run("results/videos/runs.csv")
+    (run,) = pd.read_csv("results/videos/runs.csv").to_dict("records")
+    assert run["encoders"] == "video: Mean colour, My features; spans: Edge words"
+    matcher = read_record(Path("results/videos/runs/ptc-pcfg/videos/all/seed-1110/run.json"), "run", 1)["matcher"]
+    assert matcher["span_encoder"]["kind"] == "my_encoders:EdgeWords" and run["gold:s_f1"] in (0, 100)
+
+
+def test_a_missing_ffmpeg_is_named_before_any_job(tmp_path, monkeypatch):
+    (tmp_path / "bin").mkdir()
+    for program in ("bash", "which"):
+        (tmp_path / "bin" / program).symlink_to(shutil.which(program))
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    output = Workflow(tmp_path).run("all", status=1)
+    assert "error: ffmpeg is not on the PATH" in output and "Traceback" not in output
+    assert not (tmp_path / "work").exists()
+
+
+def test_jobs_follow_shards_and_not_the_rows_of_a_sheet(start):
+    Path("v0.srt").write_text(srt((0, 2, "Wash it.")))
+    Path("v0.mp4").touch()
+    Path("videos.csv").write_text("video\nv0.mp4\n")
+    workflow = start("videos.csv", {"corpora": {"videos": {"shards": 16}}})
+    Path("videos.csv").write_text("video\n" + "".join(f"v{n}.mp4\n" for n in range(100_000)))
+    plan = workflow.plan()
+    assert plan["harvest"] == plan["catalogue_videos"] == plan["extract_features"] == 16
+    assert plan.total() < 3 * 16 + 20
+
+
+def test_training_asks_sbatch_for_one_task_with_one_gpu(start, tmp_path, monkeypatch):
+    Path("lines.txt").write_text("\n".join(SENTENCES))
+    workflow = start(".")
+    workflow.run("work/kitchen/datasets/text")
+    (mocks := tmp_path / "bin").mkdir()
+    for name in ("sbatch", "sacct", "sacctmgr", "scancel", "scontrol", "sinfo", "squeue", "srun", "sshare"):
+        (mocks / name).write_text(f'#!/bin/sh\necho "$@" >> "$0.calls"\nexit {int(name == "sbatch")}\n')
+        (mocks / name).chmod(0o755)
+    monkeypatch.setenv("PATH", str(mocks), prepend=os.pathsep)
+    profile = yaml.safe_load((ROOT / "profiles/slurm/config.yaml").read_text())
+    del profile["software-deployment-method"], profile["retries"]
+    (tmp_path / "config.yaml").write_text(yaml.safe_dump(profile))
+    target = "results/kitchen/runs/c-pcfg/text/all/seed-1110/grammar.json"
+    workflow.run(target, "--profile", tmp_path, "--slurm-init-seconds-before-status-checks=1", status=1)
+    (call,) = (line for line in (mocks / "sbatch.calls").read_text().splitlines() if "rule_train" in line)
+    flags = call.partition("--wrap")[0]
+    assert re.findall(r"--gpus=\S+", flags) == ["--gpus=1"]
+    # One task is SLURM's default, and some clusters refuse a task flag beside --gpus.
+    assert "--ntasks" not in flags
+    assert "gpu" not in (ROOT / "rules/train.smk").read_text()

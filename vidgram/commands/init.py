@@ -1,0 +1,44 @@
+"""Look at a folder of videos or text, and write the config that `vidgram run` reads."""
+
+import argparse
+from pathlib import Path
+
+from vidgram.errors import InputError
+from vidgram.files import CONFIG, atomic
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", type=Path, metavar="FOLDER", help="or a sheet of videos: .csv, .tsv or .xlsx")
+    parser.add_argument("--language", default="en", metavar="CODE", help="default: en")
+    parser.add_argument("--trees", type=Path, metavar="PATH", help="reference trees; default: any in FOLDER")
+    parser.add_argument("--transcriber", metavar="MODEL", help="a Whisper model for videos without subtitles, or none")
+    splitting = parser.add_mutually_exclusive_group()
+    splitting.add_argument("--punctuator", metavar="MODEL", help="a token classifier for text without punctuation")
+    splitting.add_argument(
+        "--unpunctuated", choices=["cues", "drop"], help="need no punctuator: split such text at cues, or drop it"
+    )
+    parser.add_argument("--force", action="store_true", help=f"replace {CONFIG}")
+
+
+def main(options: argparse.Namespace) -> None:
+    from vidgram.corpus.settings import HarvestSettings
+    from vidgram.corpus.sheet import is_sheet
+    from vidgram.corpus.survey import survey
+    from vidgram.study.starter import Starter
+    from vidgram.trees import read_trees, tree_files
+
+    source, trees = options.folder, options.trees
+    if Path(CONFIG).exists() and not options.force:
+        raise InputError(f"{CONFIG} exists here already. Edit it, or replace it with --force.")
+    if not (source.is_dir() or is_sheet(source)):
+        raise InputError(f"{source} is neither a folder nor a sheet of videos.")
+    language = HarvestSettings.check({"language": options.language.lower()}).language
+    if trees is None and source.is_dir() and tree_files(source):
+        trees = source
+    if trees and not sum(1 for _ in read_trees(trees)):
+        raise InputError(f"{trees} holds no tree.")
+    found = survey(source, language)
+    starter = Starter(source, found, language, trees, options.transcriber, options.punctuator, options.unpunctuated)
+    with atomic(Path(CONFIG)) as partial:
+        partial.write_text(starter.config(), encoding="utf-8")
+    print(*starter.findings(), f"Wrote {CONFIG}. Next: vidgram run", sep="\n")

@@ -1,0 +1,63 @@
+"""A look at a folder or sheet before any model is run: what text it has, and for which videos."""
+
+import statistics
+from collections import Counter
+from dataclasses import dataclass, field
+from itertools import pairwise
+from pathlib import Path
+
+from tqdm import tqdm
+
+from vidgram.corpus.boundaries import marked_ends, needs_marks
+from vidgram.corpus.harvest_report import HarvestReport
+from vidgram.corpus.settings import HarvestSettings
+from vidgram.corpus.speech import Speech, read_speech
+from vidgram.video.catalogue import VIDEO_SUFFIXES, video_files
+
+
+@dataclass
+class Survey:
+    videos: int
+    """Video files."""
+    report: HarvestReport = field(default_factory=HarvestReport)
+    texts: Counter[str] = field(default_factory=Counter)
+    """How many there are in `all`, and how many are `filmed` (timed, with a video), `unpunctuated` or `in_lines`."""
+    words: Counter[str] = field(default_factory=Counter)
+    """In `all` texts, and in the `filmed` ones."""
+
+    @property
+    def unheard(self) -> int:
+        """Files with sound and no text."""
+        return self.report.dropped["videos"]["no_subtitles"]
+
+    @property
+    def unheard_videos(self) -> int:
+        """Those of them that have a picture, judged by the first few."""
+        places = self.report.places.get("videos.no_subtitles", [])
+        filmed = sum(Path(place).suffix.lower() in VIDEO_SUFFIXES for place in places)
+        return filmed and self.unheard * filmed // len(places)
+
+    @property
+    def ties(self) -> int:
+        return self.report.dropped["files"]["equally_good_track"]
+
+
+def survey(source: Path, language: str) -> Survey:
+    """Read the text as the harvest will. Videos are not decoded."""
+    videos = Counter(video for video, _ in video_files(source))
+    found = Survey(videos.total())
+    settings = HarvestSettings(language=language, duplicates="first")
+    for speech in tqdm(read_speech([source], settings, found.report), "Reading", unit=" texts", disable=None):
+        kinds = ["all", *(["filmed"] if speech.times and videos[speech.video] == 1 else [])]
+        found.words.update(dict.fromkeys(kinds, len(speech.words)))
+        if needs_marks(marked_ends(speech.words), settings.words_per_mark):
+            kinds += ["unpunctuated", *(["in_lines"] if _is_in_lines(speech, settings.max_words) else [])]
+        found.texts.update(kinds)
+    # Music and the echoes of scrolling captions are no news.
+    found.report.dropped["cues"].clear()
+    return found
+
+
+def _is_in_lines(speech: Speech, max_words: int) -> bool:
+    """Whether it is untimed text whose lines are short enough to be sentences."""
+    return not speech.times and statistics.median(b - a for a, b in pairwise([0, *speech.breaks])) <= max_words
