@@ -26,15 +26,17 @@ class Row(NamedTuple):
     subtitles: Path | None
 
 
-def is_whisper_table(first_line: str) -> bool:
-    return first_line.split() == ["start", "end", "text"]
+def whisper_columns(text: str) -> list[str]:
+    """The header of a text that begins as the TSV that Whisper writes, or else nothing."""
+    header = [cell.strip(' "').lower() for cell in next(iter(text.strip().splitlines()), "").split("\t")]
+    return header if {"start", "end", "text"} <= set(header) and "video" not in header else []
 
 
 def is_sheet(path: Path) -> bool:
     suffix = path.suffix.lower()
     if suffix not in (".csv", ".tsv", ".xlsx") or not path.is_file():
         return False
-    return suffix != ".tsv" or not is_whisper_table(next(read_lines(path), ""))
+    return suffix != ".tsv" or not whisper_columns(next(filter(str.strip, read_lines(path)), ""))
 
 
 def read_sheet(path: Path) -> list[Row]:
@@ -95,7 +97,7 @@ def _fit(header: list[str | None]) -> tuple[int, int]:
 def _readings(path: Path) -> list[list[list[str]]]:
     """The tables that the file may be: a workbook's sheets, or its text under each separator."""
     if path.suffix.lower() != ".xlsx":
-        lines = [f"{line}\n" for line in read_lines(path)]
+        lines = [line.replace("\0", "") + "\n" for line in read_lines(path)]
         try:
             return [list(csv.reader(lines, delimiter=separator, skipinitialspace=True)) for separator in "\t;,|"]
         except csv.Error as error:

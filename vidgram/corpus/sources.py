@@ -17,7 +17,7 @@ import ijson
 
 from vidgram.corpus.howto100m import COLUMNS, StrictJson
 from vidgram.corpus.languages import language_of_suffix
-from vidgram.corpus.sheet import Row, is_sheet, is_whisper_table, read_sheet
+from vidgram.corpus.sheet import Row, is_sheet, read_sheet, whisper_columns
 from vidgram.errors import InputError
 from vidgram.files import walk
 from vidgram.video.catalogue import VIDEO_SUFFIXES
@@ -90,6 +90,8 @@ def find_sources(paths: Iterable[Path], archives: ExitStack) -> Iterator[Source]
             if (identity := file.parent.resolve() / file.name) in seen:
                 continue
             seen.add(identity)
+            if (legible := str(file).encode(errors="replace").decode()) != str(file):
+                raise InputError(f"The name of {legible} is not UTF-8. Rename the file.")
             with _reading(str(file)):
                 if file.name.lower().endswith((".zip", *_TAR_SUFFIXES)):
                     yield from _members(file, archives)
@@ -177,7 +179,7 @@ def _format(name: str, opener: Callable[[], IO[bytes]]) -> str | None:
             return _json_format(stream)
     if suffix == ".tsv":
         with opener() as stream:
-            return "tsv" if is_whisper_table(stream.readline(100).decode("utf-8-sig", "replace")) else None
+            return "tsv" if whisper_columns(stream.read(1000).decode("utf-8-sig", "replace")) else None
     if suffix in _MEDIA_SUFFIXES:
         return "media"
     return "unsupported" if suffix in _UNSUPPORTED else FORMATS.get(suffix)

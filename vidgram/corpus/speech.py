@@ -22,8 +22,8 @@ if TYPE_CHECKING:
     from vidgram.corpus.transcription import Transcriber
 
 _TIME_TAG = re.compile(r"<((?:\d+:)?\d+:\d\d[.,]\d+)>")
-# Ruby text, HTML and WebVTT tags, Whisper's special tokens and SubStation overrides.
-_MARKUP = re.compile(r"<rt>.{0,200}?</rt>|</?[A-Za-z|][^<>\n]*>|\{\\[^{}]*\}")
+# Ruby text, HTML and WebVTT tags, Whisper's special tokens, SubStation overrides and a terminal's colours.
+_MARKUP = re.compile(r"<rt>.{0,200}?</rt>|</?[A-Za-z|][^<>\n]*>|\{\\[^{}]*\}|\x1b\[[\d;]*m")
 _SPACERS = re.compile(r"<br\s*/?>|\\[Nnh]|>>+|[♩♪♫♬🎵🎶]")
 _INVISIBLE = re.compile("[\0\u00ad\u200b\u200e\u200f\u202a-\u202e\ufeff\ufffd\ud800-\udfff]")
 _DESCRIPTION = re.compile(r"\[[^\[\]]{0,200}\]|\([^()]{0,200}\)|(?<!\S)\*[^\W\d][^*\n]{0,40}\*")

@@ -12,11 +12,13 @@ import srt
 import webvtt
 
 from vidgram.corpus.harvest_report import HarvestReport
-from vidgram.corpus.sheet import is_whisper_table
+from vidgram.corpus.sheet import whisper_columns
 from vidgram.errors import InputError
 
 MAX_BYTES = 100_000_000
 """Of one video's subtitles. A day of speech takes 20 MB as json3, the wordiest format."""
+MAX_CUE = 20_000
+"""Characters, with markup."""
 
 # Loose on purpose: a damaged timing line must end the cue before it, and not become that cue's text.
 _TIMING = re.compile(r"\s*+(?:\S{0,40}\s*-->|\d+:\d\d:\d\d[,.]\d+\W+\d+:\d\d)")
@@ -54,7 +56,7 @@ def read_cues(text: str, format: str, place: str, report: HarvestReport) -> list
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
             raise InputError(f"{place} is not valid json3 or Whisper JSON: {error}.") from error
     elif format == "tsv":
-        entries = list(_table_entries(text))
+        entries = list(_table_entries(text, place))
     else:
         is_vtt = text.lstrip().startswith("WEBVTT")
         entries = list(_timed_entries(_VTT_ASIDE.sub(_blank_lines, text) if is_vtt else text, is_vtt))
@@ -75,6 +77,8 @@ def checked_cues(entries: list[Entry], place: str, report: HarvestReport) -> lis
             report.drop("cues", "broken_times", f"{place}, {where}")
         elif not isinstance(text, str) or not text.strip():
             report.drop("cues", "empty", f"{place}, {where}")
+        elif len(text) > MAX_CUE:
+            report.drop("cues", "too_long", f"{place}, {where}")
         else:
             cues.append(Cue(start, end, text))
     return sorted(cues, key=lambda cue: cue.start)
@@ -140,11 +144,17 @@ def _vtt_times(timing: str) -> tuple[float, float]:
     return start, end
 
 
-def _table_entries(text: str) -> Iterator[Entry]:
+def _table_entries(text: str, place: str) -> Iterator[Entry]:
+    if not (header := whisper_columns(text)):
+        raise InputError(f"{place} lacks the header of Whisper's table: start, end and text.")
     for number, line in enumerate(text.split("\n"), 1):
-        if line.strip() and not is_whisper_table(line):
-            start, end, words, *_ = *line.split("\t", 2), None, None
-            yield f"line {number}", _seconds(start) / 1000, _seconds(end) / 1000, words
+        if line.strip() and not whisper_columns(line):
+            # Whisper quotes nothing, so a quotation mark may be text, and never joins lines.
+            row = dict(zip(header, (cell.strip(' "') for cell in line.split("\t", len(header) - 1)), strict=False))
+            start, end = row.get("start", ""), row.get("end", "")
+            if re.search(r"\d[.,\s]\d{3}", f"{start}-{end}") or _seconds(start) % 1 > 0 or _seconds(end) % 1 > 0:
+                raise InputError(f"{place}, line {number}: times must be whole milliseconds, not {start} and {end}.")
+            yield f"line {number}", _seconds(start) / 1000, _seconds(end) / 1000, row.get("text")
 
 
 def segment_entries(segments: list[dict[str, Any]]) -> list[Entry]:

@@ -57,6 +57,14 @@ def test_each_of_whispers_outputs_gives_the_same_and_together_they_count_once(ru
     assert all(run([folder({}) / name])[0] == rows for name in files)
 
 
+def test_whispers_table_as_a_spreadsheet_saves_it(run, folder):
+    assert run({"v.tsv": '"Text"\t"Start"\t"End"\tNote\r"Wash it."\t"500"\t2000\tok\r'})[0] == [
+        ("v", 0.5, 2, "wash it")
+    ]
+    with pytest.raises(InputError, match="line 2: times must be whole milliseconds"):
+        run([folder({"v.tsv": "start\tend\ttext\n500\t2.000\tWash it."}) / "v.tsv"])
+
+
 def test_underlined_words_are_said_once(said):
     cues = [(0, 1, "<u>Stir</u> it"), (1, 1.5, "Stir it"), (1.5, 2, "Stir <u>it</u>"), (2, 4, "<u>Now</u>")]
     assert said("v.srt", srt(*cues)) == ("Stir it Now", [0, 1, 2])
@@ -159,6 +167,16 @@ def test_a_huge_file_is_refused_without_being_unpacked(run, tmp_path, monkeypatc
     with zipfile.ZipFile(tmp_path / "a.zip", "w", zipfile.ZIP_DEFLATED) as zipped:
         zipped.writestr("v.srt", WASH + " " * 10**6)
     assert "v.srt is larger than 1 MB" in run([tmp_path / "a.zip"])[1].places["videos.unreadable"][0]
+
+
+def test_a_huge_cue_costs_only_itself(run):
+    rows, report = run({"v.srt": srt((0, 2, "Wash it."), (2, 4, "<00:02.000>a " * 2000))}, word_times="tags")
+    assert (len(rows), report.dropped["cues"]) == (1, {"too_long": 1})
+
+
+def test_a_name_that_is_not_utf8_is_named(run):
+    with pytest.raises(InputError, match=r"caf\?\.srt is not UTF-8"):
+        run({"caf\udce9.srt": WASH})
 
 
 def test_a_study_inside_its_folder_and_links_in_circles_are_not_input(run, folder):
