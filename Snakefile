@@ -35,6 +35,7 @@ rule all:
     default_target: True
     input:
         everything(),
+        DIFFERENCES,
         GROUNDING_FILES,
         PAGE_FILES,
 

@@ -34,7 +34,7 @@ def torch_struct_likelihood(grammar: CompoundPCFG, words: Tensor, lengths: Tenso
 
     root, binary, emissions = plain.rules(grammar, words, z)
     with warnings.catch_warnings(action="ignore"):
-        return SentCFG((emissions, binary, root), lengths=lengths).partition
+        return SentCFG((emissions.contiguous(), binary, root), lengths=lengths).partition
 
 
 def plain_stepper(workload: Workload, hardware: Hardware, likelihood: Callable[..., Tensor]) -> Callable[[int], None]:

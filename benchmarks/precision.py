@@ -16,11 +16,11 @@ from vidgram.training.run import train
 from vidgram.training.settings import ComputeSettings, TrainingSettings
 from vidgram.trees import read_trees
 
-_TRAINING, _HELD_OUT = 9400, 1000
+_TRAINING, _HELD_OUT = 4800, 500
 
 
 def precision(options: Namespace) -> None:
-    """C-PCFG trained in each precision on 9,400 sentences of --dataset, and scored on --trees."""
+    """C-PCFG trained in each precision on 4,800 sentences of --dataset, and scored on --trees."""
     if not (options.dataset and options.trees):
         raise SystemExit("precision needs --dataset and --trees.")
     dataset = Dataset(options.dataset)

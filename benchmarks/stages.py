@@ -47,8 +47,13 @@ def stages(options: Namespace) -> None:
         )
         rows = [
             ["harvesting", "given" if options.subtitles else "synthetic", _harvest(subtitles, scratch)],
-            ["X-CLIP features", "given" if options.videos else "synthetic", _extract(videos, scratch, options.device)],
         ]
+        cores = torch.get_num_threads()
+        for threads in sorted({max(1, cores - 1), cores}):
+            torch.set_num_threads(threads)
+            stage = f"X-CLIP features, the encoder on {threads} of {cores} cores"
+            result = _extract(videos, scratch / f"threads-{threads}", options.device)
+            rows.append([stage, "given" if options.videos else "synthetic", result])
     print_table(["stage", "input", "result"], rows)
 
 

@@ -5,8 +5,8 @@ from vidgram.baselines import BASELINES
 
 rule parse:
     input:
-        grammar=rules.train.output.grammar,
-        weights=rules.train.output.weights,
+        grammar=f"{RESULTS}/runs/{RUN}/grammar.json",
+        weights=f"{RESULTS}/runs/{RUN}/grammar.safetensors",
         references=f"{WORK}/references/{{benchmark}}.trees",
     output:
         f"{RESULTS}/runs/{RUN}/{{benchmark}}.trees",
@@ -19,7 +19,7 @@ rule parse:
         mem_mb=memory(3000),
         runtime=minutes(lambda w, input: 3 * guess.megabytes([input.references])),
     params:
-        decoder=settings.decoder,
+        decoding=lambda w: study.decoding(w.system),
         precision=settings.compute.precision,
     script:
         "../scripts/parse.py"

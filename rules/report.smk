@@ -97,6 +97,34 @@ rule write_comparison:
         "../scripts/write_comparison.py"
 
 
+CONTRASTED = sorted({run for first, second, _ in study.contrasts for run in first + second})
+DIFFERENCES = [f"{RESULTS}/tables/differences.{suffix}" for suffix in ("csv", "md", "tex")]
+DIFFERENCES = DIFFERENCES if CONTRASTED and not REPORT_ONLY else []
+
+if DIFFERENCES:
+
+    rule differences:
+        """It needs every sentence's score, and so the trees themselves."""
+        input:
+            rows_of(CONTRASTED),
+            lineage(CONTRASTED),
+        output:
+            DIFFERENCES[0],
+            report(DIFFERENCES[1], "captions/differences.rst", "Tables"),
+            DIFFERENCES[2],
+        log:
+            f"{LOGS}/differences.log",
+        localrule: True
+        conda:
+            "../envs/core.yaml"
+        params:
+            contrasts=study.contrasts,
+            runs=lambda w: f"{RESULTS}/runs",
+            references=lambda w: f"{WORK}/references",
+        script:
+            "../scripts/differences.py"
+
+
 for target, (files, runs) in targets().items():
 
     rule:

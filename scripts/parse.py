@@ -11,4 +11,4 @@ with logged(snakemake.log[0]):
     tune_process()
     parser = vidgram.load(Path(snakemake.input.grammar).parent, precision=snakemake.params.precision)
     sentences = [tree.words for tree in read_trees(Path(snakemake.input.references))]
-    write_trees(parser.parse(sentences, snakemake.params.decoder), Path(snakemake.output[0]))
+    write_trees(parser.parse(sentences, **snakemake.params.decoding), Path(snakemake.output[0]))

@@ -25,4 +25,5 @@ with logged(snakemake.log[0]):
             for name, index, folders in zip(params.experts, inputs.clips, params.stores, strict=True)
         ],
         phrases=next(map(Path, inputs.phrases), None),
+        teachers=list(dict.fromkeys(Path(file).parent for file in inputs.teachers)),
     )

@@ -7,6 +7,9 @@ from vidgram.corpus.sentences import Sentence
 from vidgram.errors import InputError
 from vidgram.trees import Span, Tree
 
+COLLAPSED = 90.0
+"""A grammar that shares this percentage of its spans with a one-sided baseline has learned little else."""
+
 
 def _left(length: int, _: Random) -> list[Span]:
     return [Span(0, end) for end in range(length, 1, -1)]

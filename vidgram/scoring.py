@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from vidgram.errors import InputError
 from vidgram.treebank import category
-from vidgram.trees import Tree, escape
+from vidgram.trees import Span, Tree, escape
 
 LABELS = ("NP", "VP", "PP", "SBAR", "ADJP", "ADVP")
 
@@ -46,22 +46,17 @@ class Scores:
 
 def score(references: Iterable[Tree], predictions: Iterable[Tree], convention: str = "ptc-pcfg") -> Scores:
     """Score the trees pair by pair. Each pair must have the same words."""
-    if convention not in CONVENTIONS:
-        raise InputError(f"{convention!r} is not a scoring convention. Choose from {', '.join(CONVENTIONS)}.")
-    sentence_f1 = []
+    each_f1 = []
     skipped = matched_spans = reference_spans = predicted_spans = 0
     label_spans: Counter[str] = Counter()
     label_matches: Counter[str] = Counter()
-    for reference, prediction in _pairs(references, predictions):
-        length = len(reference.words)
-        nodes = [span for span in reference.spans if 1 < span.end - span.start < length]
-        if length < 2 or (not nodes and convention == "ptc-pcfg"):
+    for spans in _scored_spans(references, predictions, convention):
+        if spans is None:
             skipped += 1
             continue
-        expected = {span[:2] for span in nodes}
-        predicted = {span[:2] for span in prediction.spans if 1 < span.end - span.start < length}
+        nodes, expected, predicted = spans
         matched = len(expected & predicted)
-        sentence_f1.append(_f1(matched, len(expected), len(predicted)))
+        each_f1.append(_f1(matched, len(expected), len(predicted)))
         matched_spans += matched
         reference_spans += len(expected)
         predicted_spans += len(predicted)
@@ -69,7 +64,7 @@ def score(references: Iterable[Tree], predictions: Iterable[Tree], convention: s
             label = category(span.label)
             label_spans[label] += 1
             label_matches[label] += span[:2] in predicted
-    if not sentence_f1:
+    if not each_f1:
         raise InputError(
             f"Nothing to score: none of the {skipped:,} reference trees has a span that is longer than a "
             "word and shorter than its sentence."
@@ -77,8 +72,8 @@ def score(references: Iterable[Tree], predictions: Iterable[Tree], convention: s
     return Scores(
         convention=convention,
         c_f1=_f1(matched_spans, reference_spans, predicted_spans),
-        s_f1=math.fsum(sentence_f1) / len(sentence_f1),
-        scored=len(sentence_f1),
+        s_f1=math.fsum(each_f1) / len(each_f1),
+        scored=len(each_f1),
         skipped=skipped,
         matched_spans=matched_spans,
         reference_spans=reference_spans,
@@ -88,6 +83,28 @@ def score(references: Iterable[Tree], predictions: Iterable[Tree], convention: s
         },
         label_spans={label: label_spans[label] for label in LABELS},
     )
+
+
+def sentence_f1(references: Iterable[Tree], predictions: Iterable[Tree], convention: str = "ptc-pcfg") -> list[float]:
+    """The F1 of each sentence that is scored. S-F1 is their mean."""
+    scored = filter(None, _scored_spans(references, predictions, convention))
+    return [_f1(len(expected & predicted), len(expected), len(predicted)) for _, expected, predicted in scored]
+
+
+def _scored_spans(
+    references: Iterable[Tree], predictions: Iterable[Tree], convention: str
+) -> Iterator[tuple[list[Span], set[tuple[int, int]], set[tuple[int, int]]] | None]:
+    """For each sentence: the reference's nodes, their distinct spans and the predicted ones; None if it is skipped."""
+    if convention not in CONVENTIONS:
+        raise InputError(f"{convention!r} is not a scoring convention. Choose from {', '.join(CONVENTIONS)}.")
+    for reference, prediction in _pairs(references, predictions):
+        length = len(reference.words)
+        nodes = [span for span in reference.spans if 1 < span.end - span.start < length]
+        if length < 2 or (not nodes and convention == "ptc-pcfg"):
+            yield None
+        else:
+            predicted = {span[:2] for span in prediction.spans if 1 < span.end - span.start < length}
+            yield nodes, {span[:2] for span in nodes}, predicted
 
 
 def _f1(matched: int, reference: int, predicted: int) -> float:

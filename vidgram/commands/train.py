@@ -2,6 +2,7 @@
 
 import argparse
 import logging
+import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -15,7 +16,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("sentences", type=Path, metavar="SENTENCES", help="harvested sentences, or one a line")
     parser.add_argument("-o", "--output", required=True, type=Path, metavar="DIR")
     parser.add_argument("--seed", type=int, default=1110, metavar="N", help="default: 1110")
-    parser.add_argument("--recipe", choices=["released", "paper"], help="default: released")
+    parser.add_argument("--recipe", choices=["released", "paper", "best"], help="default: released")
     parser.add_argument("--epochs", type=int, metavar="N", help="default: 1")
     parser.add_argument("--checkpoint-every", type=int, metavar="STEPS", help="default: 1000")
     add_settings(parser, "grammar.nonterminals=20")
@@ -37,6 +38,14 @@ def main(options: argparse.Namespace) -> None:
         folder = Path(scratch, "dataset")
         build_dataset(read_text(options.sentences, options.language, tokenized=options.tokenized), folder)
         from vidgram.training.run import train
+        from vidgram.training.teachers import train_teacher
 
-        train(Dataset(folder), options.output, settings, compute, seed=options.seed, language=options.language)
+        dataset, language = Dataset(folder), options.language
+        teachers = [options.output / f".teacher-{number}" for number in range(settings.focus.teachers)]
+        for number, teacher in enumerate(teachers):
+            log.info("Teacher %d of %d", number + 1, len(teachers))
+            train_teacher(dataset, teacher, settings, compute, number=number, language=language)
+        train(dataset, options.output, settings, compute, seed=options.seed, language=language, teachers=teachers)
+    for teacher in teachers:
+        shutil.rmtree(teacher)
     log.info("Saved the grammar in %s", options.output)

@@ -75,17 +75,23 @@ class SymbolNetwork(nn.Module):
 
 
 class CompoundPCFG(nn.Module):
-    """C-PCFG over `words` word ids. At the paper's size it has 23,036,259 parameters."""
+    """C-PCFG over `words` word ids. At the paper's size it has 23,036,259 parameters.
 
-    def __init__(self, words: int, settings: GrammarSettings) -> None:
+    `embedding_width` is that of LC-PCFG's language model.
+    """
+
+    def __init__(self, words: int, settings: GrammarSettings, embedding_width: int = 0) -> None:
         super().__init__()
-        self.settings = settings
+        self.settings, self.embedding_width = settings, embedding_width
         self.symbols = settings.nonterminals + settings.preterminals
         counts = {"root": 1, "nonterminal": settings.nonterminals, "preterminal": settings.preterminals}
         self.symbol = nn.ParameterDict(
             {kind: nn.Parameter(torch.randn(count, settings.symbol_size)) for kind, count in counts.items()}
         )
-        self.posterior = Posterior(words, settings)
+        if settings.language_model:
+            self.from_embedding = nn.Linear(embedding_width, 2 * settings.latent_size)
+        elif settings.latent_size:
+            self.posterior = Posterior(words, settings)
         self.root = SymbolNetwork(settings.nonterminals, settings)
         self.binary = nn.Linear(settings.symbol_size + settings.latent_size, self.symbols**2)
         self.emission = SymbolNetwork(words, settings)
@@ -94,20 +100,43 @@ class CompoundPCFG(nn.Module):
                 if parameter.dim() > 1:
                     nn.init.xavier_uniform_(parameter)
 
-    def rules(self, words: Tensor, z: Tensor, products: torch.dtype) -> Rules:
-        """Equation 2, for `words` (batch, length) and `z` (batch, latent size)."""
+    def infer(
+        self, words: Tensor, lengths: Tensor, layout: Layout, products: torch.dtype, embeddings: Tensor | None = None
+    ) -> Gaussian:
+        """q(z | sentence). LC-PCFG reads `embeddings`, (batch, embedding width), and not the words."""
+        if self.settings.language_model:
+            return Gaussian(*self.from_embedding(embeddings).chunk(2, 1))
+        if self.settings.latent_size:
+            return self.posterior(words, lengths, layout, products)
+        nothing = self.binary.bias.new_zeros(len(words), 0)
+        return Gaussian(nothing, nothing)
+
+    def structure(self, z: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The rules that need no words: `root`, `by_parent` and `by_sentence` of `Rules`."""
         root = self.root.output(self.root(self.symbol["root"], z, z.dtype)[:, 0])
         by_parent, by_sentence = _apply_in_parts(self.binary, self.symbol["nonterminal"], z)
+        square = self.symbols, self.symbols
+        return root.log_softmax(1), by_parent.unflatten(1, square), by_sentence.unflatten(1, square)
+
+    def rules(self, words: Tensor, z: Tensor, products: torch.dtype) -> Rules:
+        """Equation 2, for `words` (batch, length) and `z` (batch, latent size)."""
+        shared = not self.settings.latent_size
+        # Without z the batch is read as one long sentence, which needs one softmax over the vocabulary.
+        z, strung = (z[:1], words.reshape(1, -1)) if shared else (z, words)
+        root, by_parent, by_sentence = self.structure(z)
         hidden = self.emission(self.symbol["preterminal"], z, products)
         return Rules(
-            root=root.log_softmax(1),
-            by_parent=by_parent.view(-1, self.symbols, self.symbols),
-            by_sentence=by_sentence.view(-1, self.symbols, self.symbols),
-            emissions=emission_scores(hidden, self.emission.output, words, products),
+            root=root.expand(len(words), -1),
+            by_parent=by_parent,
+            by_sentence=by_sentence.expand(len(words), -1, -1),
+            emissions=emission_scores(hidden, self.emission.output, strung, products).view(*words.shape, -1),
+            shared=shared,
         )
 
 
 def _apply_in_parts(layer: nn.Linear, symbols: Tensor, z: Tensor) -> tuple[Tensor, Tensor]:
     """layer([symbol; z]) is the sum of these two, for every pair of a symbol and a sentence."""
+    if not z.shape[1]:
+        return layer(symbols), z.new_zeros(len(z), layer.out_features)
     for_symbols, for_z = layer.weight.split([symbols.shape[1], z.shape[1]], 1)
     return nn.functional.linear(symbols, for_symbols, layer.bias), z @ for_z.T

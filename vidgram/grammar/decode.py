@@ -123,6 +123,13 @@ def viterbi(
     return spans, tags
 
 
+def with_edge_bonus(weights: np.ndarray, bonus: float) -> np.ndarray:
+    """A copy with `bonus` added to the spans that end the sentence or, if negative, its size to those that begin it."""
+    favoured = weights.copy()
+    favoured[np.s_[:, -1] if bonus > 0 else np.s_[0]] += abs(bonus)
+    return favoured
+
+
 @_compile
 def heaviest_tree(weights: np.ndarray) -> np.ndarray:
     """The binary tree whose spans have the largest sum of `weights`, (length + 1, length + 1) by start and end.

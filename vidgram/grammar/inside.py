@@ -36,11 +36,11 @@ class Chart:
         return torch.cat(self.spans).detach() * torch.cat(outside), self.words.detach() * for_words
 
 
-def inside(rules: Rules, lengths: Tensor, layout: Layout) -> Chart:
+def inside(rules: Rules, lengths: Tensor, layout: Layout, focus: Tensor | None = None) -> Chart:
     """Fill the chart of sentences whose `lengths`, (batch,), are at least 2 and fit their slots.
 
     Preterminals cover single words and nonterminals longer spans, so a split needs only one of the four
-    blocks of the rule table.
+    blocks of the rule table. `focus`, (spans,), is added to the log score of each tree that has the span.
     """
     n = rules.root.shape[1]
     parent, sentence, total = rules.factors()
@@ -49,18 +49,22 @@ def inside(rules: Rules, lengths: Tensor, layout: Layout) -> Chart:
 
     (parent_nn, parent_np), (parent_pn, parent_pp) = _blocks(parent, n)
     (sentence_nn, sentence_np), (sentence_pn, sentence_pp) = _blocks(sentence, n)
-    as_last = _attach_words(words, parent_np.mT, sentence_np.mT, layout)
-    as_first = _attach_words(words, parent_pn, sentence_pn, layout)
+    as_last = _attach_words(words, parent_np.mT, None if rules.shared else sentence_np.mT, layout)
+    as_first = _attach_words(words, parent_pn, None if rules.shared else sentence_pn, layout)
     edges = torch.cat([as_last, as_first])
     edge_rows = torch.stack([layout.last_word, layout.first_word + len(words)], 1).split(layout.sizes)
     parent_nn, sentence_nn = parent_nn.flatten(1).T, sentence_nn.flatten(1)
     owners = layout.sentence.split(layout.sizes)
     totals = total.index_select(0, layout.sentence).split(layout.sizes)
+    boosts = (top.new_zeros(len(layout.sentence)) if focus is None else focus).split(layout.sizes)
+
+    def by_sentence(pairs: Tensor, factors: Tensor, level: int) -> Tensor:
+        return pairs if rules.shared else pairs * factors.index_select(0, owners[level])
 
     first, last = (words.index_select(0, row[: layout.sizes[0]]) for row in (layout.first_word, layout.last_word))
-    pairs = first[:, :, None] * last[:, None, :] * sentence_pp.index_select(0, owners[0])
+    pairs = by_sentence(first[:, :, None] * last[:, None, :], sentence_pp, 0)
     chart, scales = _rescale(pairs.flatten(1) @ parent_pp.flatten(1).T, totals[0])
-    spans = [chart]
+    spans, scales = [chart], scales + boosts[0]
 
     for inner, children in enumerate(layout.children):
         count, level = len(children), inner + 1
@@ -76,11 +80,11 @@ def inside(rules: Rules, lengths: Tensor, layout: Layout) -> Chart:
         attached = edges.index_select(0, edge_rows[level].flatten()).view(count, 2 * n, n)
         summed = (beside_word.reshape(count, 1, 2 * n) @ attached).squeeze(1)
         if inner:
-            pairs = (left.mT @ right).flatten(1) * sentence_nn.index_select(0, owners[level])
+            pairs = by_sentence((left.mT @ right).flatten(1), sentence_nn, level)
             summed = summed.addmm(pairs, parent_nn)
         value, growth = _rescale(summed, totals[level])
         spans.append(value)
-        chart, scales = torch.cat([chart, value]), torch.cat([scales, scale + growth])
+        chart, scales = torch.cat([chart, value]), torch.cat([scales, scale + growth + boosts[level]])
 
     batch = torch.arange(len(lengths), device=lengths.device)
     whole = layout.span_row(lengths, torch.zeros_like(lengths), batch)
@@ -95,12 +99,14 @@ def _blocks(table: Tensor, n: int) -> list[tuple[Tensor, ...]]:
     return [half.split(sizes, 2) for half in table.split(sizes, 1)]
 
 
-def _attach_words(words: Tensor, parent: Tensor, sentence: Tensor, layout: Layout) -> Tensor:
+def _attach_words(words: Tensor, parent: Tensor, sentence: Tensor | None, layout: Layout) -> Tensor:
     """Sum each word's preterminal out of the rules, once for all the spans that it borders.
 
     From `parent` (N, P, N) and `sentence` (batch, P, N), whose last axis is the word's sibling, to
     (words, sibling, parent).
     """
+    if sentence is None:
+        return (words @ parent.permute(1, 2, 0).flatten(1)).view(len(words), len(parent), len(parent))
     weighted = sentence.permute(2, 0, 1).contiguous().index_select(1, layout.word_sentence) * words
     return (weighted @ parent.permute(2, 1, 0).contiguous()).transpose(0, 1)
 

@@ -61,6 +61,9 @@ class Layout:
     def span_row(self, width: Tensor, start: Tensor, sentence: Tensor) -> Tensor:
         return self._rows[width, start, sentence]
 
+    def host_span_row(self, width: np.ndarray, start: np.ndarray, sentence: int) -> np.ndarray:
+        return self._row[width, start, sentence]
+
     def widest(self, spans: int) -> int:
         """The largest width among this many leading spans."""
         return int(self.host_spans[0][spans - 1])

@@ -27,12 +27,13 @@ def run_lstm(lstm: nn.LSTM, inputs: Tensor, order: Tensor, sizes: list[int], pro
         (2, states, hidden size)
     """
     gates = []
-    for suffix, rows in zip(_DIRECTIONS, order, strict=True):
+    for suffix in _DIRECTIONS:
         bias = getattr(lstm, f"bias_ih_{suffix}") + getattr(lstm, f"bias_hh_{suffix}")
         projected = inputs.to(products) @ getattr(lstm, f"weight_ih_{suffix}").to(products).T
-        gates.append((projected + bias).index_select(0, rows))
+        gates.append(projected + bias)
     recurrent = torch.stack([getattr(lstm, f"weight_hh_{suffix}").to(products) for suffix in _DIRECTIONS])
-    return _Recurrence.apply(torch.stack(gates), recurrent, sizes)
+    rows = torch.cat([order[0], order[1] + len(inputs)])
+    return _Recurrence.apply(torch.cat(gates), rows, recurrent, sizes)
 
 
 def read_sentences(lstm: nn.LSTM, inputs: Tensor, lengths: Tensor, layout: Layout, products: torch.dtype) -> Tensor:
@@ -50,10 +51,10 @@ class _Recurrence(torch.autograd.Function):
     """Gates are in torch's order: input, forget, candidate, output."""
 
     @staticmethod
-    def forward(ctx: Any, inputs: Tensor, recurrent: Tensor, sizes: list[int]) -> Tensor:
+    def forward(ctx: Any, inputs: Tensor, rows: Tensor, recurrent: Tensor, sizes: list[int]) -> Tensor:
         size = recurrent.shape[2]
-        gates = inputs.clone()
-        cells, states = inputs.new_empty(2, 2, inputs.shape[1], size)
+        gates = inputs.index_select(0, rows).unflatten(0, (2, -1))
+        cells, states = inputs.new_empty(2, 2, gates.shape[1], size)
         gate_steps, cell_steps, state_steps = (whole.split(sizes, 1) for whole in (gates, cells, states))
         for step, (count, gate, cell) in enumerate(zip(sizes, gate_steps, cell_steps, strict=True)):
             if step:
@@ -64,14 +65,14 @@ class _Recurrence(torch.autograd.Function):
             if step:
                 cell.addcmul_(keep, cell_steps[step - 1][:, :count])
             torch.mul(emit.sigmoid_(), cell.tanh(), out=state_steps[step])
-        ctx.save_for_backward(recurrent, gates, cells, states)
-        ctx.sizes = sizes
+        ctx.save_for_backward(rows, recurrent, gates, cells, states)
+        ctx.sizes, ctx.shape = sizes, inputs.shape
         return states
 
     @staticmethod
     @torch.autograd.function.once_differentiable
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
-        recurrent, gates, cells, states = ctx.saved_tensors
+        read, recurrent, gates, cells, states = ctx.saved_tensors
         sizes = ctx.sizes
         starts = [0, *accumulate(sizes)]
         earlier = [slice(start, start + count) for start, count in zip(starts, sizes[1:], strict=False)]
@@ -83,13 +84,13 @@ class _Recurrence(torch.autograd.Function):
         admit, keep, candidate, emit = gates.chunk(4, 2)
         squashed = cells.tanh()
         state_to_cell = emit * (1 - squashed.square())
-        slopes = [
-            candidate * admit * (1 - admit),
-            cells_before * keep * (1 - keep),
-            admit * (1 - candidate.square()),
-            squashed * emit * (1 - emit),
-        ]
-        grad_gates = torch.stack(slopes, 2)
+        grad_gates = gates.new_empty(*cells.shape[:2], 4, cells.shape[2])
+        for_admit, for_keep, for_candidate, for_emit = grad_gates.unbind(2)
+        torch.mul(candidate, admit, out=for_admit).mul_(1 - admit)
+        torch.mul(cells_before, keep, out=for_keep).mul_(1 - keep)
+        torch.mul(admit, 1 - candidate.square(), out=for_candidate)
+        torch.mul(squashed, emit, out=for_emit).mul_(1 - emit)
+        del squashed, cells_before
         grad_states, grad_cells = grad.clone(), torch.zeros_like(cells)
         for step, (start, end) in reversed(list(enumerate(pairwise(starts)))):
             state, gate = grad_states[:, start:end], grad_gates[:, start:end]
@@ -100,4 +101,5 @@ class _Recurrence(torch.autograd.Function):
                 grad_states[:, earlier[step - 1]] += gate.flatten(2).to(recurrent.dtype) @ recurrent
                 grad_cells[:, earlier[step - 1]] = cell * keep[:, start:end]
         grad_gates = grad_gates.flatten(2)
-        return grad_gates, grad_gates.to(recurrent.dtype).mT @ states_before.to(recurrent.dtype), None
+        grad_inputs = gates.new_zeros(ctx.shape).index_add_(0, read, grad_gates.flatten(0, 1))
+        return grad_inputs, None, grad_gates.to(recurrent.dtype).mT @ states_before.to(recurrent.dtype), None

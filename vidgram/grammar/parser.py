@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -16,8 +17,10 @@ from vidgram.errors import InputError
 from vidgram.grammar import decode
 from vidgram.grammar.compound import CompoundPCFG
 from vidgram.grammar.inside import inside
+from vidgram.grammar.language_model import SentenceEmbedder
 from vidgram.grammar.layout import Layout
 from vidgram.grammar.rules import Rules
+from vidgram.grammar.sample import sample_tree
 from vidgram.hardware import Hardware
 from vidgram.trees import Span, Tree
 
@@ -32,6 +35,8 @@ log = logging.getLogger(__name__)
 Result = TypeVar("Result")
 Analysis = tuple[np.ndarray, np.ndarray]
 """Rows of start, end and nonterminal, and the preterminal of each word."""
+_Key = tuple[tuple[int, ...], tuple[str, ...]]
+"""A sentence's ids and, for a language model, its words."""
 
 
 @dataclass(frozen=True)
@@ -48,14 +53,27 @@ class Parser:
     def __init__(self, grammar: CompoundPCFG, vocabulary: Vocabulary, language: str, hardware: Hardware) -> None:
         self.grammar, self.vocabulary, self.language = grammar.to(hardware.device), vocabulary, language
         self.hardware = hardware
+        weights = grammar.settings.language_model
+        self._embedder = SentenceEmbedder(weights, hardware) if weights else None
 
-    def parse(self, sentences: Sequence[Sequence[str]], decoder: str = "viterbi") -> list[Tree]:
+    def parse(
+        self, sentences: Sequence[Sequence[str]], decoder: str = "viterbi", *, right_edge_bonus: float = 0.0
+    ) -> list[Tree]:
         """The most probable tree, or with `minimum-risk` the one with most expected correct spans.
 
         Nonterminals are N0, N1, ... and preterminals T0, T1, .... A sentence of under 2 words has no derivation,
         and gets a flat tree without labels. So does one of over 300, with a warning.
+
+        `right_edge_bonus`, for `minimum-risk`, is added to the marginal of each span that ends the sentence.
+        A negative one goes to those that begin it.
         """
-        analyse = {"viterbi": self._viterbi, "minimum-risk": self._minimum_risk}.get(decoder)
+        if right_edge_bonus and decoder != "minimum-risk":
+            raise InputError("A right-edge bonus is added to marginals, so it needs the decoder minimum-risk.")
+        decoders: dict[str, Callable[[_Encoded], list[Analysis]]] = {
+            "viterbi": self._viterbi,
+            "minimum-risk": partial(self._minimum_risk, bonus=right_edge_bonus),
+        }
+        analyse = decoders.get(decoder)
         if analyse is None:
             raise InputError(f"The decoder is viterbi or minimum-risk, not {decoder!r}.")
         return [
@@ -77,31 +95,54 @@ class Parser:
 
         return [-np.inf if bound is None else bound for bound in self._for_each(sentences, bounds)]
 
+    def span_marginals(self, sentences: Sequence[Sequence[str]]) -> list[np.ndarray]:
+        """For a sentence of n words, (n + 1, n + 1): at [i, j], the probability that words[i:j] is a phrase.
+
+        Phrases have two words or more. A sentence that gets a flat tree has zeros.
+        """
+        found = self._for_each(sentences, lambda batch: _tables(batch, self._marginals(batch)[0].sum(1)))
+        return [
+            np.zeros((len(words) + 1,) * 2, np.float32) if table is None else table.copy()
+            for words, table in zip(sentences, found, strict=True)
+        ]
+
+    def sample(self, count: int = 1, *, seed: int | None = None, max_words: int = 39) -> list[Tree]:
+        """Sentences that the grammar generates, with their trees, among those of up to `max_words` words."""
+        random = np.random.default_rng(seed)
+        return [sample_tree(self.grammar, self.vocabulary.words, random, max_words) for _ in range(count)]
+
     def _for_each(
         self, sentences: Sequence[Sequence[str]], work: Callable[[_Encoded], Sequence[Result]]
     ) -> list[Result | None]:
-        encoded = [tuple(self.vocabulary.encode(words)) for words in sentences]
-        for number, ids in enumerate(encoded, 1):
-            if len(ids) > MAX_WORDS:
+        if isinstance(sentences, str) or any(isinstance(words, str) for words in sentences):
+            raise InputError('Give a list of sentences, each a list of words, such as [["chop", "the", "onion"]].')
+        # A language model tells apart words that the grammar's vocabulary does not.
+        keys = [
+            (tuple(self.vocabulary.encode(words)), tuple(map(str.lower, words)) if self._embedder else ())
+            for words in sentences
+        ]
+        for number, words in enumerate(sentences, 1):
+            if len(words) > MAX_WORDS:
                 log.warning("Sentence %d is not parsed: it has over %d words.", number, MAX_WORDS)
-        distinct = sorted({ids for ids in encoded if 1 < len(ids) <= MAX_WORDS}, key=lambda ids: (-len(ids), ids))
-        results: dict[tuple[int, ...], Result] = {}
+        distinct = sorted({key for key in keys if 1 < len(key[0]) <= MAX_WORDS}, key=lambda key: (-len(key[0]), key))
+        results: dict[_Key, Result] = {}
         with tqdm(total=len(distinct), unit="sentence", disable=None, delay=2) as bar:
             for batch in _batches(distinct):
                 results.update(zip(batch, work(self._encode(batch)), strict=True))
                 bar.update(len(batch))
-        return [results.get(ids) for ids in encoded]
+        return [results.get(key) for key in keys]
 
     @torch.no_grad()
-    def _encode(self, batch: list[tuple[int, ...]]) -> _Encoded:
+    def _encode(self, batch: list[_Key]) -> _Encoded:
         device, products = self.hardware.device, self.hardware.products
-        layout = Layout([len(ids) for ids in batch], device)
-        words = torch.tensor([ids + (0,) * (layout.longest - len(ids)) for ids in batch], device=device)
+        layout = Layout([len(ids) for ids, _ in batch], device)
+        words = torch.tensor([ids + (0,) * (layout.longest - len(ids)) for ids, _ in batch], device=device)
         lengths = torch.tensor(layout.slots, device=device)
-        posterior = self.grammar.posterior(words, lengths, layout, products)
+        embeddings = self._embedder([text for _, text in batch]) if self._embedder else None
+        posterior = self.grammar.infer(words, lengths, layout, products, embeddings)
         rules = self.grammar.rules(words, posterior.mean, products)
         # The decoders would turn NaN into right-branching trees, which score plausibly.
-        if not all(part.isfinite().all() for part in vars(rules).values()):
+        if not all(part.isfinite().all() for part in (rules.root, rules.normaliser(), rules.emissions)):
             raise InputError("This grammar's probabilities are not finite, so its training must have diverged.")
         return _Encoded(rules, posterior.kl(), lengths, layout)
 
@@ -125,23 +166,32 @@ class Parser:
         with ThreadPoolExecutor(torch.get_num_threads()) as pool:
             return list(pool.map(best, range(len(root)), batch.layout.slots))
 
-    def _minimum_risk(self, batch: _Encoded) -> list[Analysis]:
-        with torch.enable_grad():
-            rules = replace(batch.rules, emissions=batch.rules.emissions.requires_grad_())
-            labelled, tagged = inside(rules, batch.lengths, batch.layout).marginals()
-        weights, labels = (batch.layout.unpack(rows).cpu().numpy() for rows in (labelled.sum(1), labelled.argmax(1)))
+    @torch.enable_grad()
+    def _marginals(self, batch: _Encoded) -> tuple[Tensor, Tensor]:
+        rules = replace(batch.rules, emissions=batch.rules.emissions.detach().requires_grad_())
+        return inside(rules, batch.lengths, batch.layout).marginals()
+
+    def _minimum_risk(self, batch: _Encoded, bonus: float) -> list[Analysis]:
+        labelled, tagged = self._marginals(batch)
         tags, owners = tagged.argmax(1).cpu().numpy(), batch.layout.word_sentence.cpu().numpy()
         analyses = []
-        for b, length in enumerate(batch.layout.slots):
-            spans = decode.heaviest_tree(weights[b, : length + 1, : length + 1].copy())
-            analyses.append((np.column_stack([spans, labels[b, spans[:, 0], spans[:, 1]]]), tags[owners == b]))
+        tables = zip(_tables(batch, labelled.sum(1)), _tables(batch, labelled.argmax(1)), strict=True)
+        for b, (weights, labels) in enumerate(tables):
+            spans = decode.heaviest_tree(decode.with_edge_bonus(weights, bonus))
+            analyses.append((np.column_stack([spans, labels[spans[:, 0], spans[:, 1]]]), tags[owners == b]))
         return analyses
 
 
-def _batches(sentences: list[tuple[int, ...]]) -> Iterator[list[tuple[int, ...]]]:
+def _tables(batch: _Encoded, values: Tensor) -> list[np.ndarray]:
+    """(spans,) to a table by start and end for each sentence."""
+    tables = batch.layout.unpack(values).cpu().numpy()
+    return [table[: length + 1, : length + 1] for table, length in zip(tables, batch.layout.slots, strict=True)]
+
+
+def _batches(sentences: list[_Key]) -> Iterator[list[_Key]]:
     """Cut sentences, longest first, into batches whose charts take bounded memory."""
     first = 0
     while first < len(sentences):
-        size = min(_BATCH_SENTENCES, max(1, _BATCH_CELLS // len(sentences[first]) ** 2))
+        size = min(_BATCH_SENTENCES, max(1, _BATCH_CELLS // len(sentences[first][0]) ** 2))
         yield sentences[first : first + size]
         first += size

@@ -18,16 +18,17 @@ class Rules:
     by_parent: Tensor
     """(N, S, S)"""
     by_sentence: Tensor
-    """(batch, S, S)"""
+    """(batch, S, S). Without z it is zeros, and `shared` lets the chart skip it."""
     emissions: Tensor
     """(batch, length, P): log p(T -> the word at that position)."""
+    shared: bool = False
 
     def factors(self) -> tuple[Tensor, Tensor, Tensor]:
         """Probabilities in factored form: p(A -> B C | b) = parent[A, B, C] sentence[b, B, C] / total[b, A]."""
-        parent, sentence = (
-            (part - part.detach().amax((1, 2), keepdim=True)).exp() for part in (self.by_parent, self.by_sentence)
-        )
-        return parent, sentence, sentence.flatten(1) @ parent.flatten(1).T
+        parts = self.by_parent, self.by_sentence[:1] if self.shared else self.by_sentence
+        parent, sentence = ((part - part.detach().amax((1, 2), keepdim=True)).exp() for part in parts)
+        total = sentence.flatten(1) @ parent.flatten(1).T
+        return parent, sentence.expand_as(self.by_sentence), total.expand_as(self.root)
 
     def normaliser(self) -> Tensor:
         """(batch, N): the logarithm of the sum of each nonterminal's exponentiated logits."""

@@ -23,7 +23,12 @@ def save_grammar(folder: Path, grammar: CompoundPCFG, vocabulary: Vocabulary, la
             save_file(grammar.state_dict(), partial)
     except SafetensorError as error:
         raise InputError(f"Cannot write {folder / WEIGHTS}: {error}.") from error
-    content = {"settings": grammar.settings.model_dump(), "language": language, "words": vocabulary.words}
+    content: dict[str, object] = {
+        "settings": grammar.settings.model_dump(),
+        "language": language,
+        "words": vocabulary.words,
+    }
+    content["embedding_width"] = grammar.embedding_width
     write_record(folder / GRAMMAR, "grammar", VERSION, content)
 
 
@@ -35,7 +40,7 @@ def load_grammar(folder: Path) -> tuple[CompoundPCFG, Vocabulary, str]:
     try:
         vocabulary, language = Vocabulary(record["words"]), record["language"]
         with torch.device("meta"):
-            grammar = CompoundPCFG(len(vocabulary), GrammarSettings(**record["settings"]))
+            grammar = CompoundPCFG(len(vocabulary), GrammarSettings(**record["settings"]), record["embedding_width"])
         grammar.load_state_dict(load_file(folder / WEIGHTS), assign=True)
     except (SafetensorError, RuntimeError, KeyError, TypeError, ValueError) as error:
         raise InputError(f"The grammar in {folder} is damaged: {' '.join(str(error).split())[:200]}") from error

@@ -1,8 +1,8 @@
 """The sizes of a grammar. The defaults are the paper's."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import PositiveInt
+from pydantic import NonNegativeInt, PositiveInt, model_validator
 
 from vidgram.settings import Settings
 
@@ -11,8 +11,10 @@ class GrammarSettings(Settings):
     nonterminals: PositiveInt = 30
     preterminals: PositiveInt = 60
     symbol_size: PositiveInt = 256
-    latent_size: PositiveInt = 64
-    """The size of z."""
+    latent_size: NonNegativeInt = 64
+    """The size of z. With 0 all sentences share one set of rules, and there is no posterior."""
+    language_model: str | None = None
+    """For LC-PCFG: a frozen Hugging Face model, whose mean over a sentence the posterior reads in place of its LSTM."""
     embedding_size: PositiveInt = 512
     """The size of the posterior's word embeddings."""
     hidden_size: PositiveInt = 512
@@ -21,3 +23,9 @@ class GrammarSettings(Settings):
     """The commonest words keep an id of their own. All others share one more."""
     initial_weights: Literal["torch", "xavier"] = "torch"
     """`torch`: N(0, 1) symbol embeddings and torch's defaults. `xavier`: Xavier uniform for every matrix."""
+
+    @model_validator(mode="after")
+    def _has_a_posterior(self) -> Self:
+        if self.language_model and not self.latent_size:
+            raise ValueError("a language_model feeds z, so latent_size cannot be 0")
+        return self

@@ -1,11 +1,12 @@
 """The matching loss of a batch (equations 6 and 13), from a span encoder, a video head and a similarity."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pkgutil import resolve_name
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize, silu
+from torch.utils.checkpoint import checkpoint
 
 from vidgram.errors import InputError
 from vidgram.matching.clips import ExpertTransformer, LinearHead
@@ -14,6 +15,8 @@ from vidgram.matching.settings import MatcherSettings
 from vidgram.matching.spans import FrozenText, LstmSpans, MilNceText, SpanContext, SpanEncoder, Spans
 
 SPAN_ENCODERS = {"lstm": LstmSpans, "mil-nce": MilNceText, "frozen": FrozenText}
+
+_KEPT_SPANS, _PIECE_SPANS = 2500, 1000
 
 
 class GatedMixture(nn.Module):
@@ -29,8 +32,12 @@ class GatedMixture(nn.Module):
 
         `weigh_by`, (spans, batch), names the span whose mixture weights each pair takes in place of its own.
         """
-        gated = normalize(silu(self.gates(spans)).unflatten(1, clips.shape[1:]), dim=2)
-        cosines = (gated.transpose(0, 1) @ clips.permute(1, 2, 0)).permute(1, 2, 0)
+
+        def compare(piece: Tensor) -> Tensor:
+            gated = normalize(silu(self.gates(piece)).unflatten(1, clips.shape[1:]), dim=2)
+            return (gated.transpose(0, 1) @ clips.permute(1, 2, 0)).permute(1, 2, 0)
+
+        cosines = _in_pieces(compare, spans)
         weights = self.mixture(spans).softmax(1)
         weights = weights[:, None] if weigh_by is None else weights.index_select(0, weigh_by.flatten()).view_as(cosines)
         return (weights * cosines).sum(2)
@@ -66,13 +73,16 @@ class Matcher(nn.Module):
         """(spans, batch): every span against every clip."""
         if self.similarity == "dot" and self.span.heads_are_linear:
             return self._pull_back(pooled, labels, clips.mean(1))
-        vectors = (labels[:, None] @ self.span.label_vectors(pooled, spans))[:, 0]
+        vectors = _in_pieces(self._mix_labels, pooled, labels, spans.layout.width[: spans.count])
         if self.similarity == "dot":
             return vectors @ clips.mean(1).T
         if self.gated:
             weigh_by = spans.peers[0] if self.settings.mixture_weights == "clip" else None
             return self.gated(normalize(vectors, dim=1), normalize(clips, dim=2), weigh_by)
         return normalize(vectors, dim=1) @ normalize(clips.mean(1), dim=1).T
+
+    def _mix_labels(self, pooled: Tensor, labels: Tensor, widths: Tensor) -> Tensor:
+        return (labels[:, None] @ self.span.label_vectors(pooled, widths))[:, 0]
 
     def _pull_back(self, pooled: Tensor, labels: Tensor, clips: Tensor) -> Tensor:
         """(W_k t) . v = t . (W_k' v): a few clips go through the heads, in place of many spans."""
@@ -84,6 +94,14 @@ class Matcher(nn.Module):
             offsets = heads.bias.view(count, -1) @ clips.T
         by_label = (pooled @ pulled.flatten(0, 1).T).unflatten(1, (count, -1)) + offsets
         return (labels[:, :, None] * by_label).sum(1)
+
+
+def _in_pieces(function: Callable[..., Tensor], *by_span: Tensor) -> Tensor:
+    """`function` of each span. A batch of long sentences is cut up and worked out twice, which saves gigabytes."""
+    if len(by_span[0]) <= _KEPT_SPANS:
+        return function(*by_span)
+    pieces = zip(*(tensor.split(_PIECE_SPANS) for tensor in by_span), strict=True)
+    return torch.cat([checkpoint(function, *piece, use_reentrant=False, preserve_rng_state=False) for piece in pieces])
 
 
 def _encoder_class(kind: str) -> type:

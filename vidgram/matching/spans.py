@@ -96,7 +96,7 @@ class SpanEncoder(nn.Module):
         """(spans.count, size). Runs under autocast."""
         raise NotImplementedError
 
-    def label_vectors(self, pooled: Tensor, spans: Spans) -> Tensor:
+    def label_vectors(self, pooled: Tensor, widths: Tensor) -> Tensor:
         """(spans, size) to (spans, labels, joint size): f_k of equations 5 and 11."""
         return self.heads(pooled).unflatten(1, (self.labels, -1))
 
@@ -159,14 +159,13 @@ class LstmSpans(SpanEncoder):
             pool = self._average_sentence_states if self.reads_sentence else self._sum_span_states
             return pool(inputs, spans, products)
 
-    def label_vectors(self, pooled: Tensor, spans: Spans) -> Tensor:
+    def label_vectors(self, pooled: Tensor, widths: Tensor) -> Tensor:
         if self.reads_sentence:
-            return super().label_vectors(pooled, spans)
+            return super().label_vectors(pooled, widths)
         # Each state passes through the heads before the sum, so the bias counts once for each word.
         vectors = pooled @ self.heads.weight.T
-        width = spans.layout.width[: spans.count, None].to(vectors.dtype)
-        vectors = vectors.addmm(width, self.heads.bias[None]).unflatten(1, (self.labels, -1))
-        return nn.functional.normalize(vectors, dim=2)
+        vectors = vectors.addmm(widths[:, None].to(vectors.dtype), self.heads.bias[None])
+        return nn.functional.normalize(vectors.unflatten(1, (self.labels, -1)), dim=2)
 
     def _average_sentence_states(self, inputs: Tensor, spans: Spans, products: torch.dtype) -> Tensor:
         layout = spans.layout

@@ -39,6 +39,12 @@ def notes(
     topics = {
         "Data": _by_text((result.corpus_label, result.data or NOT_STATED) for result in trained),
         "Encoders": _by_text(_encoders(trained)) or ("none" if trained else ""),
+        "Branching prior": _by_text((result.label, result.prior) for result in trained),
+        "Collapsed to one branching direction": "; ".join(
+            f"{result.label} on {result.training_set}, in {result.collapsed} of its runs"
+            for result in trained
+            if result.collapsed
+        ),
         "Recipe": ", ".join(dict.fromkeys(result.recipe for result in trained if result.recipe)),
         "Hardware": _by_text((result.label, result.hardware or NOT_STATED) for result in trained if hours),
         "Decoder": ", ".join(dict.fromkeys(result.decoder for result in trained if result.decoder and benchmarks)),

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from vidgram.baselines import COLLAPSED
 from vidgram.errors import InputError
 from vidgram.report.rows import Run
 from vidgram.scoring import LABELS
@@ -60,6 +61,9 @@ class Result:
     benchmarks: dict[str, Benchmark]
     estimates: dict[Column, Estimate]
     hardware: str = ""
+    prior: str = ""
+    collapsed: int = 0
+    """How many of the seeds branch almost only one way."""
 
     @property
     def training_set(self) -> str:
@@ -110,6 +114,8 @@ def _summarise_seeds(runs: list[Run]) -> Result:
         benchmarks=benchmarks,
         estimates={column: _estimate(by_seed) for column, by_seed in values.items()},
         hardware=" or ".join(dict.fromkeys(filter(None, map(_hardware, runs)))),
+        prior=first.prior,
+        collapsed=sum(max(run.left_branching or 0, run.right_branching or 0) >= COLLAPSED for run in runs),
     )
 
 

@@ -53,7 +53,10 @@ class Run(_Record):
     decoder: str = ""
     data: str = ""
     encoders: str = ""
+    prior: str = ""
     seconds: float | None = Field(None, ge=0)
+    left_branching: _Percent | None = None
+    right_branching: _Percent | None = None
     scores: dict[str, BenchmarkScores]
 
     @property

@@ -109,8 +109,8 @@ class FigureSettings(_Output):
         return tuple(blocks)
 
 
-class TreePanel(Settings):
-    """The system and training set whose tree a panel shows."""
+class Entrant(Settings):
+    """One system on one training set, with all its seeds."""
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
@@ -125,6 +125,13 @@ class TreePanel(Settings):
         return (system, corpus) == (self.system, self.corpus) and (not corpus or scale == self.scale)
 
 
+class DifferenceSettings(Settings):
+    """The S-F1 of one system less another's, on each benchmark that both are scored on."""
+
+    of: Entrant
+    less: Entrant
+
+
 class TreeFigureSettings(Settings):
     """The trees of one sentence beside its reference tree."""
 
@@ -134,7 +141,7 @@ class TreeFigureSettings(Settings):
     """The benchmark that holds the sentence."""
     sentence: str | None = None
     """Its words, in any case. By default the first sentence of about ten words."""
-    panels: tuple[TreePanel, ...] = Field(min_length=1, max_length=25)
+    panels: tuple[Entrant, ...] = Field(min_length=1, max_length=25)
     """The trees that follow the reference, lettered from (b)."""
     dpi: Dpi = 200
     """The resolution of the PNG."""

@@ -45,6 +45,12 @@ def write_table(rows: Iterable[Path], settings: TableSettings, csv: Path, markdo
     footnotes = [*_reading_notes(results, settings), *notes(results, list(benchmarks.values()), HOURS in columns)]
     grid = Grid(settings.name, settings.caption, headings, len(stub), cells, footnotes)
     records = [record for result in results for record in _records(result, columns)]
+    if len(settings.metrics) == 1:
+        records = [record | {settings.metrics[0]: record["mean"]} for record in records]
+    write_formats(grid, records, csv, markdown, latex)
+
+
+def write_formats(grid: Grid, records: Sequence[dict[str, object]], csv: Path, markdown: Path, latex: Path) -> None:
     with atomic(csv) as csv_file, atomic(markdown) as markdown_file, atomic(latex) as latex_file:
         write_csv(csv_file, list(records[0]), records)
         markdown_file.write_text(to_markdown(grid), encoding="utf-8")
@@ -100,6 +106,7 @@ def _records(result: Result, columns: Sequence[Column]) -> Iterator[dict[str, ob
             "decoder": result.decoder,
             "data": result.data,
             "encoders": result.encoders,
+            "prior": result.prior,
             "hardware": result.hardware if metric == "hours" else None,
             "references": benchmark and benchmark.references,
             "convention": benchmark and benchmark.convention,

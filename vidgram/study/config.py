@@ -14,7 +14,7 @@ from vidgram.files import read_lines
 from vidgram.grounding.settings import GroundingSettings
 from vidgram.matching.settings import SpanEncoderSettings
 from vidgram.page.settings import PageSettings
-from vidgram.report.settings import FigureSettings, TableSettings, TreeFigureSettings
+from vidgram.report.settings import DifferenceSettings, FigureSettings, TableSettings, TreeFigureSettings
 from vidgram.scoring import Convention
 from vidgram.settings import Settings
 from vidgram.sources.settings import DownloadSettings, SourceSettings
@@ -22,6 +22,8 @@ from vidgram.study.corpora import Captions, Corpus, Punctuator
 from vidgram.study.fields import Name, Scale, Seeds, Training
 from vidgram.training.settings import ComputeSettings
 from vidgram.video.settings import DecodingSettings, EncoderSettings
+
+Decoder = Literal["viterbi", "minimum-risk"]
 
 
 class Benchmark(Settings):
@@ -45,7 +47,7 @@ class Benchmark(Settings):
 
 
 class System(Settings):
-    model: Literal["c-pcfg", "mmc-pcfg", "ptc-pcfg"]
+    model: Literal["c-pcfg", "mmc-pcfg", "ptc-pcfg"] = "c-pcfg"
     label: str
     encoders: tuple[Name, ...] = ()
     """By default the corpus's experts."""
@@ -57,9 +59,21 @@ class System(Settings):
     projection: str = "random"
     """How a linear video head starts: `random`, `identity`, or the `fc` of a MIL-NCE checkpoint."""
     training: Training
+    grammar_of: Name | None = None
+    """Parse with that system's grammars, and train none."""
+    decoder: Decoder | None = None
+    """By default the study's."""
+    right_edge_bonus: float = 0.0
+    """For `minimum-risk`: added to the marginal of each span that ends a sentence; if negative, that begins one."""
 
     @model_validator(mode="after")
     def _has_the_parts_of_its_model(self) -> Self:
+        if self.right_edge_bonus and self.decoder != "minimum-risk":
+            raise ValueError("a right_edge_bonus is added to marginals, so it needs decoder: minimum-risk")
+        if self.grammar_of:
+            if given := self.model_fields_set - {"label", "grammar_of", "decoder", "right_edge_bonus"}:
+                raise ValueError(f"a system with grammar_of trains nothing, and takes no {min(given)}")
+            return self
         if self.model == "c-pcfg" and (self.encoders or self.span_encoder):
             raise ValueError("c-pcfg reads text alone, and takes no encoders")
         if self.model != "c-pcfg" and not self.span_encoder:
@@ -89,7 +103,7 @@ class Config(Settings):
     """For each job that trains, parses, punctuates or extracts features."""
     compute: ComputeSettings = ComputeSettings()
     training: Training
-    decoder: Literal["viterbi", "minimum-risk"] = "viterbi"
+    decoder: Decoder = "viterbi"
     convention: Convention = "ptc-pcfg"
     video: DecodingSettings = DecodingSettings()
     example: ExampleSettings = ExampleSettings()
@@ -116,6 +130,8 @@ class Config(Settings):
     tables: tuple[TableSettings, ...] = ()
     figures: tuple[FigureSettings, ...] = ()
     tree_figures: tuple[TreeFigureSettings, ...] = ()
+    differences: tuple[DifferenceSettings, ...] = ()
+    """The rows of the table `differences`."""
     comparison: Name | None = None
     """Compare with the paper's numbers and claims, with this corpus in the place of HowTo100M."""
     page: PageSettings = PageSettings()
@@ -131,6 +147,8 @@ class Config(Settings):
             if name in BASELINES:
                 raise ValueError(f"systems.{name} has the name of a baseline")
             _require(f"systems.{name}.span_encoder", [system.span_encoder], self.span_encoders)
+            trained = [other for other, entry in self.systems.items() if not entry.grammar_of]
+            _require(f"systems.{name}.grammar_of", [system.grammar_of], trained)
         for index, experiment in enumerate(self.experiments):
             key = f"experiments.{index}"
             _require(f"{key}.systems", experiment.systems, systems)
@@ -139,7 +157,7 @@ class Config(Settings):
             for name in set(experiment.systems) & set(self.systems):
                 if experiment.corpus is None:
                     raise ValueError(f"{key} needs a corpus to train {name} on")
-                self._require_features(name, experiment.corpus)
+                self._require_features(self.systems[name].grammar_of or name, experiment.corpus)
         _require("comparison", [self.comparison], self.corpora)
         for output in (*self.tables, *self.figures):
             for block in output.blocks() if output.paper != "only" else ():
@@ -149,6 +167,7 @@ class Config(Settings):
             if figure.paper != "only":
                 _require(f"{figure.name}.benchmark", [figure.benchmark], self.benchmarks)
         names = [output.name for output in (*self.tables, *self.figures)] + [tree.name for tree in self.tree_figures]
+        names += ["differences"] if self.differences else []
         if repeated := [name for name in names if names.count(name) > 1]:
             raise ValueError(f"two tables or figures are named {repeated[0]}")
         return self

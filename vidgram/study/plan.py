@@ -1,7 +1,8 @@
 """From a config to its runs, and to what each of them needs."""
 
+import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -10,12 +11,12 @@ from vidgram.baselines import BASELINES
 from vidgram.errors import InputError
 from vidgram.example.settings import CORPUS, FOLDER
 from vidgram.matching.settings import MatcherSettings
-from vidgram.report.settings import FigureSettings, TableSettings, TreeFigureSettings
+from vidgram.report.settings import Entrant, FigureSettings, TableSettings, TreeFigureSettings
 from vidgram.settings import overlay
 from vidgram.sources.registry import load_sources
 from vidgram.study.config import Config
 from vidgram.study.fields import scale_size
-from vidgram.training.settings import TrainingSettings
+from vidgram.training.settings import TrainingSettings, describe_bonus
 
 BASELINE_LABELS = {"left": "Left-branching", "right": "Right-branching", "random": "Random"}
 
@@ -51,6 +52,9 @@ class Study:
                     run = Run(system, str(experiment.corpus), scale, seed)
                 self.runs[run.folder] = run
                 self.benchmarks[run.folder] = sorted({*self.benchmarks.get(run.folder, ()), *experiment.benchmarks})
+                lender = self.lender(run)
+                self.runs.setdefault(lender.folder, lender)
+                self.benchmarks.setdefault(lender.folder, [])
         self.trained_on = sorted({run.corpus for run in self.runs.values() if run.corpus})
         self.harvested = sorted({*self.trained_on, *self.config.also_harvest})
         if Path(self.config.data) == Path(FOLDER) and (own := [name for name in self.harvested if name != CORPUS]):
@@ -63,6 +67,38 @@ class Study:
         """By their path under the data folder."""
         for figure in self.config.tree_figures:
             self.panels(figure)
+        self.contrasts = [self._contrast(pair.of, pair.less) for pair in self.config.differences]
+        """For each difference, the folders of both sides' runs, and the benchmarks that all of them share."""
+
+    def _contrast(self, *sides: Entrant) -> tuple[list[str], list[str], list[str]]:
+        first, second = (
+            [folder for folder, run in self.runs.items() if side.selects(run.system, run.corpus, run.scale)]
+            for side in sides
+        )
+        if not (first and second):
+            raise InputError(f"differences: no experiment gives ({sides[bool(first)]}).")
+        if not (shared := set.intersection(*(set(self.benchmarks[folder]) for folder in first + second))):
+            raise InputError(f"differences: ({sides[0]}) and ({sides[1]}) share no benchmark.")
+        return first, second, sorted(shared)
+
+    def lender(self, run: Run) -> Run:
+        """The run that trains this one's grammar: itself, unless its system has `grammar_of`."""
+        return replace(run, system=self.config.systems[run.system].grammar_of or run.system) if run.corpus else run
+
+    def decoding(self, system: str) -> dict[str, Any]:
+        """The arguments of `Parser.parse`."""
+        entry = self.config.systems[system]
+        return {"decoder": entry.decoder or self.config.decoder, "right_edge_bonus": entry.right_edge_bonus}
+
+    def teachers(self, system: str, corpus: str, scale: str) -> list[str]:
+        """The folders of a system's teachers. Systems with equal settings for them get equal folders."""
+        training = self.training(system, corpus)
+        kind = _digest(training.for_teachers())
+        return [f"{corpus}/{scale}/{kind}/seed-{number}" for number in range(training.focus.teachers)]
+
+    def teacher_training(self, corpus: str, kind: str) -> TrainingSettings:
+        candidates = (self.training(system, corpus).for_teachers() for system in self.config.systems)
+        return next(settings for settings in candidates if _digest(settings) == kind)
 
     def path(self, name: str) -> str:
         """A file or folder that the config names."""
@@ -111,7 +147,11 @@ class Study:
 
     def training(self, system: str, corpus: str) -> TrainingSettings:
         layers = self.config, self.config.corpora[corpus], self.config.systems[system]
-        return TrainingSettings.check(overlay(*(layer.training for layer in layers)))
+        settings = TrainingSettings.check(overlay(*(layer.training for layer in layers)))
+        if name := settings.grammar.language_model:
+            grammar = settings.grammar.model_copy(update={"language_model": self.model(name)})
+            return settings.model_copy(update={"grammar": grammar})
+        return settings
 
     def matcher(self, name: str) -> MatcherSettings | None:
         system = self.config.systems[name]
@@ -171,17 +211,27 @@ class Study:
         """The columns of a run's summary row that the config decides."""
         if not run.corpus:
             return {"system": run.system, "label": BASELINE_LABELS[run.system], "seed": run.seed}
-        system, corpus = self.config.systems[run.system], self.config.corpora[run.corpus]
-        encoders = ""
+        trained, shown = self.lender(run).system, self.config.systems[run.system]
+        system, corpus = self.config.systems[trained], self.config.corpora[run.corpus]
+        training, encoders = self.training(trained, run.corpus), []
         if system.span_encoder:
             entries = self.config.encoders | corpus.supplied
-            video = ", ".join(entries[name].label for name in self.config.experts(run.system, run.corpus))
-            encoders = f"video: {video}; spans: {self.config.span_encoders[system.span_encoder].label}"
+            video = ", ".join(entries[name].label for name in self.config.experts(trained, run.corpus))
+            video += " (clips shuffled among sentences)" if training.shuffled_videos else ""
+            encoders += [f"video: {video}", f"spans: {self.config.span_encoders[system.span_encoder].label}"]
+        if name := training.grammar.language_model:
+            encoders.append(f"sentences: {Path(name).name}, frozen")
+        bonus = [describe_bonus(shown.right_edge_bonus)] if shown.right_edge_bonus else []
         return vars(run) | {
-            "label": system.label,
+            "label": shown.label,
             "corpus_label": corpus.label,
-            "recipe": self.training(run.system, run.corpus).recipe,
-            "decoder": self.config.decoder,
+            "recipe": training.recipe,
+            "decoder": self.decoding(run.system)["decoder"],
             "data": corpus.description,
-            "encoders": encoders,
+            "encoders": "; ".join(encoders),
+            "prior": " and a ".join(training.priors() + bonus),
         }
+
+
+def _digest(settings: TrainingSettings) -> str:
+    return hashlib.sha256(settings.model_dump_json(exclude_defaults=True).encode()).hexdigest()[:8]

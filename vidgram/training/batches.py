@@ -1,7 +1,7 @@
 """From sentence numbers to the tensors of one step."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Protocol
 
@@ -11,9 +11,11 @@ from torch import Tensor
 
 from vidgram.corpus.dataset import Dataset
 from vidgram.corpus.vocabulary import Vocabulary
+from vidgram.grammar.language_model import SentenceEmbedder
 from vidgram.grammar.layout import Layout
 from vidgram.matching.loss import choose_spans
 from vidgram.matching.matcher import Matcher
+from vidgram.training.vote import Vote
 
 PADDING_STEP = 8
 
@@ -28,9 +30,20 @@ class ClipSource(Protocol):
         """(sentences, rows, width) float32."""
 
 
+class ShuffledClips:
+    """The clips of the leading `sentences`, dealt out again. Experts given one seed are dealt alike."""
+
+    def __init__(self, source: ClipSource, sentences: int, seed: int) -> None:
+        self.source, self.width, self.digest = source, source.width, source.digest
+        self.dealt = np.random.default_rng([seed, *b"clips"]).permutation(sentences)
+
+    def __getitem__(self, indices: np.ndarray) -> np.ndarray:
+        return self.source[self.dealt[indices]]
+
+
 @dataclass(frozen=True)
 class Batch:
-    """Sentences, longest first. The fields after `lengths` are for matching."""
+    """Sentences, longest first. `counted`, `prepared` and `clips` are for matching."""
 
     layout: Layout
     words: Tensor
@@ -41,10 +54,14 @@ class Batch:
     prepared: Tensor | None = None
     """The span encoder's input."""
     clips: tuple[Tensor, ...] = ()
+    embeddings: Tensor | None = None
+    """(batch, width), from LC-PCFG's language model."""
+    focus: Tensor | None = None
+    """(spans,): what is added to the log score of a tree for each span."""
 
     @property
     def tensors(self) -> list[Tensor]:
-        given = self.words, self.lengths, self.counted, self.prepared, *self.clips
+        given = self.words, self.lengths, self.counted, self.prepared, *self.clips, self.embeddings, self.focus
         return [tensor for tensor in given if tensor is not None]
 
     @property
@@ -65,9 +82,11 @@ class Batcher:
         padded: bool,
         matcher: Matcher | None = None,
         clips: Sequence[ClipSource] = (),
+        embedder: SentenceEmbedder | None = None,
+        vote: Vote | None = None,
     ) -> None:
         self.dataset, self.device, self.padded = dataset, device, padded
-        self.matcher, self.clips = matcher, clips
+        self.matcher, self.clips, self.embedder, self.vote = matcher, clips, embedder, vote
         self.ids = np.array(vocabulary.encode(dataset.words))
         self._layout = cache(Layout) if padded else Layout
 
@@ -79,12 +98,18 @@ class Batcher:
             slots = [-(-slots[0] // PADDING_STEP) * PADDING_STEP] * len(slots)
         layout = self._layout(tuple(slots), self.device)
         tokens = self.dataset.padded(indices, layout.longest)
-        text = layout, self._send(self.ids[tokens]), self._send(lengths)
+        batch = Batch(
+            layout,
+            self._send(self.ids[tokens]),
+            self._send(lengths),
+            embeddings=self.embedder(words_of(self.dataset, indices.tolist())) if self.embedder else None,
+            focus=self._send(self.vote.focus(indices, layout)) if self.vote else None,
+        )
         if self.matcher is None:
-            return Batch(*text)
+            return batch
         counted = choose_spans(lengths, layout, self.matcher.settings, whole_widths=self.padded)
-        return Batch(
-            *text,
+        return replace(
+            batch,
             counted=self._send(counted),
             prepared=self._send(self.matcher.span.prepare(tokens, layout, counted)),
             clips=tuple(self._send(source[indices]) for source in self.clips),
@@ -94,6 +119,17 @@ class Batcher:
         tensor = torch.as_tensor(array)
         # From pinned memory the copy does not wait for the previous step.
         return tensor.pin_memory().to(self.device, non_blocking=True) if self.device.type == "cuda" else tensor
+
+
+def words_of(dataset: Dataset, indices: Iterable[int]) -> list[list[str]]:
+    rows = (dataset.tokens[dataset.offsets[index] : dataset.offsets[index + 1]] for index in indices)
+    return [[dataset.words[token] for token in row.tolist()] for row in rows]
+
+
+def batches_by_length(dataset: Dataset, sentences: int, size: int, seed: int) -> list[np.ndarray]:
+    """The leading `sentences` in batches of one length, or of two where a length runs out."""
+    shuffled = np.random.default_rng([seed, *b"lengths"]).permutation(sentences)
+    return np.split(shuffled[dataset.lengths(shuffled).argsort(kind="stable")], range(size, sentences, size))
 
 
 def epoch_order(sentences: int, seed: int, epoch: int) -> np.ndarray:

@@ -1,29 +1,45 @@
 """A whole training run: from a dataset to a saved grammar and the record of how it was made."""
 
 import logging
+import math
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
+import numpy as np
 import torch
 
 from vidgram.corpus.dataset import Dataset
 from vidgram.corpus.vocabulary import Vocabulary
 from vidgram.errors import InputError
-from vidgram.files import write_record
+from vidgram.files import read_record, write_record
 from vidgram.grammar.compound import CompoundPCFG
+from vidgram.grammar.language_model import SentenceEmbedder
+from vidgram.grammar.parser import Parser
 from vidgram.grammar.saved import GRAMMAR, save_grammar
 from vidgram.hardware import choose, tune_process
 from vidgram.matching.matcher import Matcher
 from vidgram.matching.settings import MatcherSettings
 from vidgram.matching.spans import SpanContext
-from vidgram.training.batches import Batcher, ClipSource
+from vidgram.training.assessment import assess
+from vidgram.training.batches import Batcher, ClipSource, ShuffledClips, batches_by_length
 from vidgram.training.folder import CHECKPOINT, digest, sole_trainer, versions
 from vidgram.training.loop import run_epochs
 from vidgram.training.settings import RUN_VERSION, ComputeSettings, TrainingSettings
 from vidgram.training.step import GraphedStep, Model, Step
+from vidgram.training.vote import Vote, ending_scores
+
+TEACHER = "teacher.json"
 
 log = logging.getLogger(__name__)
+
+
+def training_size(dataset: Dataset, settings: TrainingSettings, scale: int | None) -> int:
+    """How many leading sentences are left of a scale, or of all, once some are held out."""
+    scale = scale or len(dataset)
+    if scale > len(dataset):
+        raise InputError(f"This scale needs {scale:,} sentences, and the corpus has {len(dataset):,}.")
+    return max(1, scale - math.ceil(scale * settings.held_out))
 
 
 def train(
@@ -38,28 +54,40 @@ def train(
     matcher: MatcherSettings | None = None,
     clips: Sequence[ClipSource] = (),
     phrases: Path | None = None,
+    teachers: Sequence[Path] = (),
 ) -> None:
     """Train on the leading `sentences` of `dataset`, resuming from a checkpoint in `output` if there is one.
 
-    The vocabulary is counted on the whole dataset, so that one serves every scale.
+    The vocabulary is counted on the whole dataset, so that one serves every scale. `teachers` are the folders
+    that `train_teacher` wrote for these settings.
     """
-    sentences = sentences or len(dataset)
-    if sentences > len(dataset):
-        raise InputError(f"This scale needs {sentences:,} sentences, and the corpus has {len(dataset):,}.")
+    if len(teachers) != settings.focus.teachers:
+        raise ValueError(f"These settings need {settings.focus.teachers} teachers, not {len(teachers)}.")
+    sentences = training_size(dataset, settings, sentences)
     tune_process()
     hardware = choose(compute.device, compute.precision)
     vocabulary = Vocabulary.commonest(dataset.counts, settings.grammar.vocabulary_size)
+    taught = [read_record(folder / TEACHER, "teacher", RUN_VERSION) for folder in teachers]
     identity = {
         "settings": settings.model_dump(),
         "matcher": matcher and matcher.model_dump(),
         "seed": seed,
         "sentences": sentences,
         "data_digest": digest([dataset.digest(sentences), vocabulary.words, [source.digest for source in clips]]),
+        "teachers": [teacher["digest"] for teacher in taught],
     }
+    count, vote = sentences, None
+    if teachers:
+        count = min(sentences, settings.focus.sentences)
+        vote = Vote(dataset, count, teachers, ending_scores(dataset, vocabulary, sentences), settings.focus)
+    if settings.shuffled_videos:
+        clips = [ShuffledClips(source, count, seed) for source in clips]
+    weights = settings.grammar.language_model
+    embedder = SentenceEmbedder(weights, hardware) if weights else None
 
     # The grammar is built first, so that all three models start from the same one for a seed.
     torch.manual_seed(seed)
-    model = Model(CompoundPCFG(len(vocabulary), settings.grammar))
+    model = Model(CompoundPCFG(len(vocabulary), settings.grammar, embedder.width if embedder else 0))
     if matcher:
         context = SpanContext(
             words=dataset.words,
@@ -70,18 +98,33 @@ def train(
             phrases=phrases,
         )
         model.matcher = Matcher(matcher, context, [source.width for source in clips])
-    step = Step(model.to(hardware.device), settings, hardware.products)
+    # Batches by length are made once, and the loop shuffles them whole.
+    ready = batches_by_length(dataset, count, settings.batch_size, seed) if settings.batches == "by-length" else []
+    shuffled = settings.model_copy(update={"batch_size": 1}) if ready else settings
+    step = Step(model.to(hardware.device), shuffled, hardware.products)
     graphed = hardware.device.type == "cuda" and compute.cuda_graphs
     take_step = GraphedStep(step) if graphed else step
-    batcher = Batcher(dataset, vocabulary, hardware.device, padded=graphed, matcher=model.matcher, clips=clips)
+    batcher = Batcher(
+        dataset,
+        vocabulary,
+        hardware.device,
+        padded=graphed,
+        matcher=model.matcher,
+        clips=clips,
+        embedder=embedder,
+        vote=vote,
+    )
     parameters = sum(parameter.numel() for parameter in model.parameters())
-    log.info("Training %d parameters on %d sentences: %s", parameters, sentences, hardware.describe())
+    log.info("Training %d parameters on %d sentences: %s", parameters, count, hardware.describe())
+
+    def learn(items: np.ndarray) -> None:
+        take_step(batcher(ready[items[0]] if ready else items))
 
     with sole_trainer(output):
         progress = run_epochs(
-            lambda indices: take_step(batcher(indices)),
+            learn,
             step,
-            sentences=sentences,
+            sentences=len(ready) or count,
             seed=seed,
             checkpoint=output / CHECKPOINT,
             digest=digest([identity, compute.precision]),
@@ -89,6 +132,8 @@ def train(
             machine=hardware.describe(),
         )
         record = identity | {"parameters": parameters, "versions": versions()} | hardware.describe()
+        record |= assess(Parser(model.grammar.eval(), vocabulary, language, hardware), dataset, sentences)
+        record["teachers_seconds"] = sum(teacher["seconds"] for teacher in taught)
         # The grammar's description goes first and returns last, so old and new files never pass for one run.
         (output / GRAMMAR).unlink(missing_ok=True)
         write_record(output / "run.json", "run", RUN_VERSION, record | asdict(progress))

@@ -30,9 +30,9 @@ class Model(nn.Module):
 
     def forward(self, batch: Batch, products: torch.dtype) -> Losses:
         """z is a sample in training mode, and the posterior's mean otherwise."""
-        posterior = self.grammar.posterior(batch.words, batch.lengths, batch.layout, products)
+        posterior = self.grammar.infer(batch.words, batch.lengths, batch.layout, products, batch.embeddings)
         z = posterior.sample() if self.training else posterior.mean
-        chart = inside(self.grammar.rules(batch.words, z, products), batch.lengths, batch.layout)
+        chart = inside(self.grammar.rules(batch.words, z, products), batch.lengths, batch.layout, batch.focus)
         if self.matcher is None or batch.counted is None:
             return Losses(-chart.log_likelihood, posterior.kl(), torch.zeros_like(chart.log_likelihood))
         spans = Spans(batch.layout, batch.counted, batch.lengths)

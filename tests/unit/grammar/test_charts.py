@@ -105,7 +105,9 @@ def test_a_uniform_grammar_counts_catalan_many_trees():
 def test_float32_holds_for_long_sentences_and_sharp_grammars(spread):
     lengths = [39, 20, 2]
     exact = random_rules(1, lengths, n=8, p=12, spread=spread)
-    rules = Rules(**{name: part.detach().float().requires_grad_() for name, part in vars(exact).items()})
+    rules = Rules(
+        **{name: part.detach().float().requires_grad_() for name, part in vars(exact).items() if name != "shared"}
+    )
     rules = replace(rules, emissions=rules.emissions - 200)
     chart = inside(rules, torch.tensor(lengths), Layout(lengths))
     marginals = chart.span_marginals(39)
@@ -149,3 +151,23 @@ def test_the_default_size_is_the_papers():
     with torch.device("meta"):
         grammar = CompoundPCFG(20_001, GrammarSettings())
     assert sum(parameter.numel() for parameter in grammar.parameters()) == 23_036_259
+
+
+@pytest.mark.parametrize("length", [2, 3, 4])
+def test_focus_raises_each_tree_by_its_spans(length):
+    rules, layout = random_rules(3, [length]), Layout([length])
+    focus = torch.randn(sum(layout.sizes), dtype=torch.float64)
+    table = layout.unpack(focus)[0]
+    scores = [score + sum(table[span[:2]].item() for span in spans) for score, spans, _ in every_tree(rules, length)]
+    found = inside(rules, torch.tensor([length]), layout, focus).log_likelihood
+    assert found.item() == pytest.approx(np.logaddexp.reduce(scores))
+
+
+def test_a_grammar_without_z_equals_the_plain_version():
+    grammar = small_grammar(settings=GrammarSettings(nonterminals=4, preterminals=6, symbol_size=12, latent_size=0))
+    lengths = [7, 5, 2]
+    batch = make_batch(torch.randint(30, (3, 7)), lengths)
+    losses = Model(grammar)(batch, torch.float64)
+    expected = -plain.log_likelihood(grammar, batch.words, batch.lengths, torch.zeros(3, 0, dtype=torch.float64))
+    assert_close((losses.reconstruction, losses.kl), (expected, 0 * expected))
+    assert_close(gradients(losses.reconstruction.sum(), grammar), gradients(expected.sum(), grammar))

@@ -1,16 +1,22 @@
 import math
+from collections import Counter
 
 import nltk
+import numpy as np
 import pytest
+import spacy
 import torch
 
 import vidgram
-from tests.models import WORDS, small_grammar
+from tests.models import SMALL, WORDS, small_grammar
+from vidgram.baselines import baseline_trees
 from vidgram.corpus.vocabulary import Vocabulary
 from vidgram.errors import InputError
 from vidgram.grammar import plain
-from vidgram.grammar.parser import MAX_WORDS
+from vidgram.grammar.compound import CompoundPCFG
+from vidgram.grammar.parser import MAX_WORDS, Parser
 from vidgram.grammar.saved import save_grammar
+from vidgram.hardware import choose
 
 DECODERS = pytest.mark.parametrize("decoder", ["viterbi", "minimum-risk"])
 
@@ -77,3 +83,75 @@ def test_a_damaged_or_newer_grammar_is_refused(folder, name, damage, message):
     (folder / name).write_bytes(damage((folder / name).read_bytes()))
     with pytest.raises(InputError, match=message):
         vidgram.load(folder)
+
+
+def test_span_marginals_equal_the_plain_version(parser):
+    words, lengths = torch.tensor([[4, 7, 1, 9, 2]]), torch.tensor([5])
+    probes = torch.zeros(1, 6, 6, 4, requires_grad=True)
+    z = plain.posterior(parser.grammar, words, lengths).mean
+    plain.log_likelihood(parser.grammar, words, lengths, z, probes).backward()
+    _, found, flat = parser.span_marginals([WORDS[:9], ["w4", "w7", "w1", "w9", "w2"], ["w1"]])
+    assert found == pytest.approx(probes.grad[0].sum(2).numpy(), abs=1e-5)
+    assert flat.tolist() == [[0, 0], [0, 0]]
+
+
+@pytest.mark.parametrize(("bonus", "side"), [(9, "right"), (-9, "left")])
+def test_a_large_edge_bonus_gives_the_one_sided_tree(parser, bonus, side):
+    (tree,), (expected,) = (
+        parser.parse([WORDS[:8]], "minimum-risk", right_edge_bonus=bonus),
+        baseline_trees(side, [WORDS[:8]]),
+    )
+    assert {span[:2] for span in tree.spans} == {span[:2] for span in expected.spans}
+    with pytest.raises(InputError, match="needs the decoder minimum-risk"):
+        parser.parse([WORDS[:8]], right_edge_bonus=bonus)
+
+
+@pytest.mark.parametrize("given", ["w1 w2", ["w1", "w2"]])
+def test_a_string_is_not_taken_for_a_list_of_letters(parser, given):
+    with pytest.raises(InputError, match="each a list of words"):
+        parser.parse(given)
+
+
+def hand_set(children):
+    """N0 expands to the symbols `children`. T0, symbol 1, says `a` and T1, symbol 2, says `b`."""
+    sizes = {"nonterminals": 1, "preterminals": 2, "symbol_size": 2, "latent_size": 0}
+    grammar = CompoundPCFG(3, SMALL.model_copy(update=sizes)).requires_grad_(False)
+    for parameter in grammar.parameters():
+        parameter.zero_()
+    grammar.binary.bias.view(3, 3)[children] = 50
+    grammar.symbol["preterminal"] += torch.eye(2)
+    grammar.emission.input.weight += torch.eye(2)
+    grammar.emission.output.weight[1:] = 50 * torch.eye(2)
+    return Parser(grammar, Vocabulary(["<unknown>", "a", "b"]), "en", choose("cpu", "float32"))
+
+
+def test_case_23_a_grammar_of_one_string_says_it_and_a_recursive_one_is_capped():
+    assert {tree.brackets() for tree in hand_set((1, 2)).sample(20, max_words=2)} == {"(N0 (T0 a) (T1 b))"}
+    with pytest.raises(InputError, match="3 words or fewer"):
+        hand_set((1, 0)).sample(max_words=3)
+
+
+def test_samples_come_as_often_as_their_probabilities_say():
+    torch.manual_seed(2)
+    grammar = CompoundPCFG(2, SMALL.model_copy(update={"latent_size": 0, "nonterminals": 2})).requires_grad_(False)
+    parser = Parser(grammar, Vocabulary(["a", "b"]), "en", choose("cpu", "float32"))
+    trees = parser.sample(2000, seed=0, max_words=3)
+    counts = Counter(tree.words for tree in trees)
+    odds = np.exp(parser.log_probabilities(list(counts)))
+    assert len(counts) == 12
+    assert np.array(list(counts.values())) / 2000 == pytest.approx(odds / odds.sum(), abs=0.025)
+    assert trees[:5] == parser.sample(5, seed=0, max_words=3)
+    assert all(nltk.Tree.fromstring(tree.brackets()).leaves() == list(tree.words) for tree in trees[:50])
+
+
+def test_the_spacy_component_puts_each_sentences_phrases_on_the_doc(folder, tmp_path):
+    pipeline = spacy.blank("en")
+    pipeline.add_pipe("sentencizer")
+    pipeline.add_pipe("vidgram", config={"grammar": str(folder)})
+    pipeline.to_disk(tmp_path / "pipeline")
+    doc, empty = spacy.load(tmp_path / "pipeline").pipe(["W1, w2 w3! Yes. (w4 w5)", ""])
+    first, second = vidgram.load(folder).parse([["w1", "w2", "w3"], ["w4", "w5"]])
+    inner = {(0, 2): "W1, w2", (1, 3): "w2 w3"}[first.spans[1][:2]]
+    expected = zip(["W1, w2 w3", inner, "w4 w5"], [span.label for span in first.spans + second.spans], strict=True)
+    assert [(span.text, span.label_) for span in doc.spans["constituents"]] == list(expected)
+    assert not empty.spans["constituents"]

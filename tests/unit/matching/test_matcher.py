@@ -88,6 +88,17 @@ def test_loss_and_gradients_with_sentences_of_different_lengths(parts, recipe, s
     assert_close(gradients(ours.sum(), model), gradients(expected.sum(), model))
 
 
+def test_many_spans_in_pieces_give_the_same_loss_and_gradients(monkeypatch):
+    model = Model(small_grammar(), small_matcher(MMC, [3, 5])).eval()
+    clips = [torch.randn(4, 8, width, dtype=torch.float64) for width in (3, 5)]
+    batch = make_batch(torch.randint(30, (4, 9)), [9, 8, 5, 2], None, model.matcher, clips)
+    expected = span_by_span(model, batch)
+    monkeypatch.setattr("vidgram.matching.matcher._KEPT_SPANS", 8)
+    monkeypatch.setattr("vidgram.matching.matcher._PIECE_SPANS", 7)
+    ours = model(batch, torch.float64).matching
+    assert_close((ours, gradients(ours.sum(), model)), (expected, gradients(expected.sum(), model)))
+
+
 def test_one_sampled_negative_averages_to_the_expectation_of_equation_12():
     torch.manual_seed(0)
     layout, lengths = Layout([4, 4, 4]), torch.tensor([4, 3, 2])

@@ -1,0 +1,187 @@
+"""The recipe `best`, and the controls."""
+
+import json
+import logging
+import math
+import signal
+
+import numpy as np
+import pytest
+import torch
+from safetensors.torch import load_file
+
+import vidgram
+from tests.models import PTC, SMALL, SMALL_MATCHING, WORDS, RandomClips, random_dataset
+from tests.unit.training.test_run import record, signal_in_step
+from vidgram.baselines import baseline_trees
+from vidgram.cli import main
+from vidgram.corpus.dataset import Dataset, build_dataset
+from vidgram.corpus.sentences import Sentence
+from vidgram.corpus.vocabulary import Vocabulary
+from vidgram.errors import InputError
+from vidgram.grammar.language_model import SentenceEmbedder
+from vidgram.hardware import choose
+from vidgram.training.assessment import branching
+from vidgram.training.batches import ShuffledClips, batches_by_length, words_of
+from vidgram.training.run import train
+from vidgram.training.settings import ComputeSettings, FocusSettings, TrainingSettings
+from vidgram.training.teachers import train_teacher
+from vidgram.training.vote import MARGINALS, Vote, ending_scores
+from vidgram.trees import Span, Tree
+
+COMPUTE = ComputeSettings(device="cpu", precision="float32")
+SIZES = {"nonterminals": 4, "preterminals": 6, "symbol_size": 12}
+
+
+def best(**changes):
+    return TrainingSettings(**{"recipe": "best", "grammar": SIZES, "batch_size": 8} | changes)
+
+
+def dataset_of(folder, *texts):
+    build_dataset([Sentence(str(i), "", None, None, tuple(text.split())) for i, text in enumerate(texts)], folder)
+    return Dataset(folder)
+
+
+@pytest.fixture(scope="module")
+def dataset(tmp_path_factory):
+    return random_dataset(tmp_path_factory.mktemp("data") / "dataset")
+
+
+@pytest.fixture(scope="module")
+def teachers(dataset, tmp_path_factory):
+    folders = [tmp_path_factory.mktemp("teacher") for _ in range(best().focus.teachers)]
+    for number, folder in enumerate(folders):
+        train_teacher(dataset, folder, best(), COMPUTE, number=number)
+    return folders
+
+
+def test_batches_by_length_hold_each_sentence_once(dataset):
+    batches = batches_by_length(dataset, 45, 4, seed=1)
+    assert sorted(np.concatenate(batches)) == list(range(45))
+    assert (np.diff(dataset.lengths(np.concatenate(batches))) >= 0).all()
+
+
+def test_ending_scores_by_hand(tmp_path):
+    dataset = dataset_of(tmp_path / "d", *["the pan", "pan the pan"] * 4)
+    scores = ending_scores(dataset, Vocabulary.commonest(dataset.counts, 9), 8)
+    # 8 of 20 words end a sentence: none of the 8 `the`, and 8 of the 12 `pan`.
+    assert scores == pytest.approx([math.log(4 / 18 / 0.4), math.log(12 / 22 / 0.4)])
+
+
+@pytest.mark.parametrize(
+    ("settings", "span"),
+    [
+        ({}, [0, 2]),
+        ({"right_edge_bonus": 0.1}, [0, 2]),
+        ({"right_edge_bonus": 0.3}, [1, 3]),
+        ({"ending_weight": 0.3}, [1, 3]),
+        ({"ending_weight": 0.3, "right_edge_bonus": -0.2}, [0, 2]),
+    ],
+)
+def test_the_vote_weighs_mean_marginals_against_the_priors(tmp_path, settings, span):
+    dataset, folders = dataset_of(tmp_path / "d", "a b c"), [tmp_path / "first", tmp_path / "second"]
+    for folder, left in zip(folders, (0.9, 0.3), strict=True):
+        table = np.zeros((4, 4))
+        table[0, 2], table[1, 3], table[0, 3] = left, 1 - left, 1
+        folder.mkdir()
+        np.save(folder / MARGINALS, table.ravel())
+    vote = Vote(dataset, 1, folders, np.array([0.0, -1.0, 0.0]), FocusSettings(**settings))
+    assert vote.trees[0].tolist() == [[0, 3], span]
+
+
+def test_a_teacher_stores_its_own_marginals(dataset, teachers):
+    tables = vidgram.load(teachers[1], precision="float32").span_marginals(words_of(dataset, range(len(dataset))))
+    assert np.load(teachers[1] / MARGINALS) == pytest.approx(np.concatenate(tables, None), abs=1e-3)
+
+
+@pytest.mark.parametrize(("bonus", "side"), [(9, "right"), (-9, "left")])
+def test_a_grammar_follows_the_vote_and_a_collapse_is_named(dataset, teachers, tmp_path, caplog, bonus, side):
+    settings = best(epochs=8, learning_rate=0.03, focus={"right_edge_bonus": bonus, "strength": 4})
+    with caplog.at_level(logging.WARNING):
+        train(dataset, tmp_path, settings, COMPUTE, seed=1, teachers=teachers)
+    assert record(tmp_path)[f"{side}_branching"] > 90
+    assert f"those of {side}-branching" in caplog.text
+
+
+def test_branching_counts_shared_spans():
+    mixed = Tree(tuple("abcd"), (Span(0, 4), Span(0, 2), Span(2, 4)))
+    trees = [mixed, *baseline_trees("right", ["abcd"])]
+    assert branching(trees) == {"left_branching": 25, "right_branching": 75}
+
+
+def test_the_command_does_every_stage_resumes_and_leaves_one_grammar(dataset, tmp_path, monkeypatch, capsys):
+    text = tmp_path / "text.txt"
+    text.write_text("".join(" ".join(words) + "\n" for words in words_of(dataset, range(len(dataset)))))
+    small = [f"--set=grammar.{key}={value}" for key, value in SIZES.items()]
+
+    def command(folder):
+        main(["train", str(text), "-o", str(tmp_path / folder), "--recipe", "best", "--tokenized", *small])
+        return (tmp_path / folder / "grammar.safetensors").read_bytes()
+
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        signal_in_step(patch.setattr, 3, signal.SIGTERM)
+        command("stopped")
+    assert command("stopped") == command("whole")
+    assert capsys.readouterr().err.count("is trained already") == 1
+    assert {path.name for path in (tmp_path / "stopped").iterdir()} - {".lock"} == {
+        "grammar.json",
+        "grammar.safetensors",
+        "run.json",
+    }
+    assert record(tmp_path / "whole")["teachers_seconds"] > 0
+
+
+def test_case_21_held_out_sentences_are_scored_and_never_trained_on(tmp_path):
+    dataset, settings = random_dataset(tmp_path / "d", 20), TrainingSettings(grammar=SMALL)
+    train(dataset, tmp_path / "held", settings.model_copy(update={"held_out": 0.25}), COMPUTE, seed=1)
+    train(dataset, tmp_path / "scale", settings, COMPUTE, seed=1, sentences=15)
+    train(dataset, tmp_path / "all", settings, COMPUTE, seed=1)
+    held, scale = ((tmp_path / name / "grammar.safetensors").read_bytes() for name in ("held", "scale"))
+    assert held == scale
+    unseen = words_of(dataset, range(15, 20))
+    nats = -sum(vidgram.load(tmp_path / "held", precision="float32").log_probabilities(unseen)) / sum(map(len, unseen))
+    assert record(tmp_path / "held")["held_out_nats_per_word"] == pytest.approx(nats, abs=1e-3)
+    assert "held_out_nats_per_word" not in record(tmp_path / "all")
+
+
+def test_shuffled_videos_keep_the_clips_and_change_their_sentences(dataset, tmp_path):
+    clips, rows = RandomClips(len(dataset), 3), np.arange(40)
+    dealt = ShuffledClips(clips, 40, seed=1)[rows][:, 0, 0]
+    assert sorted(dealt) == sorted(clips[rows][:, 0, 0])
+    assert (dealt == clips[rows][:, 0, 0]).mean() < 0.2
+    for shuffled in (False, True):
+        settings = TrainingSettings(grammar=SMALL, matching=SMALL_MATCHING, shuffled_videos=shuffled)
+        train(dataset, tmp_path / str(shuffled), settings, COMPUTE, seed=1, matcher=PTC, clips=[clips])
+    assert record(tmp_path / "True")["curve"][0]["matching"] != record(tmp_path / "False")["curve"][0]["matching"]
+
+
+@pytest.fixture
+def language_model(tmp_path):
+    import transformers
+
+    vocabulary = {word: index for index, word in enumerate(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "okra", *WORDS])}
+    sizes = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 8}
+    torch.manual_seed(0)
+    transformers.BertModel(transformers.BertConfig(vocab_size=40, **sizes)).save_pretrained(tmp_path / "bert")
+    transformers.BertTokenizer(vocab=vocabulary).save_pretrained(tmp_path / "bert")
+    return str(tmp_path / "bert")
+
+
+def test_an_embedding_is_the_mean_of_its_own_states(language_model):
+    embedder = SentenceEmbedder(language_model, choose("cpu", "float32"))
+    alone = embedder.model(**embedder.tokenizer("w1 w2", return_tensors="pt")).last_hidden_state.mean(1)
+    torch.testing.assert_close(embedder([["w1", "w2"], WORDS[:9]])[:1], alone)
+
+
+def test_lc_pcfg_reads_the_language_model_and_does_not_store_it(dataset, tmp_path, language_model):
+    settings = TrainingSettings(grammar=SIZES | {"language_model": language_model})
+    train(dataset, tmp_path / "lc", settings, COMPUTE, seed=1)
+    parts = {name.split(".")[0] for name in load_file(tmp_path / "lc/grammar.safetensors")}
+    assert parts == {"symbol", "from_embedding", "root", "binary", "emission"}
+    # The grammar knows neither word, and the language model knows one.
+    okra, kale = vidgram.load(tmp_path / "lc", precision="float32").log_probabilities([["w1", "okra"], ["w1", "kale"]])
+    assert okra != kale
+    description = tmp_path / "lc/grammar.json"
+    description.write_text(description.read_text().replace(json.dumps(language_model), json.dumps(str(tmp_path))))
+    with pytest.raises(InputError, match="Cannot load the language model"):
+        vidgram.load(tmp_path / "lc")

@@ -1,0 +1,100 @@
+"""The difference in S-F1 between two systems, with an interval over both seeds and sentences."""
+
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from scipy import stats
+
+from vidgram.report.markup import MISSING, Cell, Grid
+from vidgram.report.provenance import describe_benchmark, notes
+from vidgram.report.results import Result, summarise
+from vidgram.report.rows import read_rows
+from vidgram.report.tables import VERSION, write_formats
+from vidgram.scoring import sentence_f1
+from vidgram.trees import read_trees
+
+CONFIDENCE = 0.95
+
+
+class Difference(NamedTuple):
+    """In points of S-F1."""
+
+    mean: float
+    low: float | None
+    high: float | None
+
+
+class Contrast(NamedTuple):
+    """The folders of two systems' runs, one for each seed, and the benchmarks on which to compare them."""
+
+    first: Sequence[str]
+    second: Sequence[str]
+    benchmarks: Sequence[str]
+
+
+def difference(first: np.ndarray, second: np.ndarray, *, fixed: tuple[bool, bool] = (False, False)) -> Difference:
+    """`first` less `second`, both (seeds, sentences) on the same sentences.
+
+    The variance is the sum of each system's over seeds and the paired one over sentences, and the degrees of freedom
+    are Satterthwaite's. A bootstrap over so few seeds would be too narrow. `fixed` marks a system that no seed changes.
+    Any other with one seed leaves its spread unknown, so there is no interval.
+    """
+    gaps = first.mean(0) - second.mean(0)
+    samples = [gaps, *(table.mean(1) for table, still in zip((first, second), fixed, strict=True) if not still)]
+    mean = float(gaps.mean())
+    if min(map(len, samples)) < 2:
+        return Difference(mean, None, None)
+    variances = np.array([sample.var(ddof=1) / len(sample) for sample in samples])
+    if not variances.any():
+        return Difference(mean, mean, mean)
+    freedom = variances.sum() ** 2 / (variances**2 / [len(sample) - 1 for sample in samples]).sum()
+    low, high = stats.t.interval(CONFIDENCE, freedom, mean, variances.sum() ** 0.5)
+    return Difference(mean, float(low), float(high))
+
+
+def write_differences(
+    contrasts: Sequence[Contrast], runs: Path, references: Path, csv: Path, markdown: Path, latex: Path
+) -> None:
+    """`runs` holds the runs' folders, and `references` a file of trees for each benchmark."""
+    trees = cache(lambda benchmark: list(read_trees(references / f"{benchmark}.trees")))
+
+    @cache
+    def scores(folder: str, benchmark: str, convention: str) -> list[float]:
+        return sentence_f1(trees(benchmark), read_trees(runs / folder / f"{benchmark}.trees"), convention)
+
+    results: list[Result] = []
+    benchmarks, blocks, records = {}, [], []
+    for *sides, names in contrasts:
+        first, second = (summarise(read_rows(runs / run / "summary.csv" for run in side))[0] for side in sides)
+        results += first, second
+        fixed = first.system in ("left", "right"), second.system in ("left", "right")
+        lines = []
+        for name in names:
+            benchmark = benchmarks[name] = describe_benchmark(name, [first, second], "differences")
+            tables = (np.array([scores(run, name, benchmark.convention) for run in side]) for side in sides)
+            gap = difference(*tables, fixed=fixed)
+            interval = MISSING if gap.low is None else f"{gap.low:+.1f} to {gap.high:+.1f}"
+            seeds = " and ".join(str(len(side)) for side in sides)
+            texts = _name(first), _name(second), benchmark.label, f"{gap.mean:+.1f}", interval, seeds
+            lines.append([Cell(text) for text in texts])
+            record: dict[str, object] = {"version": VERSION, "benchmark": name}
+            for role, result, side in zip(("of", "less"), (first, second), sides, strict=True):
+                record |= {f"{role}_{key}": getattr(result, key) for key in ("system", "corpus", "scale")}
+                record[f"{role}_n"] = len(side)
+            records.append(record | {key: value and round(value, 4) for key, value in gap._asdict().items()})
+        blocks.append(lines)
+    headings = ["System", "Less", "Benchmark", "S-F1", f"{CONFIDENCE:.0%} interval", "Seeds"]
+    method = (
+        "The interval is Student's, from each system's variance over seeds and the paired variance over sentences. "
+        "A trained system with one seed has none."
+    )
+    footnotes = [method, *notes(results, list(benchmarks.values()))]
+    grid = Grid("differences", "Differences between systems.", [("", text) for text in headings], 3, blocks, footnotes)
+    write_formats(grid, records, csv, markdown, latex)
+
+
+def _name(result: Result) -> str:
+    return f"{result.label} on {result.training_set}" if result.corpus else result.label

@@ -1,0 +1,59 @@
+"""Parse-focusing: teachers vote on a tree for each training sentence, and a new grammar is drawn towards it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from vidgram.corpus.dataset import Dataset
+from vidgram.corpus.vocabulary import Vocabulary
+from vidgram.grammar.decode import heaviest_tree, with_edge_bonus
+from vidgram.grammar.layout import Layout
+from vidgram.training.settings import FocusSettings
+
+MARGINALS = "marginals.npy"
+"""In a teacher's folder: the tables of `Parser.span_marginals` for the voted sentences, flattened and joined."""
+
+_SMOOTHING = 10
+"""How many times a word must be seen before its own endings count as much as the average."""
+
+
+def ending_scores(dataset: Dataset, vocabulary: Vocabulary, sentences: int) -> np.ndarray:
+    """For each of the dataset's words, the log of how much more often than the average word it ends a sentence.
+
+    What ends sentences ends phrases too, so `the` scores about -4 and `pan` about 1. It is counted on the
+    leading `sentences`, and needs no tree.
+    """
+    ids = np.array(vocabulary.encode(dataset.words))
+    ends = dataset.offsets[1 : sentences + 1]
+    seen, last = (
+        np.bincount(ids, np.bincount(tokens, minlength=len(ids)))
+        for tokens in (dataset.tokens[: ends[-1]], dataset.tokens[ends - 1])
+    )
+    average = sentences / ends[-1]
+    return np.log((last + _SMOOTHING * average) / (seen + _SMOOTHING) / average)[ids]
+
+
+class Vote:
+    """For each of the leading `sentences`, the tree with the largest sum of mean marginals and priors."""
+
+    def __init__(
+        self, dataset: Dataset, sentences: int, teachers: Sequence[Path], endings: np.ndarray, settings: FocusSettings
+    ) -> None:
+        marginals = sum(np.load(folder / MARGINALS).astype(np.float32) for folder in teachers) / len(teachers)
+        sides = dataset.lengths(np.arange(sentences)) + 1
+        self.strength = settings.strength
+        self.trees: list[np.ndarray] = []
+        for index, table in enumerate(np.split(marginals, (sides**2).cumsum()[:-1])):
+            weights = with_edge_bonus(table.reshape(sides[index], -1), settings.right_edge_bonus)
+            tokens = dataset.tokens[dataset.offsets[index] : dataset.offsets[index + 1]]
+            weights[:, 1:] += settings.ending_weight * endings[tokens]
+            self.trees.append(heaviest_tree(weights))
+
+    def focus(self, indices: np.ndarray, layout: Layout) -> np.ndarray:
+        """(spans,) for a batch: the strength at the spans of the voted trees, and 0 elsewhere."""
+        focus = np.zeros(sum(layout.sizes), np.float32)
+        for sentence, index in enumerate(indices.tolist()):
+            start, end = self.trees[index].T
+            focus[layout.host_span_row(end - start, start, sentence)] = self.strength
+        return focus
