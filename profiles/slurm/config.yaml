@@ -16,6 +16,12 @@ set-resources:
   train_punctuator: *gpu
   harvest_with_punctuator: *gpu
   parse_references: *gpu
+  train_comma: *gpu
+  score_retrieval: *gpu
+  encode_segments: *gpu
+  extract_regions: *gpu
+  encode_captions: *gpu
+  train_phrases: *gpu
 
 executor: slurm
 jobs: 200

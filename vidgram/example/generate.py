@@ -88,7 +88,12 @@ def _time_of(word: int) -> str:
 
 def _film(trees: list[Tree], path: Path, rng: random.Random) -> None:
     frames = np.concatenate([draw(stage(tree, len(tree.leaves()) * FRAMES_PER_WORD, rng)) for tree in trees])
-    source = ffmpeg.input("pipe:", format="rawvideo", pix_fmt="rgb24", s=f"{SIDE}x{SIDE}", framerate=FPS)
+    write_video(frames, path, FPS)
+
+
+def write_video(frames: np.ndarray, path: Path, fps: int) -> None:
+    """Encode what `draw` gave."""
+    source = ffmpeg.input("pipe:", format="rawvideo", pix_fmt="rgb24", s=f"{SIDE}x{SIDE}", framerate=fps)
     # One thread, because x264's output depends on how many it has.
     command = source.output(f"file:{path}", vcodec="libx264", pix_fmt="yuv420p", preset="ultrafast", crf=14, threads=1)
     try:

@@ -50,6 +50,11 @@ class Figure:
     colour: np.ndarray
     """(frames, 3), RGB in [0, 255]."""
 
+    @property
+    def outlines(self) -> np.ndarray:
+        """(frames, corners), complex, in pixels."""
+        return self.centre[:, None] + self.radius[:, None] * _OUTLINES[self.shape]
+
 
 def stage(derivation: Tree, frames: int, rng: random.Random) -> list[Figure]:
     """The figures of one sentence, the main clause's subject first. What the words leave open is drawn."""
@@ -59,7 +64,7 @@ def stage(derivation: Tree, frames: int, rng: random.Random) -> list[Figure]:
     figures = []
     for clause, x in zip(clauses, np.arange(0.5, len(clauses)) * SIDE / len(clauses), strict=True):
         place = complex(x + rng.uniform(-4, 4), SIDE / 2 + rng.uniform(-5, 5))
-        figures += _stage_clause(clause, place, time, rng)
+        figures += stage_clause(clause, place, time, rng)
     return figures
 
 
@@ -69,9 +74,8 @@ def draw(figures: list[Figure]) -> np.ndarray:
     pictures = [Image.new("RGB", (SIDE, SIDE)) for _ in range(frames)]
     pens = [ImageDraw.Draw(picture) for picture in pictures]
     for figure in reversed(figures):
-        outlines = figure.centre[:, None] + figure.radius[:, None] * _OUTLINES[figure.shape]
         colours = map(tuple, figure.colour.astype(int).tolist())
-        for pen, points, colour in zip(pens, outlines.view(float).round().tolist(), colours, strict=True):
+        for pen, points, colour in zip(pens, figure.outlines.view(float).round().tolist(), colours, strict=True):
             if figure.shape == "ring":
                 pen.line(points + points[:2], fill=colour, width=2)
             else:
@@ -79,7 +83,8 @@ def draw(figures: list[Figure]) -> np.ndarray:
     return np.frombuffer(b"".join(picture.tobytes() for picture in pictures), np.uint8).reshape(frames, SIDE, SIDE, 3)
 
 
-def _stage_clause(clause: Tree, place: complex, time: np.ndarray, rng: random.Random) -> list[Figure]:
+def stage_clause(clause: Tree, place: complex, time: np.ndarray, rng: random.Random) -> list[Figure]:
+    """The figures of one clause around `place`. `time` runs from 0 to 1 over the frames."""
     (predicate,) = _children(clause, "VP")
     things = [_introduce(phrase, place, time, rng) for phrase in _children([*clause, *predicate], "NP")]
     actor, verb = things[0][0], predicate[0][0]

@@ -11,6 +11,9 @@ BENCHMARKS = ("descriptions", "instructions")
 PARTS = ("README.txt", "subtitles", "transcripts", "videos", *(f"references/{name}.trees" for name in BENCHMARKS))
 """All that the generator writes."""
 CORPUS = "shapes"
+CROWDS = f"{FOLDER}/crowds"
+"""Where the workflow writes the example for grounding."""
+CROWD_PARTS = ("README.txt", "captions.json", "segments.pkl", "boxes.pkl", "videos")
 
 
 class ExampleSettings(Settings):

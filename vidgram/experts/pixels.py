@@ -15,6 +15,12 @@ def centre_square(clips: Tensor, side: int, share: float = 1.0) -> Tensor:
     return frames[..., top : top + side, left : left + side].unflatten(0, clips.shape[:2])
 
 
+def squash(clips: Tensor, side: int) -> Tensor:
+    """All of each frame in `side` x `side` pixels, whatever its proportions."""
+    frames = F.interpolate(clips.flatten(0, 1), side, mode="bilinear", antialias=True)
+    return frames.unflatten(0, clips.shape[:2])
+
+
 def standardise(clips: Tensor, mean: Sequence[float], deviation: Sequence[float]) -> Tensor:
     return (clips - clips.new_tensor(mean)[:, None, None]) / clips.new_tensor(deviation)[:, None, None]
 

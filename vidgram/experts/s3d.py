@@ -7,8 +7,8 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from vidgram.experts.checkpoints import load_checkpoint
-from vidgram.experts.pixels import centre_square
-from vidgram.video.encoders import Encoder
+from vidgram.experts.pixels import centre_square, squash
+from vidgram.video.encoders import Encoder, GridEncoder
 from vidgram.video.settings import EncoderSettings
 
 _Triple = tuple[int, int, int]
@@ -36,6 +36,10 @@ class S3D(nn.Module):
 
     def grid(self, video: Tensor) -> Tensor:
         """`mixed_5c` before pooling: (batch, 1024, 2, 7, 7) for 16 frames of 224 x 224."""
+        return self.mixed_5c(self.trunk(video))
+
+    def trunk(self, video: Tensor) -> Tensor:
+        """`mixed_5b`: the same grid before the last block, with 832 channels."""
         # The even kernel adds a position to each axis, and the first is dropped.
         x = self.conv1(_space_to_depth(video))[:, :, 1:, 1:, 1:]
         x = self.gating(self.conv_2c(self.conv_2b(_pool(x, (1, 3, 3), (1, 2, 2)))))
@@ -43,7 +47,7 @@ class S3D(nn.Module):
         x = _pool(x, (3, 3, 3), (2, 2, 2))
         for block in (self.mixed_4b, self.mixed_4c, self.mixed_4d, self.mixed_4e, self.mixed_4f):
             x = block(x)
-        return self.mixed_5c(self.mixed_5b(_pool(x, (2, 2, 2), (2, 2, 2))))
+        return self.mixed_5b(_pool(x, (2, 2, 2), (2, 2, 2)))
 
     def forward(self, video: Tensor) -> Tensor:
         """(batch, 1024): the grid's mean. `fc` takes it to the space of the text tower."""
@@ -64,6 +68,17 @@ class MilNceVideo(Encoder):
     def forward(self, clips: Tensor) -> Tensor:
         pooled = self.network(clips)
         return self.network.fc(pooled) if self.settings.layer == "embedding" else pooled
+
+
+class MilNceGrid(MilNceVideo, GridEncoder):
+    """CoMMA's regions: the network's last grid, or with `layer: mixed_5b` the one before it."""
+
+    def prepare(self, clips: Tensor) -> Tensor:
+        return squash(clips, self.settings.size or 224).transpose(1, 2)
+
+    def forward(self, clips: Tensor) -> Tensor:
+        layer = self.network.trunk if self.settings.layer == "mixed_5b" else self.network.grid
+        return layer(clips).movedim(1, -1)
 
 
 def _space_to_depth(video: Tensor) -> Tensor:

@@ -4,6 +4,7 @@ import json
 import logging
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any, ClassVar, Protocol
 
 import torch
 from safetensors import SafetensorError, safe_open
@@ -11,11 +12,31 @@ from safetensors.torch import save_file
 
 from vidgram.errors import InputError
 from vidgram.files import atomic
-from vidgram.training.step import Step
 
 VERSION = 1
 
 log = logging.getLogger(__name__)
+
+
+class Learner(Protocol):
+    """What the loop and its checkpoints need of a model in training."""
+
+    TOTALS: ClassVar[tuple[Any, ...]]
+    """The names of `totals`."""
+
+    @property
+    def model(self) -> torch.nn.Module: ...
+
+    @property
+    def optimiser(self) -> torch.optim.Optimizer: ...
+
+    @property
+    def totals(self) -> torch.Tensor:
+        """Sums over the steps since the last point of the learning curve."""
+
+    @property
+    def settings(self) -> Any:
+        """With `batch_size` and `epochs`."""
 
 
 @dataclass
@@ -28,7 +49,7 @@ class Progress:
     """The hardware of each attempt, since a cluster may resume a run on another kind of node."""
 
 
-def save_checkpoint(path: Path, digest: str, step: Step, progress: Progress) -> None:
+def save_checkpoint(path: Path, digest: str, step: Learner, progress: Progress) -> None:
     """`digest` identifies the settings and data. With the seed, the step number gives the place in the data."""
     tensors = {f"model/{name}": tensor for name, tensor in step.model.state_dict().items()}
     for index, moments in step.optimiser.state_dict()["state"].items():
@@ -44,7 +65,7 @@ def save_checkpoint(path: Path, digest: str, step: Step, progress: Progress) -> 
         raise InputError(f"Cannot write {path}: {error}. Any earlier checkpoint is intact.") from error
 
 
-def restore_checkpoint(path: Path, digest: str, step: Step) -> Progress:
+def restore_checkpoint(path: Path, digest: str, step: Learner) -> Progress:
     """Load `path` into `step` if it belongs to this run, and say how far the run has come."""
     if not path.exists():
         return Progress()

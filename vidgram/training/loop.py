@@ -14,22 +14,35 @@ from tqdm import tqdm
 
 from vidgram.errors import InputError
 from vidgram.training.batches import epoch_order
-from vidgram.training.checkpoints import Progress, restore_checkpoint, save_checkpoint
-from vidgram.training.step import Step
+from vidgram.training.checkpoints import Learner, Progress, restore_checkpoint, save_checkpoint
 
 CURVE_POINTS = 100
 LOG_SECONDS = 30
 
 log = logging.getLogger(__name__)
 
+Summary = Callable[[dict[str, float]], tuple[dict[str, float], str]]
+"""From a learner's totals to a point of the learning curve, and its line in the log."""
+
 
 class Interrupted(InputError):
     """Training was asked to stop, and has saved its state."""
 
 
+def _summarise_grammar(totals: dict[str, float]) -> tuple[dict[str, float], str]:
+    point = {
+        "nats_per_word": (totals["reconstruction"] + totals["kl"]) / totals["words"],
+        "kl": totals["kl"] / totals["sentences"],
+        "matching": totals["matching"] / totals["sentences"],
+        "gradient_norm": totals["gradient_norm"] / totals["steps"],
+    }
+    line = "{nats_per_word:.3f} nats a word, KL {kl:.2f}" + (", matching {matching:.3f}" if point["matching"] else "")
+    return point, line.format_map(point)
+
+
 def run_epochs(
     learn: Callable[[np.ndarray], None],
-    step: Step,
+    step: Learner,
     *,
     sentences: int,
     seed: int,
@@ -37,6 +50,7 @@ def run_epochs(
     digest: str,
     checkpoint_every: int,
     machine: dict[str, str | int],
+    summarise: Summary = _summarise_grammar,
 ) -> Progress:
     """Call `learn`, which drives `step`, with the sentence numbers of each batch that is still to do."""
     size, progress = step.settings.batch_size, restore_checkpoint(checkpoint, digest, step)
@@ -56,7 +70,7 @@ def run_epochs(
                 progress.steps, progress.seconds = progress.steps + 1, time.monotonic() - began
                 bar.update()
                 if progress.steps % report_every == 0 or progress.steps == total:
-                    _add_curve_point(step, progress, total)
+                    _add_curve_point(step, progress, total, summarise)
                 stopping = stop.is_set()
                 if progress.steps < total and (stopping or progress.steps % checkpoint_every == 0):
                     _read_totals(step, progress)
@@ -68,33 +82,24 @@ def run_epochs(
     return progress
 
 
-def _read_totals(step: Step, progress: Progress) -> dict[str, float]:
+def _read_totals(step: Learner, progress: Progress) -> dict[str, float]:
     totals = dict(zip(step.TOTALS, step.totals.tolist(), strict=True))
     if broken := [name for name, value in totals.items() if not math.isfinite(value)]:
         raise InputError(
-            f"The loss is not finite by step {progress.steps} ({', '.join(broken)}), so no grammar was saved. "
+            f"The loss is not finite by step {progress.steps} ({', '.join(broken)}), so no model was saved. "
             "Check any features for NaN, or lower the learning rate."
         )
     return totals
 
 
-def _add_curve_point(step: Step, progress: Progress, total: int) -> None:
-    totals = _read_totals(step, progress)
+def _add_curve_point(step: Learner, progress: Progress, total: int, summarise: Summary) -> None:
+    point, line = summarise(_read_totals(step, progress))
     step.totals.zero_()
-    point = {
-        "step": progress.steps,
-        "seconds": progress.seconds,
-        "nats_per_word": (totals["reconstruction"] + totals["kl"]) / totals["words"],
-        "kl": totals["kl"] / totals["sentences"],
-        "matching": totals["matching"] / totals["sentences"],
-        "gradient_norm": totals["gradient_norm"] / totals["steps"],
-    }
     earlier = progress.curve[-1]["seconds"] if progress.curve else 0
-    progress.curve.append(point)
+    progress.curve.append({"step": progress.steps, "seconds": progress.seconds} | point)
     if progress.steps < total and earlier // LOG_SECONDS == progress.seconds // LOG_SECONDS:
         return
-    message = "step %(step)d/%(total)d, %(seconds).0f s: %(nats_per_word).3f nats a word, KL %(kl).2f"
-    log.info(message + (", matching %(matching).3f" if point["matching"] else ""), point | {"total": total})
+    log.info("step %d/%d, %.0f s: %s", progress.steps, total, progress.seconds, line)
 
 
 @contextmanager

@@ -91,8 +91,12 @@ def _batches(video: Path, duration: float, encoders: Sequence[Encoder], decoding
         for number, frame in enumerate(frames):
             for index, collector in collectors.items():
                 for pixels in collector.take(number, frame):
-                    clips = torch.from_numpy(pixels / np.float32(255)).permute(0, 1, 4, 2, 3)
-                    yield Batch(video, index, encoders[index].prepare(clips))
+                    yield Batch(video, index, encoders[index].prepare(as_clips(pixels)))
+
+
+def as_clips(pixels: np.ndarray) -> torch.Tensor:
+    """From decoded frames, (rows, frames, height, width, 3), to what an encoder prepares."""
+    return torch.from_numpy(pixels / np.float32(255)).permute(0, 1, 4, 2, 3)
 
 
 class _Collector:

@@ -51,6 +51,8 @@ class Clips:
         if index["stores"] != [shard.digest for shard in shards]:
             raise InputError(f"{index_path} was made from other features than {stores[0]}. Index them again.")
         self.width = shards[0].width
+        self.grid: list[int] | None = shards[0].encoder.get("grid")
+        """If a row is a grid of regions: its time, height, width and channels."""
         self.digest = digest_of(index)
         """Changes with any feature, and with any sentence's rows; not with the files' places."""
         self._numbers = map_rows(index_path / "rows.npy", index["shape"])
@@ -62,7 +64,13 @@ class Clips:
 
     def __getitem__(self, indices: np.ndarray) -> np.ndarray:
         """(batch, 8, width), float32."""
-        numbers = self._numbers[indices]
+        return self._read(self._numbers[indices])
+
+    def one(self, indices: np.ndarray, parts: np.ndarray | int) -> np.ndarray:
+        """(batch, width): of each sentence's 8 rows, the one that `parts` names."""
+        return self._read(self._numbers[indices, parts])
+
+    def _read(self, numbers: np.ndarray) -> np.ndarray:
         shards = np.searchsorted(self._offsets, numbers, side="right") - 1
         clips = np.empty((*numbers.shape, self.width), np.float32)
         for shard in np.unique(shards):

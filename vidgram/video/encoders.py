@@ -32,6 +32,13 @@ class SoundEncoder(Encoder):
     """Turns the sound of a row into one vector: `clips` is (rows, samples), mono at 16 kHz, in [-1, 1]."""
 
 
+class GridEncoder(Encoder):
+    """Turns the frames of a row into a grid of regions: `forward` gives (rows, time, height, width, channels).
+
+    The grid must cover the whole frame, so `prepare` squashes a frame and never crops it.
+    """
+
+
 def load_encoder(settings: EncoderSettings) -> Encoder:
     try:
         kind = pkgutil.resolve_name(KINDS[settings.kind].code if settings.kind in KINDS else settings.kind)

@@ -1,6 +1,7 @@
 """Features of one shard's videos, for all encoders that share a frame rate."""
 
 import logging
+import math
 import tempfile
 import time
 from collections import defaultdict
@@ -17,7 +18,7 @@ from vidgram.files import write_record
 from vidgram.hardware import Hardware, choose
 from vidgram.video.batches import Batch, read_ahead
 from vidgram.video.catalogue import read_catalogues
-from vidgram.video.encoders import Encoder, SoundEncoder, load_encoder
+from vidgram.video.encoders import Encoder, GridEncoder, SoundEncoder, load_encoder
 from vidgram.video.frames import plan_rows
 from vidgram.video.journal import Journal
 from vidgram.video.programs import require
@@ -52,9 +53,13 @@ def extract_features(
         raise InputError(f"{gone[0]} is in the catalogue {catalogue}, but is gone. Catalogue the videos again.")
 
     models = [load_encoder(settings).to(hardware.device) for settings in encoders.values()]
-    widths = [_measure_width(model, hardware, decoding.short_side) for model in models]
+    shapes = [_measure_row(model, hardware, decoding.short_side) for model in models]
+    widths = [math.prod(shape) for shape in shapes]
     common = {"short_side": decoding.short_side, "precision": hardware.precision}
-    recipes = [settings.model_dump(exclude={"label"}) | common for settings in encoders.values()]
+    recipes = [
+        settings.model_dump(exclude={"label"}) | common | ({"grid": shape} if len(shape) > 1 else {})
+        for settings, shape in zip(encoders.values(), shapes, strict=True)
+    ]
 
     # Without `resume` the journal lies beside the outputs, since a shard's features may not fit in /tmp.
     (beside := next(iter(outputs.values())).parent).mkdir(parents=True, exist_ok=True)
@@ -103,12 +108,12 @@ def _encode_videos(
         for item in items:
             if isinstance(item, Batch):
                 before = time.perf_counter()
-                rows = _encode(models[item.encoder], item.clips, hardware)
+                rows = encode_rows(models[item.encoder], item.clips, hardware)
                 encoding += time.perf_counter() - before
                 if not np.isfinite(rows).all():
                     label = models[item.encoder].settings.label
                     raise InputError(f"The encoder {label} gave values that are not finite for {item.video}.")
-                blocks[item.video, item.encoder].append(rows)
+                blocks[item.video, item.encoder].append(rows.reshape(len(rows), -1))
             else:
                 parts = (blocks.pop((item, index), [np.empty(0)]) for index in range(len(models)))
                 journal.add(item, [np.concatenate(part) for part in parts])
@@ -116,24 +121,26 @@ def _encode_videos(
     log.info("Took %.1f s, of which %.1f s in the encoders.", time.perf_counter() - started, encoding)
 
 
-def _encode(model: Encoder, clips: torch.Tensor, hardware: Hardware) -> np.ndarray:
+def encode_rows(model: Encoder, clips: torch.Tensor, hardware: Hardware) -> np.ndarray:
+    """The float32 features of what `model.prepare` returned."""
+    axes = ["rows", "time", "height", "width", "channels"] if isinstance(model, GridEncoder) else ["rows", "width"]
     with torch.inference_mode(), hardware.autocast():
         rows = model(clips.to(hardware.device))
-    if rows.ndim != 2 or len(rows) != len(clips):
+    if rows.ndim != len(axes) or len(rows) != len(clips):
         raise InputError(
-            f"The encoder {model.settings.label} must return (rows, width), "
+            f"The encoder {model.settings.label} must return ({', '.join(axes)}), "
             f"and gave {tuple(rows.shape)} for {len(clips)} rows."
         )
     return rows.float().cpu().numpy()
 
 
-def _measure_width(model: Encoder, hardware: Hardware, side: int) -> int:
+def _measure_row(model: Encoder, hardware: Hardware, side: int) -> tuple[int, ...]:
     """Encode one blank row. An empty shard has a width too, and a faulty encoder fails before any decoding."""
     if isinstance(model, SoundEncoder):
         blank = torch.zeros(1, samples_per_row(model.settings))
     else:
         blank = torch.full((1, model.settings.frames_seen, 3, side, side), 0.5)
-    return _encode(model, model.prepare(blank), hardware).shape[1]
+    return encode_rows(model, model.prepare(blank), hardware).shape[1:]
 
 
 def _extents(durations: dict[str, float], encoder: EncoderSettings) -> dict[str, Extent]:

@@ -7,7 +7,8 @@ import torch
 import transformers
 
 from vidgram.errors import InputError
-from vidgram.video.encoders import Encoder
+from vidgram.experts.pixels import squash, standardise
+from vidgram.video.encoders import Encoder, GridEncoder
 from vidgram.video.settings import EncoderSettings
 
 
@@ -89,6 +90,33 @@ class ImagePooled(_Pretrained):
         if pooled is None:
             raise InputError(f"{self.settings.weights} has no pooled output. If it classifies, use image-logits.")
         return pooled.float().reshape(*clips.shape[:2], -1).mean(1)
+
+
+class ImageGrid(_Pretrained, GridEncoder):
+    """The last feature map of a convolutional network, or a vision transformer's patches, for each frame."""
+
+    def __init__(self, settings: EncoderSettings) -> None:
+        super().__init__(settings, transformers.AutoModel)
+        self.model = getattr(self.model, "vision_model", self.model)
+        self.side = settings.size or 224
+        if frames := getattr(self.model.config, "num_frames", None):
+            self.require_frames(frames)
+
+    def prepare(self, clips: torch.Tensor) -> torch.Tensor:
+        return standardise(squash(clips, self.side), self.processor.image_mean, self.processor.image_std)
+
+    def forward(self, clips: torch.Tensor) -> torch.Tensor:
+        try:
+            states = self.model(pixel_values=clips.flatten(0, 1)).last_hidden_state
+        except ValueError as error:
+            raise InputError(f"{self.settings.weights} cannot take a size of {self.side}: {error}") from error
+        if states.ndim == 4:
+            return states.movedim(1, -1).unflatten(0, clips.shape[:2])
+        side = self.side // self.model.config.patch_size
+        if states.shape[1] < side**2:
+            raise InputError(f"{self.settings.weights} merges its patches, so its grid is unknown.")
+        # Class and register tokens come before the patches.
+        return states[:, -(side**2) :].reshape(*clips.shape[:2], side, side, -1)
 
 
 def _pooled(output: Any) -> Any:

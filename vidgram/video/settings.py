@@ -21,15 +21,20 @@ class Kind(NamedTuple):
     files: tuple[str, ...] = ()
     environment: str = "core"
     listens: bool = False
+    layers: tuple[str, ...] = ()
+    is_grid: bool = False
 
 
 _WEIGHTS, _VECTORS = ("weights",), ("vectors",)
+_S3D: dict[str, Any] = {"options": ("size", "layer"), "files": _WEIGHTS}
 KINDS = {
     "xclip": Kind("vidgram.video.pretrained:XClip"),
     "image-logits": Kind("vidgram.video.pretrained:ImageLogits"),
     "image-pooled": Kind("vidgram.video.pretrained:ImagePooled"),
     "video-logits": Kind("vidgram.video.pretrained:VideoLogits"),
-    "s3d": Kind("vidgram.experts.s3d:MilNceVideo", options=("size", "layer"), files=_WEIGHTS),
+    "image-grid": Kind("vidgram.video.pretrained:ImageGrid", options=("size",), is_grid=True),
+    "s3d": Kind("vidgram.experts.s3d:MilNceVideo", **_S3D, layers=("mixed_5c", "embedding")),
+    "s3d-grid": Kind("vidgram.experts.s3d:MilNceGrid", **_S3D, layers=("mixed_5c", "mixed_5b"), is_grid=True),
     "timm": Kind("vidgram.experts.classifiers:Timm", environment="video"),
     "places365": Kind("vidgram.experts.classifiers:Places365", options=("size",), files=_WEIGHTS, environment="video"),
     "r2plus1d": Kind("vidgram.experts.classifiers:R2Plus1D", options=("size",), files=_WEIGHTS, environment="video"),
@@ -41,6 +46,7 @@ KINDS = {
     "toy-shape": Kind("vidgram.video.toy:Shape", needs=()),
     "toy-motion": Kind("vidgram.video.toy:Motion", needs=()),
     "toy-scene": Kind("vidgram.video.toy:Scene", needs=()),
+    "toy-grid": Kind("vidgram.video.toy:Grid", needs=(), is_grid=True),
 }
 
 
@@ -65,9 +71,12 @@ class EncoderSettings(Settings):
     rows_per_video: PositiveInt | None = None
     """For short clips: cut each video into this many rows, whatever its length. 1 is one pass a clip."""
     size: PositiveInt | None = _optional()
-    """The side of the network's input in pixels: by default 224 for `s3d` and `places365`, and 112 for `r2plus1d`."""
-    layer: Literal["mixed_5c", "embedding"] | None = _optional()
-    """`s3d`: the pooled `mixed_5c` (1024, the default), or the embedding that it shares with text (512)."""
+    """The side of the network's input in pixels: by default 112 for `r2plus1d`, and otherwise 224."""
+    layer: Literal["mixed_5b", "mixed_5c", "embedding"] | None = _optional()
+    """`s3d`: the pooled `mixed_5c` (1024, the default), or the embedding that it shares with text (512).
+
+    `s3d-grid`: `mixed_5c` (the default), or `mixed_5b`, which leaves the last block to be trained.
+    """
     label: str = ""
     """The name that tables print. By default the weights' name, or else the kind."""
 
@@ -107,12 +116,14 @@ class EncoderSettings(Settings):
                     raise ValueError(f"kind {self.kind} needs {key}")
                 if key not in kind.needs + kind.options and getattr(self, key):
                     raise ValueError(f"kind {self.kind} takes no {key}")
+            if self.layer and self.layer not in kind.layers:
+                raise ValueError(f"the layers of kind {self.kind} are {' and '.join(kind.layers)}")
             if kind.listens and (self.rows_per_video or self.sample):
                 raise ValueError(f"kind {self.kind} hears rows of frames / fps seconds: no rows_per_video or sample")
         if self.kind in ("toy-motion", "toy-scene") and self.frames_seen < 2:
             raise ValueError(f"kind {self.kind} needs 2 or more frames to see motion")
-        if self.kind == "s3d" and (self.frames_seen % 2 or (self.size or 0) % 2):
-            raise ValueError("kind s3d needs an even size, and an even number of frames or an even sample of them")
+        if self.kind in ("s3d", "s3d-grid") and (self.frames_seen % 2 or (self.size or 0) % 2):
+            raise ValueError(f"kind {self.kind} needs an even size, and an even number of frames or an even sample")
         return self
 
 

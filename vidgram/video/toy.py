@@ -3,7 +3,7 @@
 import torch
 import torch.nn.functional as F
 
-from vidgram.video.encoders import Encoder
+from vidgram.video.encoders import Encoder, GridEncoder
 from vidgram.video.settings import EncoderSettings
 
 _SIDE = 64
@@ -76,6 +76,15 @@ class Motion(_Toy):
         growth, amount = (gained - lost) / (gained + lost + 10), (gained + lost) / 150
         measures = [flow.sum(1) @ axis, flow.sum(2) @ axis, growth, amount, torch.ones_like(amount)]
         return torch.sin(torch.stack(measures, 1) @ self.waves)
+
+
+class Grid(_Toy, GridEncoder):
+    """The root of a 4 x 4 x 4 histogram of the colours in each of a frame's 8 x 8 cells, black left out."""
+
+    def forward(self, clips: torch.Tensor) -> torch.Tensor:
+        red, green, blue = (clips * 3.99).long().unbind(2)
+        bins = (16 * red + 4 * green + blue).unfold(2, 8, 8).unfold(3, 8, 8).flatten(4)
+        return clips.new_zeros(*bins.shape[:4], _WIDTH).scatter_add(4, bins, (bins > 0).to(clips)).sqrt()
 
 
 class Scene(_Toy):

@@ -1,0 +1,44 @@
+# CoMMA on real clips with real encoder weights, at a size for one core. It stands in for HowTo100M and MIL-NCE.
+#   snakemake --cores 1 --configfile configs/comma-clips.yaml --config data=FOLDER -- all
+# The folder holds clips/videos and clips/videodatainfo.json (docs/sources.md).
+
+study: comma-clips
+data: data
+seeds: [1110]
+experiments: []
+tables: []
+figures: []
+also_harvest: [clips]
+
+corpora:
+  clips:
+    label: Clips
+    description: half of 1,000 clips from MSR-VTT's test set, with their captions
+    captions: {file: clips/videodatainfo.json, format: msrvtt}
+    videos: clips/videos
+    share: 0.5
+
+encoders:
+  dinov2-grid:
+    kind: image-grid
+    label: DINOv2-small's 10 x 10 patches of one frame (in place of S3D)
+    weights: facebook/dinov2-small
+    size: 140
+    rows_per_video: 2
+
+grounding:
+  text_encoders:
+    minilm: {kind: frozen, label: all-MiniLM-L6-v2 (in place of MIL-NCE's tower), weights: sentence-transformers/all-MiniLM-L6-v2}
+  model: {size: 128}
+  training: {epochs: 2, batch_size: 16, learning_rate: 0.0005, warm_up: 50}
+  rollout: scaled
+
+  systems:
+    comma: &comma {label: CoMMA, corpus: clips, encoder: dinov2-grid, text_encoder: minilm, held_out: 0.2}
+    shallow: {<<: *comma, label: Shallow co-attention, model: {layers: [cross]}}
+
+  tables:
+    - {name: retrieval, caption: Retrieval among real clips that training never saw., benchmark: retrieval, systems: [comma, shallow]}
+
+  pictures:
+    - {name: heat, system: comma, sentences: 8}

@@ -1,0 +1,32 @@
+"""Draw one run's heat maps for the first sentence of each of a few videos."""
+
+from itertools import islice
+from pathlib import Path
+
+import vidgram
+from vidgram.grounding import pictures
+from vidgram.grounding.grounder import Grounder
+from vidgram.grounding.interactions import read_segments
+from vidgram.grounding.model import load_model
+from vidgram.hardware import choose
+from vidgram.logs import logged
+from vidgram.training.settings import ComputeSettings
+from vidgram.video.catalogue import read_catalogues
+
+with logged(snakemake.log[0]):
+    inputs, params = snakemake.input, snakemake.params
+    compute = ComputeSettings(**snakemake.config.get("compute", {}))
+    model = load_model(Path(inputs.model).parent, choose(compute.device, compute.precision))
+    parser = vidgram.load(Path(inputs.grammar[0]).parent, device=compute.device) if inputs.grammar else None
+    if params.picture["benchmark"]:
+        narrations = pictures.narrations_of(read_segments(*map(Path, inputs.narrations)))
+    else:
+        narrations = pictures.held_out_narrations(Path(inputs.narrations[0]), params.held_out)
+    shown = pictures.first_of_each_video(narrations, read_catalogues(map(Path, inputs.catalogues)), Path(params.folder))
+    grounder = Grounder(model, params.rollout)
+    rows = [
+        row
+        for video, narration in islice(shown, params.picture["sentences"])
+        for row in pictures.ground(grounder, video, narration, parser)
+    ]
+    pictures.draw(rows, params.note, Path(snakemake.output[0]))

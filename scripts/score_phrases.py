@@ -1,0 +1,17 @@
+"""Score one run on the phrases of Flickr30k's test images."""
+
+from pathlib import Path
+
+from vidgram.grounding.flickr.captions import Captions
+from vidgram.grounding.flickr.scoring import score_phrases
+from vidgram.grounding.flickr.train import load_phrase_model
+from vidgram.hardware import choose
+from vidgram.logs import logged
+from vidgram.training.settings import ComputeSettings
+from vidgram.video.store import read_store
+
+with logged(snakemake.log[0]):
+    compute = ComputeSettings(**snakemake.config.get("compute", {}))
+    model = load_phrase_model(Path(snakemake.input.model).parent, choose(compute.device))
+    captions, regions = Captions(Path(snakemake.input.captions)), read_store(Path(snakemake.input.regions))
+    score_phrases(model, captions, regions, "test").write(Path(snakemake.output[0]))

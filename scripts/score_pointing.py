@@ -1,0 +1,17 @@
+"""Play the pointing game with one run, by both protocols."""
+
+from pathlib import Path
+
+from vidgram.grounding.interactions import read_segments
+from vidgram.grounding.model import load_model
+from vidgram.grounding.pointing import score_pointing
+from vidgram.hardware import choose
+from vidgram.logs import logged
+from vidgram.training.settings import ComputeSettings
+
+with logged(snakemake.log[0]):
+    compute = ComputeSettings(**snakemake.config.get("compute", {}))
+    segments = read_segments(*map(Path, snakemake.input.annotations))
+    model = load_model(Path(snakemake.input.model).parent, choose(compute.device, compute.precision))
+    scores = score_pointing(model, segments, Path(snakemake.input.encoded), snakemake.params.rollout)
+    scores.write(Path(snakemake.output[0]))

@@ -1,0 +1,17 @@
+"""Score one run by retrieval among its corpus's held-out videos."""
+
+from pathlib import Path
+
+from vidgram.grounding.model import load_model
+from vidgram.grounding.retrieval import score_retrieval
+from vidgram.grounding.train import open_clips
+from vidgram.hardware import choose
+from vidgram.logs import logged
+from vidgram.training.settings import ComputeSettings
+
+with logged(snakemake.log[0]):
+    compute = ComputeSettings(**snakemake.config.get("compute", {}))
+    model = load_model(Path(snakemake.input.model).parent, choose(compute.device, compute.precision))
+    clips = open_clips(Path(snakemake.input.clips), snakemake.input.stores)
+    scores = score_retrieval(model, Path(snakemake.input.dataset), clips, snakemake.params.held_out)
+    scores.write(Path(snakemake.output[0]))

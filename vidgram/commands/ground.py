@@ -1,0 +1,58 @@
+"""Draw where in a video's frames a phrase happens."""
+
+import argparse
+import logging
+from pathlib import Path
+
+import vidgram
+from vidgram.commands import add_hardware, assignments
+from vidgram.errors import InputError
+
+log = logging.getLogger(__name__)
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", type=Path, metavar="MODEL", help="a trained CoMMA model's folder")
+    parser.add_argument("video", type=Path, metavar="VIDEO")
+    parser.add_argument("phrase", metavar="PHRASE")
+    parser.add_argument(
+        "-o", "--output", type=Path, default=Path("heat.png"), metavar="FILE.png", help="default: heat.png"
+    )
+    parser.add_argument("--grammar", metavar="DIR", help="parse the phrase, and add a row for each constituent")
+    parser.add_argument("--start", type=float, metavar="SECONDS")
+    parser.add_argument("--end", type=float, metavar="SECONDS")
+    parser.add_argument("--frames", type=int, default=4, choices=range(1, 25), metavar="N", help="default: 4")
+    parser.add_argument("--rollout", choices=["unscaled", "scaled"], default="unscaled", help="default: unscaled")
+    parser.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="such as encoder.weights=PATH, if they have moved",
+    )
+    add_hardware(parser)
+
+
+def main(options: argparse.Namespace) -> None:
+    if options.output.suffix.lower() != ".png":
+        raise InputError(f"The output is a PNG picture, so its name must end in .png, unlike {options.output}.")
+    from vidgram.corpus.tokens import tokenize
+    from vidgram.grounding.grounder import Grounder
+    from vidgram.grounding.model import load_model, require_named_code
+    from vidgram.grounding.pictures import Narration, draw, ground
+    from vidgram.hardware import choose
+    from vidgram.settings import overlay
+
+    changes = overlay(*assignments(options))
+    model = load_model(options.model, choose(options.device, options.precision), changes)
+    require_named_code(model.blueprint, changes)
+    words = tuple(tokenize(options.phrase, model.blueprint.language))
+    if not model.text.known(words):
+        raise InputError(f"The model knows no word of {options.phrase!r}.")
+    parser = (
+        vidgram.load(options.grammar, device=options.device, precision=options.precision) if options.grammar else None
+    )
+    narration = Narration(options.video.stem, words, options.start, options.end)
+    rows = ground(Grounder(model, options.rollout), options.video, narration, parser, options.frames)
+    draw(rows, f"{options.video.name}, by the model {options.model}.", options.output)
+    log.info("Wrote %s", options.output)

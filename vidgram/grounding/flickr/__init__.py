@@ -1,0 +1,1 @@
+"""Phrase grounding on Flickr30k Entities: CoMMA within the model of Gupta et al. (2020)."""

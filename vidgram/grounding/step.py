@@ -1,0 +1,114 @@
+"""The optimiser's step and the run around it, for clips and for phrases alike."""
+
+import logging
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from vidgram.files import write_record
+from vidgram.grounding.saved import MODEL
+from vidgram.grounding.settings import OptimiserSettings
+from vidgram.hardware import Hardware
+from vidgram.training.folder import CHECKPOINT, digest, sole_trainer, versions
+from vidgram.training.loop import run_epochs
+from vidgram.training.settings import RUN_VERSION, ComputeSettings
+
+log = logging.getLogger(__name__)
+
+
+class Step:
+    """Calling it with the sentence numbers of a batch updates the model, and adds to `totals`."""
+
+    TOTALS = ("loss", "sentences")
+
+    def __init__(
+        self,
+        model: nn.Module,
+        loss: Callable[[np.ndarray], Tensor],
+        settings: OptimiserSettings,
+        sentences: int,
+        hardware: Hardware,
+    ) -> None:
+        """`loss` gives the mean loss of a group of sentences, of which an epoch has `sentences`."""
+        self.model, self.loss, self.settings, self.sentences, self.hardware = model, loss, settings, sentences, hardware
+        self.per_epoch = math.ceil(sentences / settings.batch_size)
+        self.parameters = [parameter for parameter in model.parameters() if parameter.requires_grad]
+        self.optimiser = torch.optim.AdamW(self.parameters, weight_decay=settings.weight_decay, fused=True)
+        self.totals = torch.zeros(len(self.TOTALS), dtype=torch.float64, device=hardware.device)
+
+    @property
+    def taken(self) -> int:
+        """The steps so far. The optimiser counts them, so a checkpoint restores this too."""
+        return next((int(state["step"]) for state in self.optimiser.state.values()), 0)
+
+    def rate(self, step: int) -> float:
+        """The learning rate of a step, counted from 0."""
+        settings = self.settings
+        warm_up = self.per_epoch if settings.warm_up == "epoch" else settings.warm_up
+        if step < warm_up:
+            return settings.learning_rate * (step + 1) / warm_up
+        done = (step - warm_up) / (self.per_epoch * settings.epochs - warm_up)
+        return settings.learning_rate * (1 if settings.decay == "none" else (1 + math.cos(math.pi * done)) / 2)
+
+    def __call__(self, indices: np.ndarray) -> None:
+        self.optimiser.zero_grad()
+        self.optimiser.param_groups[0]["lr"] = self.rate(self.taken)
+        for group in np.array_split(indices, math.ceil(len(indices) / self.settings.group_size)):
+            with self.hardware.autocast():
+                loss = self.loss(group) * len(group)
+            (loss / len(indices)).backward()
+            self.totals[0] += loss.detach()
+        self.totals[1] += len(indices)
+        self.optimiser.step()
+
+
+def fit(
+    step: Step,
+    output: Path,
+    compute: ComputeSettings,
+    *,
+    seed: int,
+    identity: Mapping[str, Any],
+    save: Callable[[], None],
+    after_epoch: Callable[[], None] = lambda: None,
+) -> None:
+    """Take every step, resuming from a checkpoint in `output` of the same `identity`. Then record it and `save`."""
+
+    def learn(indices: np.ndarray) -> None:
+        step(indices)
+        if step.taken % step.per_epoch == 0:
+            after_epoch()
+
+    def summarise(totals: dict[str, float]) -> tuple[dict[str, float], str]:
+        loss = totals["loss"] / totals["sentences"]
+        return {"loss": loss}, f"loss {loss:.3f}"
+
+    record = {**identity, "training": step.settings.model_dump(), "seed": seed, "sentences": step.sentences}
+    parameters, machine = sum(parameter.numel() for parameter in step.parameters), step.hardware.describe()
+    log.info("Training %d parameters on %d sentences: %s", parameters, step.sentences, machine)
+    if isinstance(warm_up := step.settings.warm_up, int) and warm_up > step.per_epoch * step.settings.epochs:
+        log.warning("The run ends before its warm-up of %d steps does. Lower training.warm_up.", warm_up)
+    with sole_trainer(output):
+        progress = run_epochs(
+            learn,
+            step,
+            sentences=step.sentences,
+            seed=seed,
+            checkpoint=output / CHECKPOINT,
+            digest=digest([record, compute.precision]),
+            checkpoint_every=compute.checkpoint_every,
+            machine=machine,
+            summarise=summarise,
+        )
+        # The model's description goes first and returns last, so old and new files never pass for one run.
+        (output / MODEL).unlink(missing_ok=True)
+        record |= {"parameters": parameters, "versions": versions()} | machine | asdict(progress)
+        write_record(output / "run.json", "grounding-run", RUN_VERSION, record)
+        save()
+        (output / CHECKPOINT).unlink(missing_ok=True)

@@ -1,0 +1,110 @@
+"""Training CoMMA on a corpus's sentences and the cached grids of their clips."""
+
+import logging
+from collections.abc import Iterable, Iterator
+from itertools import groupby, islice
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from vidgram.corpus.dataset import SENTENCES, Dataset, read_summary
+from vidgram.corpus.sentences import Sentence, read_sentences
+from vidgram.errors import InputError
+from vidgram.experts.checkpoints import fill
+from vidgram.grounding.attention import contrastive_loss
+from vidgram.grounding.model import KIND, Blueprint, ClipModel
+from vidgram.grounding.saved import save_model
+from vidgram.grounding.settings import ClipRun
+from vidgram.grounding.step import Step, fit
+from vidgram.grounding.words import read_mil_nce
+from vidgram.hardware import Hardware, choose, tune_process
+from vidgram.training.folder import digest
+from vidgram.training.settings import ComputeSettings
+from vidgram.video.clips import ROWS, Clips
+from vidgram.weights import read_state_dict
+
+log = logging.getLogger(__name__)
+
+
+def held_out_sentences(dataset: Path, share: float) -> Iterator[tuple[int, Sentence]]:
+    """Each with its number. A dataset is ordered by a hash of the video, so its last videos are a fair sample."""
+    videos = read_summary(dataset)["videos"]
+    if share and not 0 < round(share * videos) < videos:
+        raise InputError(f"A held-out share of {share:g} of {videos} videos leaves none on one side.")
+    numbered = enumerate(read_sentences(dataset / SENTENCES)) if share else ()
+    for _, sentences in islice(groupby(numbered, lambda item: item[1].video), videos - round(share * videos), None):
+        yield from sentences
+
+
+def open_clips(index: Path, shards: Iterable[Path]) -> Clips:
+    """The index is named after its encoder, and so is that encoder's store in each shard of features."""
+    return Clips(index, [Path(shard, index.name) for shard in shards])
+
+
+def train_comma(
+    dataset: Path, clips: Clips, output: Path, run: ClipRun, compute: ComputeSettings, *, seed: int
+) -> None:
+    """Write a saved model and `run.json` into `output`. In each step a sentence gets one of its rows at random."""
+    if clips.grid is None:
+        raise InputError(f"The encoder {run.encoder.kind} gives one vector a row. CoMMA needs a GridEncoder.")
+    tune_process()
+    hardware, corpus = choose(compute.device, compute.precision), Dataset(dataset)
+    count = next((number for number, _ in held_out_sentences(dataset, run.held_out)), len(corpus))
+    seen = [corpus.words[token] for token in np.unique(corpus.tokens[: corpus.offsets[count]])]
+    blueprint = Blueprint.check(run.model_dump(include=set(Blueprint.model_fields)) | {"grid": clips.grid})
+    torch.manual_seed(seed)
+    network = _start(blueprint, seen, hardware)
+    known = np.isin(corpus.words, network.text.known(seen))[corpus.tokens[: corpus.offsets[count]]]
+    lengths = np.add.reduceat(known, corpus.offsets[:count], dtype=int)
+    dropped = {
+        "words outside the dictionary": int((~known).sum()),
+        "words beyond max_words": int((lengths - run.model.max_words).clip(0).sum()),
+    }
+    log.info("Dropped: %s. %d sentences have no word left.", dropped, (lengths == 0).sum())
+    narration = np.random.default_rng(seed).permutation(count) if run.shuffled else np.arange(count)
+
+    def words_of(number: int) -> list[str]:
+        return [corpus.words[token] for token in corpus.tokens[corpus.offsets[number] : corpus.offsets[number + 1]]]
+
+    def loss(indices: np.ndarray) -> Tensor:
+        # torch's generator, since a checkpoint holds its state.
+        grids = clips.one(indices, torch.randint(ROWS, [len(indices)]).numpy())
+        return contrastive_loss(network(grids, [words_of(number) for number in narration[indices]]))
+
+    fit(
+        Step(network, loss, run.training, count, hardware),
+        output,
+        compute,
+        seed=seed,
+        identity=run.model_dump() | {"dropped": dropped, "data_digest": digest([corpus.digest(count), clips.digest])},
+        save=lambda: save_model(output, KIND, network, _findable(network.blueprint.model_dump())),
+    )
+
+
+def _start(blueprint: Blueprint, words: list[str], hardware: Hardware) -> ClipModel:
+    """A model whose pretrained parts hold their weights. A word table that has none gets the corpus's `words`."""
+    text, state = blueprint.text_encoder, None
+    if text.kind == "mil-nce":
+        if text.weights and text.dictionary:
+            words, state = read_mil_nce(Path(text.weights), Path(text.dictionary))
+            hidden_size, embedding_size = state["fc1.weight"].shape
+            text = text.model_copy(update={"hidden_size": hidden_size, "embedding_size": embedding_size})
+        blueprint = blueprint.model_copy(update={"dictionary": tuple(words), "text_encoder": text})
+    model = ClipModel(blueprint, hardware)
+    if state:
+        model.text.load_state_dict(state)
+    if model.last_block:
+        path = Path(str(blueprint.encoder.weights))
+        names = [name for name in model.last_block.state_dict() if not name.endswith("num_batches_tracked")]
+        fill(model.last_block, dict(zip(names, read_state_dict(path, "mixed_5c.", names), strict=True)), path)
+    return model
+
+
+def _findable(blueprint: dict) -> dict:
+    """With absolute paths to the encoders' weights, so that the model can be used from any folder."""
+    for entry in (blueprint["encoder"], blueprint["text_encoder"]):
+        if entry["weights"] and Path(entry["weights"]).exists():
+            entry["weights"] = str(Path(entry["weights"]).absolute())
+    return blueprint
