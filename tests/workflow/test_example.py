@@ -9,6 +9,7 @@ import pytest
 from tests.workflow.running import ROOT, SMALL, Workflow, conda_arguments
 
 SUMMARIES = {"collect_runs": 1, "write_table": 2, "draw_figure": 1, "all": 1}
+PAGE = {"write_page": 1}
 EXPERIMENT = {
     "systems": ["c-pcfg", "mmc-pcfg", "ptc-pcfg", "left", "right", "random"],
     "corpus": "shapes",
@@ -48,18 +49,35 @@ def test_every_model_scale_and_seed_reaches_the_tables_and_figures(first_run):
     assert int(re.search(r"Provided cores: (\d+)", output)[1]) <= len(os.sched_getaffinity(0))
 
 
+def test_the_page_shows_each_system_beside_the_references(first_run):
+    page = (first_run[0].folder / "results/example/report.html").read_text(encoding="utf-8")
+    assert re.findall('<section id="([a-z]+)"', page) == ["corpora", "learning", "scores", "symbols", "trees"]
+    assert page.count("Shapes (40), seed 1110") == 3
+    assert (page.count("data:image/jpeg"), page.count("data:image/svg")) == (6 * 4, 3)
+    assert "synthetic" in page and "not pretrained" in page
+
+
+def test_the_page_is_written_again_without_parsing_or_decoding(finished):
+    page = finished.folder / "results/example/report.html"
+    before = page.read_bytes()
+    page.unlink()
+    assert re.findall(r"^(?:local)?rule (\S+):$", finished.run("page"), re.MULTILINE) == ["write_page", "page"]
+    assert page.read_bytes() == before
+    assert finished.plan(page={"clips": 0}) == {"sample_clips": 1, "all": 1} | PAGE
+
+
 def test_a_second_run_does_nothing(finished):
     assert "Nothing to be done" in finished.run("all")
 
 
 def test_a_new_seed_runs_that_seed_and_the_summaries(finished):
     new = {"train": 6, "parse": 6, "parse_baseline": 1, "score_run": 7}
-    assert finished.plan(seeds=[1110, 1117, 5]) == new | SUMMARIES
+    assert finished.plan(seeds=[1110, 1117, 5]) == new | SUMMARIES | PAGE
 
 
 def test_a_new_scale_leaves_finished_runs_alone(finished):
-    new = {"train": 6, "parse": 6, "score_run": 6}
-    assert finished.plan(experiments=[EXPERIMENT | {"scales": [20, 40, 50]}]) == new | SUMMARIES
+    new = {"train": 6, "parse": 6, "score_run": 6, "count_symbols": 3}
+    assert finished.plan(experiments=[EXPERIMENT | {"scales": [20, 40, 50]}]) == new | SUMMARIES | PAGE
 
 
 def test_a_new_expert_is_extracted_alone_and_retrains_only_its_system(finished):
@@ -67,7 +85,8 @@ def test_a_new_expert_is_extracted_alone_and_retrains_only_its_system(finished):
         encoders={"extra": {"kind": "toy-colour", "fps": 4, "frames": 4}},
         systems={"mmc-pcfg": {"encoders": ["colour", "shape", "motion", "extra"]}},
     )
-    assert plan == {"extract_features": 2, "index_clips": 1, "train": 4, "parse": 4, "score_run": 4} | SUMMARIES
+    new = {"extract_features": 2, "index_clips": 1, "train": 4, "parse": 4, "score_run": 4, "count_symbols": 1}
+    assert plan == new | SUMMARIES | PAGE
 
 
 def test_a_plot_setting_redraws_figures_only(finished):
@@ -76,8 +95,10 @@ def test_a_plot_setting_redraws_figures_only(finished):
 
 
 def test_scoring_and_decoding_never_retrain(finished):
-    assert finished.plan(convention="kim") == {"score_run": 16} | SUMMARIES
-    assert finished.plan(decoder="minimum-risk") == {"parse": 12, "score_run": 12} | SUMMARIES
+    assert finished.plan(convention="kim") == {"score_run": 16} | SUMMARIES | PAGE
+    assert (
+        finished.plan(decoder="minimum-risk") == {"parse": 12, "score_run": 12, "count_symbols": 3} | SUMMARIES | PAGE
+    )
 
 
 def test_settings_of_the_machine_rerun_nothing(finished):
@@ -137,6 +158,7 @@ def test_tables_and_figures_are_rebuilt_from_runs_csv_alone(first_run, tmp_path)
     copy.mkdir(parents=True)
     shutil.copy(original / "runs.csv", copy)
     Workflow(tmp_path, SMALL).run("all", redraw=True)
+    assert not (copy / "report.html").exists()
     for name in ("tables/table1.md", "tables/table2.csv", "figures/figure1.png"):
         assert (copy / name).read_bytes() == (original / name).read_bytes()
 

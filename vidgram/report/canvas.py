@@ -1,6 +1,8 @@
 """What all figures share: their style, their footnote and their files."""
 
+import io
 import textwrap
+import warnings
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
@@ -15,7 +17,8 @@ PAGE_INCHES = 7.0
 """The width of a figure that spans both columns of a paper."""
 
 _STYLE: dict[str, Any] = {
-    "font.family": "DejaVu Sans",
+    # A browser that draws an SVG may lack the first.
+    "font.family": ["DejaVu Sans", "sans-serif"],
     "font.size": 9,
     "axes.titlesize": 9,
     "axes.spines.top": False,
@@ -26,6 +29,8 @@ _STYLE: dict[str, Any] = {
     "legend.fontsize": 8,
     "legend.frameon": False,
     "pdf.fonttype": 42,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "vidgram",
     # A dollar sign in a label is a dollar sign.
     "text.parse_math": False,
 }
@@ -53,3 +58,12 @@ def save(figure: Figure, footnote: str, png: Path, pdf: Path, dpi: int) -> None:
     with atomic(png) as png_file, atomic(pdf) as pdf_file:
         figure.savefig(png_file, format="png", dpi=dpi, bbox_inches="tight")
         figure.savefig(pdf_file, format="pdf", metadata={"CreationDate": None}, bbox_inches="tight")
+
+
+def to_svg(figure: Figure) -> bytes:
+    """The figure with its text left as text, for a browser to draw in any script. Equal figures give equal bytes."""
+    file = io.BytesIO()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        figure.savefig(file, format="svg", metadata={"Date": None}, bbox_inches="tight")
+    return file.getvalue()

@@ -1,7 +1,7 @@
 """F1 against the number of training sentences, as in figures 2 to 4."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import cycle
 from pathlib import Path
@@ -43,27 +43,35 @@ class _Panel:
 
 def draw_figure(rows: Iterable[Path], settings: FigureSettings, png: Path, pdf: Path) -> None:
     """Draw one figure from files of runs (see `rows.py`). Equal input gives equal bytes."""
+    with styled():
+        save(*compose_figure(rows, settings), png, pdf, settings.dpi)
+
+
+def compose_figure(rows: Iterable[Path], settings: FigureSettings) -> tuple[Figure, str]:
+    """The figure and its footnote. Call this, and save the figure, within `styled`."""
+    for system, colour in settings.colours.items():
+        if not is_color_like(colour):
+            raise InputError(f"{settings.name}: {colour!r}, given for {system}, is not a colour.")
     column = (settings.benchmark, settings.metric)
     selected = [result for block in select(rows, settings) for result in block]
     benchmark = describe_benchmark(settings.benchmark, selected, settings.name)
     panels = _panels(selected, column, settings)
     results = [result for panel in panels for result in (*panel.points, *panel.levels)]
-    looks = _looks(results, settings)
+    looks = system_looks(results, settings.colours)
     title = benchmark.label if settings.title is None else settings.title
     footnote = " ".join([_reading_note(results, column), *notes(results, [benchmark], brief=True)])
 
-    with styled():
-        figure = Figure(figsize=(4.8 if len(panels) == 1 else PAGE_INCHES, 3.1))
-        figure.subplots_adjust(left=0.09, right=0.99, top=0.86, wspace=0.08)
-        all_axes = figure.subplots(1, len(panels), sharey=True, squeeze=False)[0]
-        for axes, panel in zip(all_axes, panels, strict=True):
-            _draw_panel(axes, panel, column, looks)
-        # A horizontal line does not ask for a margin of its own.
-        all_axes[0].autoscale(axis="y")
-        all_axes[0].set_ylabel(f"{METRIC_LABELS[settings.metric]} (%)")
-        all_axes[0].yaxis.set_major_locator(MaxNLocator(8, steps=[1, 2, 5, 10]))
-        figure.suptitle(title, x=0.54, y=1.0 if panels[0].title else 0.94, fontweight="bold")
-        save(figure, footnote, png, pdf, settings.dpi)
+    figure = Figure(figsize=(4.8 if len(panels) == 1 else PAGE_INCHES, 3.1))
+    figure.subplots_adjust(left=0.09, right=0.99, top=0.86, wspace=0.08)
+    all_axes = figure.subplots(1, len(panels), sharey=True, squeeze=False)[0]
+    for axes, panel in zip(all_axes, panels, strict=True):
+        _draw_panel(axes, panel, column, looks)
+    # A horizontal line does not ask for a margin of its own.
+    all_axes[0].autoscale(axis="y")
+    all_axes[0].set_ylabel(f"{METRIC_LABELS[settings.metric]} (%)")
+    all_axes[0].yaxis.set_major_locator(MaxNLocator(8, steps=[1, 2, 5, 10]))
+    figure.suptitle(title, x=0.54, y=1.0 if panels[0].title else 0.94, fontweight="bold")
+    return figure, footnote
 
 
 def _panels(selected: list[Result], column: Column, settings: FigureSettings) -> list[_Panel]:
@@ -92,17 +100,14 @@ def _panels(selected: list[Result], column: Column, settings: FigureSettings) ->
     return panels
 
 
-def _looks(results: Sequence[Result], settings: FigureSettings) -> dict[str, dict[str, Any]]:
+def system_looks(results: Sequence[Result], colours: Mapping[str, str]) -> dict[str, dict[str, Any]]:
     """Each system's colour and marker. The paper's three models keep theirs in every figure."""
-    for system, colour in settings.colours.items():
-        if not is_color_like(colour):
-            raise InputError(f"{settings.name}: {colour!r}, given for {system}, is not a colour.")
     palette = sns.color_palette("colorblind")
     models = dict.fromkeys([*_MAIN_SYSTEMS, *sorted(result.system for result in results if result.corpus)])
     looks: dict[str, dict[str, Any]] = {result.system: {"color": "0.35"} for result in results}
     for system, index, marker in zip(models, cycle(_PALETTE_ORDER), cycle(_MARKERS)):
         looks[system] = {"color": palette[index], "marker": marker}
-    return {system: look | {"color": settings.colours.get(system, look["color"])} for system, look in looks.items()}
+    return {system: look | {"color": colours.get(system, look["color"])} for system, look in looks.items()}
 
 
 def _draw_panel(axes: Axes, panel: _Panel, column: Column, looks: dict[str, dict[str, Any]]) -> None:

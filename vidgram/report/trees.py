@@ -37,13 +37,13 @@ _Phrase = tuple[int, int]
 
 
 @dataclass(frozen=True)
-class _Node:
-    """A word or a phrase: its place across the page in inches, and its height in levels."""
+class Node:
+    """A word or a phrase: its place across the page, and its height in levels."""
 
     phrase: _Phrase
     x: float
     level: int = 0
-    children: tuple["_Node", ...] = ()
+    children: tuple["Node", ...] = ()
 
 
 def describe_panels(rows: Iterable[Path], settings: TreeFigureSettings) -> tuple[list[str], str]:
@@ -74,19 +74,19 @@ def draw_trees(
     The files must be those of each system's first seed, as the figure says they are. `note` ends the footnote.
     """
     index, reference = _choose(references, settings)
-    expected = _phrases(reference)
+    expected = phrases(reference)
     panels = [("Reference", reference)]
     panels += [(title, _parallel_tree(path, index, reference)) for title, path in predictions]
 
     with styled():
         widths = [_inches(word) + _WORD_GAP for word in reference.words]
         places = [end - width / 2 for end, width in zip(accumulate(widths), widths, strict=True)]
-        layouts = [_lay_out(tree, places) for _, tree in panels]
+        layouts = [lay_out(tree, places) for _, tree in panels]
         titles = [f"({letter}) {title}" for letter, (title, _) in zip(ascii_lowercase, panels, strict=False)]
         width = max(sum(widths), *(1.3 * _inches(title) for title in titles), 2.2)
         figure, all_axes = _grid(width, [nodes[-1].level for nodes in layouts])
         for axes, title, (_, tree), nodes in zip(all_axes, titles, panels, layouts, strict=True):
-            found = f"has {len(expected & _phrases(tree))} of the reference's {len(expected)} phrases"
+            found = f"has {len(expected & phrases(tree))} of the reference's {len(expected)} phrases"
             _draw_heading(axes, title, "" if tree is reference else found)
             _draw_tree(axes, nodes, tree, expected, labelled=tree is reference)
         lines = [Line2D([], [], **_AGREES), Line2D([], [], **_DIFFERS, **_CROSS)]
@@ -99,9 +99,14 @@ def draw_trees(
         save(figure, f"{footnote} {note}", png, pdf, settings.dpi)
 
 
-def _phrases(tree: Tree) -> set[_Phrase]:
+def phrases(tree: Tree) -> set[_Phrase]:
     """The spans that scoring counts."""
     return {span[:2] for span in tree.spans if 1 < span.end - span.start < len(tree.words)}
+
+
+def phrase_labels(tree: Tree) -> dict[_Phrase, str]:
+    """The category of each span that has one. A unary chain has its outermost."""
+    return {span[:2]: category(span.label) for span in tree.spans[::-1] if span.label not in ("", BLANK)}
 
 
 def _choose(references: Path, settings: TreeFigureSettings) -> tuple[int, Tree]:
@@ -113,7 +118,7 @@ def _choose(references: Path, settings: TreeFigureSettings) -> tuple[int, Tree]:
     trees = ((index, tree) for index, tree in enumerate(read_trees(references)) if tree.words)
     if not settings.sentence:
         chosen = min(
-            trees, key=lambda item: (not _phrases(item[1]), abs(len(item[1].words) - _PREFERRED_WORDS)), default=None
+            trees, key=lambda item: (not phrases(item[1]), abs(len(item[1].words) - _PREFERRED_WORDS)), default=None
         )
         if chosen is None:
             raise InputError(f"{settings.name}: {references} holds no sentence.")
@@ -144,14 +149,14 @@ def _inches(text: str) -> float:
     return text_to_path.get_text_width_height_descent(text, FontProperties(size=_POINTS), ismath=False)[0] / 72
 
 
-def _lay_out(tree: Tree, places: Sequence[float]) -> list[_Node]:
+def lay_out(tree: Tree, places: Sequence[float]) -> list[Node]:
     """The words, then the phrases from the smallest to the root, each a level above its highest child."""
-    nodes = [_Node((index, index + 1), x) for index, x in enumerate(places)]
+    nodes = [Node((index, index + 1), x) for index, x in enumerate(places)]
     tops = list(nodes)
-    for start, end in [*sorted(_phrases(tree), key=lambda phrase: (phrase[1] - phrase[0], phrase)), (0, len(places))]:
+    for start, end in [*sorted(phrases(tree), key=lambda phrase: (phrase[1] - phrase[0], phrase)), (0, len(places))]:
         children = tuple(dict.fromkeys(tops[start:end]))
         x = fmean([children[0].x, children[-1].x])
-        nodes.append(_Node((start, end), x, 1 + max(child.level for child in children), children))
+        nodes.append(Node((start, end), x, 1 + max(child.level for child in children), children))
         tops[start:end] = [nodes[-1]] * (end - start)
     return nodes
 
@@ -177,12 +182,11 @@ def _draw_heading(axes: Axes, title: str, subtitle: str) -> None:
     axes.annotate(subtitle, xytext=(0, -22), fontsize=_POINTS - 0.5, color="0.35", **place)
 
 
-def _draw_tree(axes: Axes, nodes: Sequence[_Node], tree: Tree, expected: set[_Phrase], labelled: bool) -> None:
+def _draw_tree(axes: Axes, nodes: Sequence[Node], tree: Tree, expected: set[_Phrase], labelled: bool) -> None:
     """Each phrase is a bar with a leg down to each child, so that no two lines can cross."""
     for word, node in zip(tree.words, nodes, strict=False):
         axes.text(node.x, -0.8, word, fontsize=_POINTS, ha="center", va="baseline")
-    # A unary chain shows its outermost label.
-    labels = {span[:2]: category(span.label) for span in tree.spans[::-1] if labelled and span.label not in ("", BLANK)}
+    labels = phrase_labels(tree) if labelled else {}
     for node in reversed(nodes[len(tree.words) :]):
         look, mark = (_AGREES, {}) if node is nodes[-1] or node.phrase in expected else (_DIFFERS, _CROSS)
         first, last = node.children[0], node.children[-1]

@@ -1,0 +1,20 @@
+"""Write the study's page from what other jobs have counted."""
+
+from pathlib import Path
+
+from vidgram.logs import logged
+from vidgram.page.document import CorpusFiles, write_page
+from vidgram.page.grammars import GrammarFiles
+
+with logged(snakemake.log[0]):
+    inputs, params = snakemake.input, snakemake.params
+    corpora = zip(params.corpora.items(), inputs.counts, inputs.clips, strict=True)
+    grammars = zip(inputs.rows, inputs.symbols, params.records, strict=True)
+    write_page(
+        Path(snakemake.output[0]),
+        params.study,
+        runs=next(map(Path, inputs.runs), None),
+        corpora={name: CorpusFiles(*about, Path(counts), Path(clips)) for (name, about), counts, clips in corpora},
+        grammars=[GrammarFiles(Path(row), Path(symbols), list(map(Path, seeds))) for row, symbols, seeds in grammars],
+        pictures=list(map(Path, inputs.pictures)),
+    )

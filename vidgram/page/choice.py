@@ -1,0 +1,23 @@
+"""Which runs the page shows. The config alone decides, and never a score."""
+
+import math
+from collections import defaultdict
+from dataclasses import replace
+
+from vidgram.study.plan import Run, Study
+
+
+def shown_grammars(study: Study) -> dict[str, list[str]]:
+    """For each system and corpus in the config's order, the folder of the first seed at the largest scale.
+
+    Each comes with the folders of all seeds at that scale.
+    """
+    groups: dict[tuple[str, str], list[Run]] = defaultdict(list)
+    for run in study.runs.values():
+        if run.corpus:
+            groups[run.system, run.corpus].append(run)
+    shown = {}
+    for runs in list(groups.values())[: study.config.page.grammars]:
+        first = max(runs, key=lambda run: study.size(run.corpus, run.scale) or math.inf)
+        shown[first.folder] = [run.folder for run in runs if replace(run, seed=first.seed) == first]
+    return shown

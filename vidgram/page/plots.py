@@ -1,0 +1,90 @@
+"""The page's plots, as SVG."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter, MaxNLocator
+
+from vidgram.report.canvas import styled, to_svg
+from vidgram.report.figures import compose_figure, system_looks
+from vidgram.report.results import Result
+from vidgram.report.settings import FigureSettings
+
+Curve = Sequence[Mapping[str, Any]]
+"""The points of a run's record."""
+
+_LOSSES = {"nats_per_word": ("Text loss", "Nats a word"), "matching": ("Video matching loss", "Loss a sentence")}
+_MARKERS_PER_CURVE = 8
+
+
+@dataclass(frozen=True)
+class Plot:
+    svg: bytes
+    description: str
+    """For a reader who cannot see it."""
+
+
+def scale_plots(runs: Path, results: Sequence[Result]) -> list[Plot]:
+    """S-F1 against scale, for each corpus and benchmark that have more than one scale."""
+    scored: dict[tuple[str, str], list[Result]] = {}
+    for result in results:
+        for benchmark in result.benchmarks if result.corpus else ():
+            scored.setdefault((result.corpus, benchmark), []).append(result)
+    plots = []
+    for (corpus, benchmark), points in scored.items():
+        if len({point.scale for point in points}) > 1:
+            with styled():
+                figure, _ = compose_figure([runs], FigureSettings(name="page", benchmark=benchmark, corpus=corpus))
+                svg = to_svg(figure)
+            names = f"{points[0].benchmarks[benchmark].label} against training sentences from {points[0].corpus_label}"
+            plots.append(Plot(svg, f"S-F1 on {names}. The table below has the values."))
+    return plots
+
+
+def learning_plots(curves: Sequence[tuple[Result, Sequence[Curve]]], results: Sequence[Result]) -> list[Plot]:
+    """For each corpus and loss, a line for each seed of each of the experiments in `curves`."""
+    plots = []
+    for corpus in dict.fromkeys(result.corpus for result, _ in curves):
+        looks = system_looks([result for result in results if result.corpus == corpus], {})
+        for loss in _LOSSES:
+            drawn = [
+                (result, seeds)
+                for result, seeds in curves
+                if result.corpus == corpus and any(point.get(loss) for point in seeds[0])
+            ]
+            if drawn:
+                plots.append(_learning_plot(drawn, loss, looks))
+    return plots
+
+
+def _learning_plot(
+    curves: Sequence[tuple[Result, Sequence[Curve]]], loss: str, looks: Mapping[str, Mapping[str, Any]]
+) -> Plot:
+    name, unit = _LOSSES[loss]
+    title = f"{name} on {curves[0][0].corpus_label}"
+    with styled():
+        figure = Figure(figsize=(4.8, 3.1))
+        figure.subplots_adjust(left=0.09, right=0.99, top=0.86)
+        axes = figure.subplots()
+        lines, labels = [], []
+        for index, (result, seeds) in enumerate(curves):
+            look = looks[result.system]
+            first, *others = (([point["step"] for point in seed], [point[loss] for point in seed]) for seed in seeds)
+            # The systems' curves often coincide, so their markers take turns.
+            spacing = max(1, len(first[0]) // _MARKERS_PER_CURVE)
+            turns = (index * spacing // len(curves), spacing)
+            labels.append(f"{result.label} ({result.sentences:,} sentences)")
+            lines += axes.plot(*first, linewidth=1.5, markersize=4.5, markevery=turns, zorder=3, **look)
+            for other in others:
+                axes.plot(*other, color=look["color"], linewidth=0.7, alpha=0.5, marker=".", markevery=[-1])
+        axes.set(xlabel="Training step", ylabel=unit, xlim=(0, None))
+        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
+        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+        axes.legend(lines, labels, loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=2, columnspacing=1)
+        figure.suptitle(title, x=0.54, y=0.94, fontweight="bold")
+        svg = to_svg(figure)
+    ends = (f"{result.label} from {seeds[0][0][loss]:.2f} to {seeds[0][-1][loss]:.2f}" for result, seeds in curves)
+    return Plot(svg, f"{title}. {unit} against training step: {', '.join(ends)}.")
