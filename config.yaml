@@ -1,4 +1,4 @@
-# The example: every stage on synthetic data, with no download, in a few minutes on two cores.
+# The example: every stage on synthetic data, with no download, in about ten minutes on two cores.
 # Another config (--configfile) is laid over this one: its mappings are merged in and its lists replace these.
 # docs/configuration.md lists every key and its default.
 
@@ -83,6 +83,21 @@ systems:
     label: PTC-PCFG
     encoders: [toy-scene]
     span_encoder: small-tower
+  # Any study may list these four in an experiment. The example does not.
+  best:
+    label: Best
+    training: {recipe: best}
+  best-no-prior:
+    label: Best without priors
+    training: {recipe: best, focus: {ending_weight: 0, right_edge_bonus: 0}}
+  c-pcfg-bonus:
+    label: C-PCFG + right-edge bonus
+    grammar_of: c-pcfg
+    decoder: minimum-risk
+    right_edge_bonus: 0.5
+  lc-pcfg:
+    label: LC-PCFG
+    training: {grammar: {language_model: sentence-transformers/all-MiniLM-L6-v2}}
 
 # What is run and shown.
 

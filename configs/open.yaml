@@ -4,7 +4,7 @@
 
 study: open
 data: data
-seeds: [1110, 1117]
+seeds: [1110]
 
 punctuators:
   farming:
@@ -89,11 +89,16 @@ systems:
   mmc-pcfg:
     encoders: [xclip, resnet50, dinov2]
     span_encoder: lstm
-  ptc-pcfg:
+  ptc-pcfg: &ptc
     encoders: [xclip]
     span_encoder: xclip-text
     projection: identity  # The stored features are already in the joint space,
     similarity: cosine  # and X-CLIP was trained on cosines.
+  ptc-pcfg-shuffled:
+    <<: *ptc
+    model: ptc-pcfg
+    label: PTC-PCFG, videos shuffled
+    training: {shuffled_videos: true}
 
 also_harvest: [subtitles]
 
@@ -104,7 +109,6 @@ experiments:
     benchmarks: [didemo, youcook2, msrvtt]
   - systems: [c-pcfg, mmc-pcfg, ptc-pcfg]
     corpus: clips
-    seeds: [1110]
     benchmarks: [didemo, youcook2]  # The clips are from MSR-VTT's test set.
 
 tables:

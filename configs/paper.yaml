@@ -125,7 +125,9 @@ span_encoders:
 
 systems:
   mmc-pcfg: {encoders: [], span_encoder: lstm}  # With no encoders named, it takes each corpus's experts.
-  ptc-pcfg: {encoders: [milnce], span_encoder: milnce, projection: weights/s3d_howto100m.pth}
+  ptc-pcfg: &ptc {encoders: [milnce], span_encoder: milnce, projection: weights/s3d_howto100m.pth}
+  # A control that the paper lacks, and that no experiment below runs.
+  ptc-pcfg-shuffled: {<<: *ptc, model: ptc-pcfg, label: "PTC-PCFG, videos shuffled", training: {shuffled_videos: true}}
 
   # Table 2.
   milnce-lstm: &variant

@@ -16,7 +16,7 @@ from vidgram.matching.spans import FrozenText, LstmSpans, MilNceText, SpanContex
 
 SPAN_ENCODERS = {"lstm": LstmSpans, "mil-nce": MilNceText, "frozen": FrozenText}
 
-_KEPT_SPANS, _PIECE_SPANS = 2500, 1000
+_KEPT_SPANS, _PIECE_SPANS = 2500, 512
 
 
 class GatedMixture(nn.Module):
