@@ -5,13 +5,14 @@ from pathlib import Path
 
 import torch
 
+from benchmarks.grounding import grounding
 from benchmarks.models import growth, memory, peers, steps
 from benchmarks.precision import precision
 from benchmarks.scale import plan, scale
 from benchmarks.stages import stages
 from vidgram.hardware import choose, tune_process
 
-PARTS = {part.__name__: part for part in (steps, peers, memory, stages, growth, precision, plan, scale)}
+PARTS = {part.__name__: part for part in (steps, peers, memory, stages, growth, grounding, precision, plan, scale)}
 
 if __name__ == "__main__":
     listing = "\n".join(f"  {name:11}{part.__doc__}" for name, part in PARTS.items())
@@ -27,7 +28,7 @@ if __name__ == "__main__":
         choices=PARTS,
         default=list(PARTS)[:-3],
         metavar="PART",
-        help="default: the first five",
+        help="default: the first six",
     )
     parser.add_argument("--device", choices=["auto", "cpu", "cuda"], default="auto")
     parser.add_argument("--batches", type=int, default=12, help="default: 12")

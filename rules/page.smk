@@ -2,8 +2,7 @@
 
 from vidgram.page.choice import shown_grammars
 
-PICTURES = globals().get("GROUNDING_PICTURES", [])
-HAS_PAGE = not REPORT_ONLY and (study.runs or study.harvested or PICTURES)
+HAS_PAGE = not REPORT_ONLY and (study.runs or study.harvested or GROUNDING_PICTURES)
 PAGE_FILES = [f"{RESULTS}/report.html"] if HAS_PAGE else []
 
 if HAS_PAGE:
@@ -51,7 +50,7 @@ if HAS_PAGE:
         params:
             sentences=settings.page.sentences,
             trees=settings.page.trees,
-            decoder=settings.decoder,
+            decoding=lambda w: study.decoding(study.runs[w.run].system),
             precision=settings.compute.precision,
         script:
             "../scripts/count_symbols.py"
@@ -64,7 +63,7 @@ if HAS_PAGE:
             rows=rows_of(SHOWN),
             symbols=expand(rules.count_symbols.output, run=list(SHOWN)),
             records=[record for seeds in RECORDS for record in seeds],
-            pictures=PICTURES,
+            pictures=GROUNDING_PICTURES,
         output:
             PAGE_FILES,
         log:

@@ -17,4 +17,4 @@ with logged(snakemake.log[0]):
         Path(references).stem: (Path(references), Path(predictions))
         for references, predictions in zip(inputs.references, inputs.predictions, strict=True)
     }
-    describe_grammar(parser.parse(sentences, params.decoder), benchmarks, params.trees, Path(snakemake.output[0]))
+    describe_grammar(parser.parse(sentences, **params.decoding), benchmarks, params.trees, Path(snakemake.output[0]))

@@ -17,6 +17,8 @@ SECONDS = 5
 """Of a scene, which has one frame a second."""
 FIGURES = 4
 
+_CLAUSES, _PLACES = 100, 10
+"""Tries for a scene, and for each clause."""
 _COLOURS = frozenset(WORDS["colour"].split())
 # The middle of a ring is not on it, and a bar is thinner than a region of the toy encoder.
 _SOLID = frozenset(WORDS["shape"].split()) - {"ring", "bar"}
@@ -43,14 +45,14 @@ def generate_crowds(folder: Path, training: int = 30, validation: int = 4, scene
         rng, steps, frames = random.Random(video), [], []
         for scene in range(scenes):
             # The first figure to be placed has most room, so the narrated one is drawn afterwards.
-            clause, narrated = rng.choice(crowd := _crowd(rng))
+            clause, narrated = rng.choice(crowd := stage_crowd(rng))
             frames.append(draw([figure for _, figure in crowd]))
             # YouCook2-Interactions counts seconds from 1.
             start, end = scene * SECONDS + 1, (scene + 1) * SECONDS
             steps.append({"id": scene, "segment": [start, end], "sentence": " ".join(clause.leaves())})
             if subset == "validation":
                 segments.append((video, start, end))
-                boxes.setdefault(video, {}).update(enumerate(map(tuple, _boxes(narrated).tolist()), start))
+                boxes.setdefault(video, {}).update(enumerate(map(tuple, boxes_of(narrated).tolist()), start))
         database[video] = {"subset": subset, "annotations": steps}
         write_video(np.concatenate(frames), folder / "videos" / f"{video}.mp4", fps=1)
     (folder / "captions.json").write_text(json.dumps({"database": database}), encoding="utf-8")
@@ -59,26 +61,29 @@ def generate_crowds(folder: Path, training: int = 30, validation: int = 4, scene
     (folder / "README.txt").write_text(_README, encoding="utf-8")
 
 
-def _crowd(rng: random.Random) -> list[tuple[Tree, Figure]]:
+def stage_crowd(rng: random.Random) -> list[tuple[Tree, Figure]]:
     """Figures of different colours that stay in the frame and never touch, each with the clause that it acts out."""
     crowd: list[tuple[Tree, Figure]] = []
     unused = set(_COLOURS)
-    while len(crowd) < FIGURES:
+    for _ in range(_CLAUSES):
         clause = sample_derivation(rng, "S_clause")
         if unused.isdisjoint(words := clause.leaves()) or _SOLID.isdisjoint(words):
             continue
-        for _ in range(10):
+        for _ in range(_PLACES):
             place = complex(rng.uniform(8, SIDE - 8), rng.uniform(8, SIDE - 8))
             (figure,) = stage_clause(clause, place, np.linspace(0, 1, SECONDS), rng)
-            own = _boxes(figure)
-            if own.min() >= 0 and own.max() < SIDE and not any(_touch(own, _boxes(other)) for _, other in crowd):
+            own = boxes_of(figure)
+            if own.min() >= 0 and own.max() < SIDE and not any(_touch(own, boxes_of(other)) for _, other in crowd):
                 crowd.append((clause, figure))
                 unused -= set(words)
                 break
-    return crowd
+        if len(crowd) == FIGURES:
+            return crowd
+    # The first figures may have left no room.
+    return stage_crowd(rng)
 
 
-def _boxes(figure: Figure) -> np.ndarray:
+def boxes_of(figure: Figure) -> np.ndarray:
     """(frames, 4): the left, top, right and bottom pixel."""
     x, y = figure.outlines.real, figure.outlines.imag
     return np.stack([x.min(1), y.min(1), x.max(1), y.max(1)], 1).round().astype(int)

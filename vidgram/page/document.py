@@ -55,7 +55,7 @@ def write_page(
     """
     corpora = corpora or {}
     rows = read_rows([runs]) if runs else []
-    results = select([runs], TableSettings(name="page"))[0] if runs else []
+    results = select([runs], TableSettings.check({"name": "page"}))[0] if runs else []
     names = sorted({name for result in results for name in result.benchmarks})
     benchmarks = {name: describe_benchmark(name, results, "page") for name in names}
     shown = [Grammar(files) for files in grammars]

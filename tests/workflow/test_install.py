@@ -1,0 +1,60 @@
+"""vidgram as users install it, away from the checkout."""
+
+import os
+import re
+import subprocess
+import sys
+import zipfile
+
+import pytest
+
+from tests.workflow.running import ROOT, SMALL
+
+WORKFLOW = ("Snakefile", "config.yaml", "configs", "envs", "profiles", "rules", "scripts")
+
+
+def call(*command, **options):
+    result = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **options)
+    assert result.returncode == 0, result.stdout[-6000:]
+    return result.stdout
+
+
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dist")
+    call(sys.executable, "-m", "hatchling", "build", "--target", "wheel", "--directory", folder, cwd=ROOT)
+    return next(folder.glob("*.whl"))
+
+
+def test_the_wheel_holds_the_package_the_workflow_and_the_licence(wheel):
+    def files(*names):
+        found = (path for name in names for path in (ROOT / name, *(ROOT / name).rglob("*")))
+        return {path.relative_to(ROOT).as_posix() for path in found if path.is_file() and path.parent.name != "__pycache__"}
+
+    names = set(zipfile.ZipFile(wheel).namelist())
+    assert files("vidgram") | {f"vidgram/workflow/{name}" for name in files(*WORKFLOW)} <= names
+    assert any(name.endswith("/LICENSE") for name in names)
+
+
+def test_the_wheel_runs_the_example_with_its_own_workflow(wheel, tmp_path):
+    call(sys.executable, "-m", "pip", "install", "--no-deps", "--no-index", "--target", tmp_path / "site", wheel)
+    (empty := tmp_path / "empty").mkdir()
+    environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
+    command = tmp_path / "site/bin/vidgram", "run", "--cores", "2"
+    assert "rule train:" in call(*command, "all", "--dry-run", cwd=empty, env=environment)
+    target = "results/example/runs/ptc-pcfg/shapes/20/seed-1110/summary.csv"
+    output = call(*command, target, "--configfile", SMALL, cwd=empty, env=environment)
+    assert (empty / target).exists()
+    assert str(tmp_path / "site/vidgram/workflow/profiles") in output
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("origin", ["wheel", "git"])
+def test_a_clean_environment_runs_the_example(origin, wheel, tmp_path):
+    """The git URL gives what is committed."""
+    call(sys.executable, "-m", "venv", tmp_path / "venv")
+    torch = re.search(r"torch==\S+", (ROOT / "envs/core.yaml").read_text())[0]
+    call(tmp_path / "venv/bin/pip", "install", torch, wheel if origin == "wheel" else f"git+{ROOT.as_uri()}")
+    (empty := tmp_path / "empty").mkdir()
+    call(tmp_path / "venv/bin/vidgram", "run", "--cores", "2", "all", "--configfile", SMALL, cwd=empty)
+    assert "synthetic" in (empty / "results/example/report.html").read_text(encoding="utf-8")
