@@ -1,5 +1,5 @@
 # The open study: real, openly mirrored data in place of HowTo100M, and model-labelled reference trees.
-#   snakemake --cores 8 --configfile configs/open.yaml --config data=FOLDER -- all
+#   snakemake all --cores 8 --configfile configs/open.yaml --config data=FOLDER
 # docs/open-study.md says what the folder holds.
 
 study: open
@@ -10,7 +10,7 @@ punctuators:
   farming:
     transcripts: [transcripts/farming-whisper.tar.gz]
     harvest: &whisper
-      title_lines: 3
+      title_lines: 3  # The farming files have a title. The cooking files lose three sentences to it.
       unpunctuated: drop
       repeated_sentences: drop
     training:
@@ -23,9 +23,11 @@ punctuators:
 corpora:
   transcripts:
     label: Transcripts
-    description: Whisper transcripts of YouTube farming videos, not HowTo100M
-    text: [transcripts/farming-whisper.tar.gz]
+    description: machine transcripts of YouTube farming and cooking videos, not HowTo100M
+    text: [transcripts/farming-whisper.tar.gz, transcripts/cooking-asr.tar.gz]
     harvest: *whisper
+    exclude_youcook2: &youcook2 benchmarks/youcook2/youcookii_annotations_trainval.json
+    exclude_split: val  # Their captions are a test set.
   subtitles:
     label: Subtitles
     description: YouTube subtitles of farming videos, split by a small punctuator trained on the transcripts
@@ -47,7 +49,7 @@ benchmarks:
   youcook2:
     label: YouCook2
     trees: references/youcook2-val.trees
-    captions: {file: benchmarks/youcook2/youcookii_annotations_trainval.json, format: youcook2, split: val, expected: 3492}
+    captions: {file: *youcook2, format: youcook2, split: val, expected: 3492}
     references: *substitute
   msrvtt:
     label: MSR-VTT

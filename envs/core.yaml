@@ -10,17 +10,21 @@ dependencies:
       - ffmpeg-python==0.2.0
       - filelock==4.7.0
       - ijson==3.6.0
+      - jinja2==3.1.6
       - matplotlib==3.11.2
       - nltk==3.10.4
       - numba==0.68.1
       - numpy==2.4.6
+      - openpyxl==3.1.5
       - pandas==3.1.2
       - pillow==13.0.0
       - py3langid==0.4.0
       - pydantic==2.14.4
       - pyyaml==6.0.5
       - requests==2.34.2
+      - rjieba==0.2.2
       - safetensors==0.8.0
+      - scipy==1.17.1
       - seaborn==0.13.2
       - spacy==3.8.21
       - srt==3.5.3

@@ -147,7 +147,7 @@ def harvest_settings(wildcards):
         "transcriber": study.model(corpus.transcriber),
         "transcripts": f"{WORK}/transcripts",
     }
-    return corpus.model_dump(include={"harvest", "captions", "share", "shards"}) | (whisper or {})
+    return corpus.model_dump(include={"harvest", "captions", "share", "shards", "exclude_split"}) | (whisper or {})
 
 
 def harvested_with(model):

@@ -8,10 +8,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from vidgram.errors import InputError
 from vidgram.files import atomic, read_lines, walk
+
+if TYPE_CHECKING:
+    import nltk
 
 BLANK = "X"
 """Written in place of a missing label or tag."""
@@ -81,6 +84,13 @@ class Tree:
         )
         # NLTK would take a word's last backslash as escaping the bracket after it.
         return line.replace("\\)", "\\ )")
+
+    def nltk(self) -> "nltk.Tree":
+        """The same tree for NLTK, with the words as they are."""
+        import nltk
+
+        words = iter(self.words)
+        return nltk.Tree.fromstring(self.brackets(), read_leaf=lambda _: next(words))
 
 
 def write_trees(trees: Iterable[Tree], path: Path) -> None:

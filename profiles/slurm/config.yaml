@@ -11,10 +11,12 @@ set-resources:
     gpu: 1
     # SIGTERM comes this long before the time limit, which leaves time for a checkpoint.
     slurm_extra: "'--signal=TERM@60'"
+  train_teacher: *gpu
   extract_features: *gpu
   encode_phrases: *gpu
   train_punctuator: *gpu
   harvest_with_punctuator: *gpu
+  harvest_with_transcriber: *gpu
   parse_references: *gpu
   train_comma: *gpu
   score_retrieval: *gpu

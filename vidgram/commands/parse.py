@@ -18,6 +18,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     source.add_argument("--trees", type=Path, metavar="FILE", help="parse the words of these trees as they stand")
     parser.add_argument("--normalise", action="store_true", help="first remove their traces, punctuation and capitals")
     parser.add_argument("--decoder", choices=["viterbi", "minimum-risk"], default="viterbi", help="default: viterbi")
+    parser.add_argument(
+        "--right-edge-bonus", type=float, default=0.0, metavar="X", help="for minimum-risk; negative for the left edge"
+    )
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="of the random baseline; default: 0")
     parser.add_argument("--tokenized", action="store_true", help="only split lines at spaces")
     add_hardware(parser)
@@ -48,6 +51,9 @@ def main(options: argparse.Namespace) -> None:
         elif len(words) > MAX_PARSED_WORDS:
             log.warning("Line %d has over %d words, and gets a flat tree.", number, MAX_PARSED_WORDS)
     short = [words if len(words) <= MAX_PARSED_WORDS else () for words in sentences]
-    trees = parser.parse(short, options.decoder) if parser else baseline_trees(options.model, short, options.seed)
+    if parser:
+        trees = parser.parse(short, options.decoder, right_edge_bonus=options.right_edge_bonus)
+    else:
+        trees = list(baseline_trees(options.model, short, options.seed))
     for words, tree in zip(sentences, trees, strict=True):
         print((tree if tree.words else Tree(words, ())).brackets())

@@ -102,10 +102,11 @@ def read_captions(
     )
 
 
-def youcook2_videos(path: Path) -> set[str]:
-    """The YouTube ids in YouCook2's annotation file, which section 4.1 leaves out of HowTo100M."""
-    if not (videos := {caption.video for caption in _read_file(path, "youcook2")}):
-        raise InputError(f"{path} holds no caption.")
+def youcook2_videos(path: Path, split: str | None = None) -> set[str]:
+    """The YouTube ids in YouCook2's annotation file, which section 4.1 leaves out of HowTo100M; or those of a split."""
+    captions = _read_file(path, "youcook2")
+    if not (videos := {caption.video for caption in captions if split in (None, _short_name(caption.split or ""))}):
+        raise InputError(f"{path} holds no caption{f' of the split {split}' if split else ''}.")
     return videos
 
 

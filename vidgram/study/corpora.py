@@ -61,6 +61,8 @@ class Corpus(Settings):
     """The share of the videos to use, chosen by a hash of their ids."""
     exclude_youcook2: str | None = None
     """YouCook2's annotation file. Its videos are left out."""
+    exclude_split: Literal["train", "val"] | None = None
+    """Leave out only those of this split."""
     videos: str | None = None
     """The folder or sheet of video files. With one, every model trains only on sentences that have video."""
     fetch: FetchSettings | None = None
@@ -85,6 +87,8 @@ class Corpus(Settings):
             raise ValueError("give either text or captions")
         if self.transcriber and not self.text:
             raise ValueError("a transcriber hears the videos in text, and there is no text")
+        if self.exclude_split and not self.exclude_youcook2:
+            raise ValueError("exclude_split needs the file in exclude_youcook2")
         if self.fetch and not self.videos:
             raise ValueError("fetch needs the folder of videos to fill")
         is_pentathlon = self.captions and self.captions.format == "pentathlon"

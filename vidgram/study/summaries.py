@@ -14,7 +14,8 @@ from vidgram.training.settings import RUN_VERSION
 from vidgram.trees import read_trees
 from vidgram.video.catalogue import read_catalogues
 
-_RECORDED = ("sentences", "seconds", "processor", "threads", "precision")
+_RECORDED = ("sentences", "processor", "threads", "precision")
+_ASSESSED = ("held_out_nats_per_word", "left_branching", "right_branching")
 
 
 def summarise_run(
@@ -29,7 +30,8 @@ def summarise_run(
     columns = dict(description)
     if record:
         run = read_record(record, "run", RUN_VERSION)
-        columns |= {name: run[name] for name in _RECORDED} | {"seconds": round(run["seconds"], 1)}
+        columns |= {name: run[name] for name in _RECORDED} | {name: run.get(name) for name in _ASSESSED}
+        columns["seconds"] = round(run["seconds"] + run["teachers_seconds"], 1)
         columns["nats_per_word"] = round(run["curve"][-1]["nats_per_word"], 4)
     scores = {
         name: score(read_trees(references), read_trees(predictions), convention).as_dict() | dict(about)
