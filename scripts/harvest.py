@@ -11,7 +11,9 @@ from vidgram.logs import log, logged
 with logged(snakemake.log[0]):
     corpus, output = snakemake.params.corpus, Path(snakemake.output.sentences)
     settings = HarvestSettings(**corpus["harvest"])
-    excluded = {video for file in snakemake.input.excluded for video in youcook2_videos(Path(file), corpus["exclude_split"])}
+    excluded = {
+        video for file in snakemake.input.excluded for video in youcook2_videos(Path(file), corpus["exclude_split"])
+    }
     selection = Selection(int(snakemake.wildcards.shard), corpus["shards"], corpus["share"], excluded)
     if source := corpus["captions"]:
         del source["file"]

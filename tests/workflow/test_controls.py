@@ -18,7 +18,12 @@ def test_the_paper_study_plans_them_and_trains_nothing_twice(tmp_path):
 
 
 def test_priors_are_named_and_differences_agree_with_the_runs(tmp_path):
-    experiment = {"systems": ["best", "bonus", "right"], "corpus": "shapes", "scales": [40], "benchmarks": ["descriptions"]}
+    experiment = {
+        "systems": ["best", "bonus", "right"],
+        "corpus": "shapes",
+        "scales": [40],
+        "benchmarks": ["descriptions"],
+    }
     best, bonus = ({"system": name, "corpus": "shapes", "scale": 40} for name in ("best", "bonus"))
     Workflow(tmp_path, SMALL).run(
         "table1",

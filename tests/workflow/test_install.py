@@ -29,7 +29,9 @@ def wheel(tmp_path_factory):
 def test_the_wheel_holds_the_package_the_workflow_and_the_licence(wheel):
     def files(*names):
         found = (path for name in names for path in (ROOT / name, *(ROOT / name).rglob("*")))
-        return {path.relative_to(ROOT).as_posix() for path in found if path.is_file() and path.parent.name != "__pycache__"}
+        return {
+            path.relative_to(ROOT).as_posix() for path in found if path.is_file() and path.parent.name != "__pycache__"
+        }
 
     names = set(zipfile.ZipFile(wheel).namelist())
     assert files("vidgram") | {f"vidgram/workflow/{name}" for name in files(*WORKFLOW)} <= names
