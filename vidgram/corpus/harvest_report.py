@@ -70,7 +70,8 @@ class HarvestReport:
     def read(cls, path: Path) -> "HarvestReport":
         record = read_record(path, KIND, VERSION)
         dropped = {unit: Counter(reasons) for unit, reasons in record["dropped"].items()}
-        return cls(**record | {"kept": Counter(record["kept"]), "dropped": dropped})
+        record.update(kept=Counter(record["kept"]), dropped=dropped)
+        return cls(**record)
 
     @classmethod
     def merge(cls, shards: Iterable["HarvestReport"]) -> "HarvestReport":

@@ -90,10 +90,9 @@ def draw(rows: Sequence[Row], note: str, output: Path) -> None:
     note = f"{note} A frame is brightest where the heat is, and a ring marks its peak."
     with styled():
         figure = Figure((width, sum(heights) + 0.2 * sum(row.is_whole for row in rows) + 0.4), layout="constrained")
-        ratios = {"width_ratios": [_LABEL_INCHES] + [_FRAME_INCHES] * columns, "height_ratios": heights}
-        for row, (label, *panels) in zip(
-            rows, figure.subplots(len(rows), columns + 1, squeeze=False, **ratios), strict=True
-        ):  # type: ignore[arg-type]
+        widths = [_LABEL_INCHES] + [_FRAME_INCHES] * columns
+        grid = figure.subplots(len(rows), columns + 1, squeeze=False, width_ratios=widths, height_ratios=heights)
+        for row, (label, *panels) in zip(rows, grid, strict=True):
             for axes in (label, *panels):
                 axes.set_axis_off()
             text = textwrap.fill(row.phrase, 24, max_lines=6)

@@ -38,7 +38,8 @@ def score_retrieval(model: ClipModel, dataset: Path, clips: Clips, held_out: flo
             columns.append(torch.cat([model.attention(block, words).scores for block in regions]))
     scores = torch.cat(columns, 1).cpu().numpy()
 
-    values, chance = {}, {}
+    values: dict[str, float] = {}
+    chance: dict[str, float] = {}
     for direction, queries, answers in (("Sentence to clip", scores.T, right.T), ("Clip to sentence", scores, right)):
         headings = [f"{direction} R@{k}" for k in RANKS]
         values |= zip(headings, (100 * np.mean(list(map(recalled, queries, answers)), 0)).tolist(), strict=True)

@@ -20,7 +20,7 @@ Keys = Annotated[dict[str, Any], Field(default_factory=dict)]
 
 
 class AttentionSettings(Settings):
-    layers: tuple[Literal["cross", "self", "full"], ...] = Field(("cross", "self", "cross"), min_length=1)
+    layers: tuple[Literal["cross", "self", "full"], ...] = Field(default=("cross", "self", "cross"), min_length=1)
     """`[cross]` is shallow co-attention. Layers of `full` are the baseline with a sentinel."""
     size: PositiveInt = 512
     """D, the size of the space in which regions meet words."""
@@ -43,8 +43,8 @@ class ModelSettings(AttentionSettings):
 
 class OptimiserSettings(Settings):
     epochs: PositiveInt = 10
-    batch_size: int = Field(512, ge=2)
-    group_size: int = Field(64, ge=2)
+    batch_size: int = Field(default=512, ge=2)
+    group_size: int = Field(default=64, ge=2)
     """A batch is cut into groups, as it was among 8 GPUs. Negatives come from a sentence's own group."""
     learning_rate: PositiveFloat = 1e-4
     weight_decay: NonNegativeFloat = 0.01
@@ -104,7 +104,7 @@ class PointingBenchmark(Settings):
 
 
 class PhraseTraining(OptimiserSettings):
-    batch_size: int = Field(50, ge=2)
+    batch_size: int = Field(default=50, ge=2)
     learning_rate: PositiveFloat = 1e-5
     weight_decay: NonNegativeFloat = 0.0
     warm_up: NonNegativeInt | Literal["epoch"] = 0

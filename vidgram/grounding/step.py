@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 class Step:
     """Calling it with the sentence numbers of a batch updates the model, and adds to `totals`."""
 
-    TOTALS = ("loss", "sentences")
+    TOTALS: ClassVar[tuple[str, ...]] = ("loss", "sentences")
 
     def __init__(
         self,

@@ -135,7 +135,7 @@ class Config(Settings):
     comparison: Name | None = None
     """Compare with the paper's numbers and claims, with this corpus in the place of HowTo100M."""
     page: PageSettings = PageSettings()
-    grounding: GroundingSettings = GroundingSettings()
+    grounding: GroundingSettings = GroundingSettings(model={}, training={})
 
     @model_validator(mode="after")
     def _names_are_defined(self) -> Self:

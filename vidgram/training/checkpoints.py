@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 class Learner(Protocol):
     """What the loop and its checkpoints need of a model in training."""
 
-    TOTALS: ClassVar[tuple[Any, ...]]
+    TOTALS: ClassVar[tuple[str, ...]]
     """The names of `totals`."""
 
     @property

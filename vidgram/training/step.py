@@ -1,6 +1,6 @@
 """One optimiser step. It never reads a tensor on the host, so a GPU can replay it as a graph."""
 
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -50,7 +50,15 @@ class Model(nn.Module):
 class Step:
     """Calling it with a batch updates the model, and adds to `totals`."""
 
-    TOTALS = ("reconstruction", "kl", "matching", "gradient_norm", "words", "sentences", "steps")
+    TOTALS: ClassVar[tuple[str, ...]] = (
+        "reconstruction",
+        "kl",
+        "matching",
+        "gradient_norm",
+        "words",
+        "sentences",
+        "steps",
+    )
 
     def __init__(self, model: Model, settings: TrainingSettings, products: torch.dtype) -> None:
         self.model, self.settings, self.products = model, settings, products

@@ -25,12 +25,14 @@ def overlaps(regions: np.ndarray, gold: np.ndarray) -> np.ndarray:
 
     low, high = regions[:, None, :2], regions[:, None, 2:]
     shared = area(np.maximum(low, gold[:, :2]), np.minimum(high, gold[:, 2:]))
-    return (2 * shared >= area(low, high) + area(gold[:, :2], gold[:, 2:]) - shared).any(1)
+    union = area(low, high) + area(gold[:, :2], gold[:, 2:]) - shared
+    return np.asarray(np.any(2 * shared >= union, axis=1))
 
 
 def inside(points: np.ndarray, gold: np.ndarray) -> np.ndarray:
     """Which points lie strictly inside any gold box."""
-    return ((gold[:, :2] < points[:, None]) & (points[:, None] < gold[:, 2:])).all(2).any(1)
+    within = (gold[:, :2] < points[:, None]) & (points[:, None] < gold[:, 2:])
+    return np.asarray(np.any(np.all(within, axis=2), axis=1))
 
 
 @torch.no_grad()
