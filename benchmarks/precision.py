@@ -2,14 +2,9 @@
 
 from argparse import Namespace
 from collections.abc import Iterator
-from contextlib import nullcontext
 from itertools import islice, product
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
-
-import torch
-from torch.utils._python_dispatch import TorchDispatchMode
 
 import vidgram
 from benchmarks.timing import print_table
@@ -21,44 +16,29 @@ from vidgram.training.run import train
 from vidgram.training.settings import ComputeSettings, TrainingSettings
 from vidgram.trees import read_trees
 
-_TRAINING, _HELD_OUT = 3200, 500
-_PRODUCTS = {torch.ops.aten.mm, torch.ops.aten.addmm, torch.ops.aten.bmm, torch.ops.aten.baddbmm, torch.ops.aten.addmm_}
-
-
-class RoundedProducts(TorchDispatchMode):
-    """bfloat16 operands, float32 sums and a rounded result, as native products have, at float32's speed."""
-
-    def __torch_dispatch__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        if function.overloadpacket not in _PRODUCTS or args[0].dtype != torch.bfloat16:
-            return function(*args, **kwargs or {})
-        options = dict(kwargs or {})
-        target = args[0] if function.overloadpacket is torch.ops.aten.addmm_ else options.pop("out", None)
-        result = function.overloadpacket(*(operand.float() for operand in args), **options)
-        return result.bfloat16() if target is None else target.copy_(result)
+_TRAINING, _HELD_OUT = 6400, 500
 
 
 def precision(options: Namespace) -> None:
-    """C-PCFG trained in each precision on 3,200 sentences of --dataset, and scored on --trees."""
+    """C-PCFG trained in each precision on 6,400 sentences of --dataset, and scored on --trees."""
     if not (options.dataset and options.trees):
         raise SystemExit("precision needs --dataset and --trees.")
+    if not has_native_bfloat16(choose(options.device).device.type):
+        raise SystemExit("This processor has no native bfloat16, and emulating it would take days.")
     dataset = Dataset(options.dataset)
     # The dataset is ordered by video, so its last sentences are of videos that training never sees.
     last = islice(read_sentences(options.dataset / SENTENCES), len(dataset) - _HELD_OUT, None)
     held_out = [sentence.words for sentence in last]
     references = list(islice(read_trees(options.trees), 1000))
 
-    native = has_native_bfloat16(choose(options.device).device.type)
-
     def rows() -> Iterator[list[str]]:
         for seed, products in product(options.seeds, ("float32", "bfloat16")):
-            emulated = products == "bfloat16" and not native
             compute = ComputeSettings(device=options.device, precision=products)
-            with TemporaryDirectory() as folder, RoundedProducts() if emulated else nullcontext():
+            with TemporaryDirectory() as folder:
                 train(dataset, Path(folder), TrainingSettings(), compute, seed=seed, sentences=_TRAINING)
                 parser = vidgram.load(folder, device=options.device, precision=products)
                 nats = -sum(parser.log_probabilities(held_out)) / sum(map(len, held_out))
                 scores = score(references, parser.parse([tree.words for tree in references]))
-            label = f"{products}, emulated" if emulated else products
-            yield [str(seed), label, f"{nats:.3f}", f"{scores.c_f1:.1f}", f"{scores.s_f1:.1f}"]
+            yield [str(seed), products, f"{nats:.3f}", f"{scores.c_f1:.1f}", f"{scores.s_f1:.1f}"]
 
     print_table(["seed", "products", "held-out nats a word", "C-F1", "S-F1"], rows())
