@@ -20,13 +20,15 @@ from vidgram.example.crowds import boxes_of, generate_crowds, stage_crowd
 from vidgram.example.language import WORDS
 from vidgram.example.scenes import SIDE, draw
 
-SPLITS = {"train": 24, "val": 4, "test": 6}
+SPLITS = {"train": 120, "val": 4, "test": 6}
 NOUNS = {"candidates": 3, "negatives": 2}
 """The captions have few nouns."""
 LANGUAGE_MODEL, DETECTOR = "weights/tiny-masked-bert", "weights/tiny-detr"
 TAGGER = "weights/averaged_perceptron_tagger_eng.zip"
 
-_COLOURS, _SHAPES = WORDS["colour"].split(), WORDS["shape"].split()
+# The word loss asks which image a word is from, so it learns nothing from a word that fits most of them.
+_COLOURS = [shade + colour for shade in ("pale", "deep") for colour in WORDS["colour"].split()]
+_SHAPES = WORDS["shape"].split()
 _TAGS = dict.fromkeys(_COLOURS, "JJ") | dict.fromkeys([*_SHAPES, "darkness"], "NN")
 _TAGS |= {"A": "DT", "a": "DT", "is": "VBZ", "near": "IN", "in": "IN", ".": "."}
 
@@ -57,7 +59,8 @@ def build_flickr(folder):
         for image in images:
             clauses, figures = zip(*stage_crowd(rng), strict=True)
             Image.fromarray(draw(figures)[0]).save(root / f"flickr30k-images/{image}.jpg")
-            names = [[word for word in clause.leaves() if word in _COLOURS + _SHAPES] for clause in clauses]
+            shapes = [next(word for word in clause.leaves() if word in _SHAPES) for clause in clauses]
+            names = list(zip(rng.sample(_COLOURS, len(shapes)), shapes, strict=True))
             boxes = [boxes_of(figure)[0] for figure in figures]
             files[f"Sentences/{image}.txt"] = "".join(_caption(names, rng) for _ in range(5))
             files[f"Annotations/{image}.xml"] = _annotation(image, boxes)

@@ -23,6 +23,11 @@ def extents(tree):
     return {span[:2] for span in tree.spans}
 
 
+def test_nltk_gets_the_same_tree_with_the_words_as_they_are(read):
+    assert read(DOG)[0].nltk() == nltk.Tree.fromstring(DOG)
+    assert Tree(("(", "a)b"), (Span(0, 2, "S"),)).nltk().leaves() == ["(", "a)b"]
+
+
 def test_labelled_tree(read):
     spans = (Span(0, 3, "S"), Span(0, 2, "NP"), Span(2, 3, "VP"))
     assert read(DOG) == [Tree(("the", "dog", "barks"), spans, ("DT", "NN", "VBZ"))]

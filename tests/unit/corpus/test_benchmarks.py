@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from vidgram.corpus.benchmarks import read_captions
+from vidgram.corpus.benchmarks import read_captions, youcook2_videos
 from vidgram.corpus.sentences import Sentence
 from vidgram.errors import InputError
 from vidgram.trees import read_trees
@@ -39,6 +39,11 @@ def test_didemo_takes_the_commonest_interval(tmp_path):
 def test_youcook2_by_any_name_of_the_split(tmp_path, split):
     captions = read_captions(save(tmp_path / "a.json", YOUCOOK2), "youcook2", split)
     assert list(captions) == [Sentence("b:0", "b", 3, 9, ("add", "salt"))]
+
+
+def test_youcook2s_videos_of_one_split_or_of_all(tmp_path):
+    path = save(tmp_path / "a.json", YOUCOOK2)
+    assert [youcook2_videos(path, split) for split in ("train", "val", None)] == [{"a"}, {"b"}, {"a", "b"}]
 
 
 @pytest.mark.parametrize("archive", ["zip", "gztar"])

@@ -94,6 +94,7 @@ def test_a_terminated_run_resumes_to_the_weights_of_an_unbroken_one(data, clips,
         train(data, clips, tmp_path)
     assert train(data, clips, tmp_path) == (model / "comma.safetensors").read_bytes()
     assert json.loads((tmp_path / "run.json").read_text())["resumed_at"] == [4]
+    monkeypatch.undo()
     assert train(data, clips, tmp_path, shuffled=True) != (model / "comma.safetensors").read_bytes()
 
 
@@ -109,7 +110,7 @@ def test_retrieval_equals_sorting_the_scores(data, clips, model):
     network, held_out = load_model(model, CPU), [s.words for _, s in held_out_sentences(data / "dataset", 0.5)]
     with torch.no_grad():
         scores = network(clips[np.arange(12, 24)][:, 4], held_out)
-    ranks = [side.argsort(1, descending=True).argsort(1).diagonal() for side in (scores.T, scores)]
+    ranks = [side.argsort(1, descending=True).argsort(1).diagonal().numpy() for side in (scores.T, scores)]
     found = score_retrieval(network, data / "dataset", clips, 0.5)
     assert list(found.values.values()) == pytest.approx([100 * (r < k).sum() / 12 for r in ranks for k in (1, 5, 10)])
     assert list(found.baselines["Chance"].values()) == pytest.approx([100 * k / 12 for k in (1, 5, 10)] * 2)

@@ -194,8 +194,8 @@ def test_the_three_losses_equal_a_word_by_word_computation(prepared):
 
 
 def train(prepared, output, epochs):
-    settings = {"model": AttentionSettings(layers=["cross", "cross"], size=16), "seed": 1}
-    training = PhraseTraining(epochs=epochs, batch_size=20, learning_rate=0.01)
+    settings = {"model": AttentionSettings(layers=["cross", "cross"], size=32), "seed": 1}
+    training = PhraseTraining(epochs=epochs, batch_size=20, learning_rate=0.003)
     train_phrases(
         *prepared, output, training=training, compute=ComputeSettings(device="cpu", precision="float32"), **settings
     )
@@ -203,7 +203,7 @@ def train(prepared, output, epochs):
 
 
 def test_it_learns_where_phrases_are_and_keeps_its_best_epoch(prepared, tmp_path):
-    train(prepared, tmp_path, 12)
+    train(prepared, tmp_path, 20)
     model = load_phrase_model(tmp_path, CPU)
     scores = score_phrases(model, *prepared, "test")
     assert scores.values["R@1"] > 80 > 30 > scores.baselines["A random region"]["R@1"]
@@ -215,13 +215,13 @@ def test_it_learns_where_phrases_are_and_keeps_its_best_epoch(prepared, tmp_path
 def test_a_terminated_run_resumes_with_its_best_epoch(prepared, tmp_path, monkeypatch):
     unbroken, take = train(prepared, tmp_path / "unbroken", 2), Step.__call__
 
-    def stop_in_step_8(step, indices):
+    def stop_in_epoch_2(step, indices):
         take(step, indices)
-        if step.taken == 8:
+        if step.taken == step.per_epoch + 2:
             signal.raise_signal(signal.SIGTERM)
 
-    monkeypatch.setattr(Step, "__call__", stop_in_step_8)
-    with pytest.raises(InputError, match="Stopped after step 8"):
+    monkeypatch.setattr(Step, "__call__", stop_in_epoch_2)
+    with pytest.raises(InputError, match="Stopped after step 32"):
         train(prepared, tmp_path, 2)
     assert train(prepared, tmp_path, 2) == unbroken
     assert (tmp_path / "comma.json").read_text() == (tmp_path / "unbroken/comma.json").read_text()
