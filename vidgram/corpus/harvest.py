@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -138,9 +139,10 @@ def _sentences(speech: Speech, ends: list[bool], settings: HarvestSettings, repo
     split = word_tokenizer(settings.language)
     sentences: list[Sentence] = []
     seen = set()
+    starts, finishes = ([], []) if speech.times is None else speech.times.T.tolist()
     for first, stop in sentence_spans(ends):
         written = [*speech.words[first : stop - 1], without_end_mark(speech.words[stop - 1])]
-        words = tuple([token for word in written for token in split(word)])
+        words = tuple(chain.from_iterable(map(split, written)))
         if len(words) < settings.min_words:
             report.drop("sentences", "too_short")
         elif len(words) > settings.max_words:
@@ -152,8 +154,7 @@ def _sentences(speech: Speech, ends: list[bool], settings: HarvestSettings, repo
             start = end = None
             if speech.times is not None:
                 # The first word's start and the last word's end, unless cues overlap.
-                starts, finishes = zip(*speech.times[first:stop], strict=True)
-                start, end = round(min(starts), 3), round(max(finishes), 3)
+                start, end = round(min(starts[first:stop]), 3), round(max(finishes[first:stop]), 3)
             sentences.append(Sentence(f"{speech.video}#{len(sentences)}", speech.video, start, end, words))
     if sentences:
         report.kept.update(videos=1, sentences=len(sentences), words=sum(len(s.words) for s in sentences))

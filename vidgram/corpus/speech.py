@@ -2,13 +2,14 @@
 
 import html
 import re
-import statistics
 import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+import numpy as np
 
 from vidgram.corpus.harvest_report import HarvestReport
 from vidgram.corpus.languages import is_foreign
@@ -44,8 +45,8 @@ class Speech:
     place: str
     words: list[str]
     """As written between blanks, with their case and punctuation."""
-    times: list[tuple[float, float]] | None
-    """Each word's start and end in seconds, or None for untimed text."""
+    times: np.ndarray | None
+    """(words, 2): each word's start and end in seconds, or None for untimed text."""
     breaks: list[int] = field(default_factory=list)
     """How many words have been said at the end of each cue, or of each line of untimed text."""
 
@@ -80,7 +81,7 @@ def transcribe(track: Track, settings: HarvestSettings, report: HarvestReport) -
     cues = _without_repeats(_plain_cues(track.content, report), report)
     breaks = []
     words: list[str] = []
-    times: list[tuple[float, float]] = []
+    runs: list[tuple[float, float, int]] = []
     for cue, following in zip(cues, [*cues[1:], None], strict=False):
         start, end, text = cue
         # YouTube shows a line until the next but one starts, but its speech ends when the next starts.
@@ -94,11 +95,19 @@ def transcribe(track: Track, settings: HarvestSettings, report: HarvestReport) -
         report.kept["cues"] += 1
         anchors = _anchors(text, start, end, settings.language) if settings.word_times == "tags" else []
         for (first, begin), (stop, finish) in pairwise([(0, start), *anchors, (len(said), end)]):
-            share = (finish - begin) / max(1, stop - first)
-            times += [(begin + at * share, begin + (at + 1) * share) for at in range(stop - first)]
+            runs.append((begin, finish, stop - first))
         words += said
         breaks.append(len(words))
-    return Speech(track.video, track.place, words, times, breaks)
+    return Speech(track.video, track.place, words, _shared_times(runs), breaks)
+
+
+def _shared_times(runs: list[tuple[float, float, int]]) -> np.ndarray:
+    """(words, 2), from the start, end and number of words of each run. A run's words get equal shares of its time."""
+    starts, ends, sizes = np.reshape(runs, (-1, 3)).T
+    counts = sizes.astype(int)
+    run = np.arange(len(runs)).repeat(counts)
+    place = np.arange(len(run)) - (counts.cumsum() - counts)[run]
+    return starts[run, None] + (place[:, None] + [0, 1]) * ((ends - starts)[run] / sizes[run])[:, None]
 
 
 def _plain_cues(cues: list[Cue], report: HarvestReport) -> list[Cue]:
@@ -206,4 +215,4 @@ def _is_too_fast(speech: Speech, limit: float) -> bool:
     """By the median word, since a squeezed track may still end with one long cue."""
     if speech.times is None or len(speech.times) < _MIN_WORDS_FOR_RATE:
         return False
-    return statistics.median([end - start for start, end in speech.times]) * limit < 1 - 1e-6
+    return bool(np.median(np.diff(speech.times)) * limit < 1 - 1e-6)

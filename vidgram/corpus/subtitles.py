@@ -5,6 +5,7 @@ import json
 import math
 import re
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from itertools import pairwise
 from typing import IO, Any, NamedTuple
 
@@ -22,6 +23,8 @@ MAX_CUE = 20_000
 
 # Loose on purpose: a damaged timing line must end the cue before it, and not become that cue's text.
 _TIMING = re.compile(r"\s*+(?:\S{0,40}\s*-->|\d+:\d\d:\d\d[,.]\d+\W+\d+:\d\d)")
+# Parsing each cue whole would take a sixth of a harvest's time.
+_SRT_TIMING = re.compile(f"({srt.RGX_TIMESTAMP}) --> ({srt.RGX_TIMESTAMP})")
 _VTT_ASIDE = re.compile(r"\n[ \t]*\n(?:NOTE|STYLE|REGION)\b.*?(?=\n[ \t]*\n|\Z)", re.DOTALL)
 
 
@@ -131,8 +134,16 @@ def _times(timing: str, is_vtt: bool) -> tuple[float | None, float | None]:
 
 
 def _srt_times(timing: str) -> tuple[float, float]:
+    if usual := _SRT_TIMING.fullmatch(timing):
+        return _srt_seconds(usual[1]), _srt_seconds(usual[2])
     (cue,) = srt.parse(f"1\n{timing}\ntext\n")
     return cue.start.total_seconds(), cue.end.total_seconds()
+
+
+@lru_cache(maxsize=8)
+def _srt_seconds(stamp: str) -> float:
+    """A cue mostly starts when one just before it ends."""
+    return srt.srt_timestamp_to_timedelta(stamp).total_seconds()
 
 
 def _vtt_times(timing: str) -> tuple[float, float]:

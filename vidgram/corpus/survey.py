@@ -48,7 +48,7 @@ def survey(source: Path, language: str) -> Survey:
     found = Survey(videos.total())
     settings = HarvestSettings(language=language, duplicates="first")
     for speech in tqdm(read_speech([source], settings, found.report), "Reading", unit=" texts", disable=None):
-        kinds = ["all", *(["filmed"] if speech.times and videos[speech.video] == 1 else [])]
+        kinds = ["all", *(["filmed"] if speech.times is not None and videos[speech.video] == 1 else [])]
         found.words.update(dict.fromkeys(kinds, len(speech.words)))
         if needs_marks(marked_ends(speech.words), settings.words_per_mark):
             kinds += ["unpunctuated", *(["in_lines"] if _is_in_lines(speech, settings.max_words) else [])]
@@ -60,4 +60,4 @@ def survey(source: Path, language: str) -> Survey:
 
 def _is_in_lines(speech: Speech, max_words: int) -> bool:
     """Whether it is untimed text whose lines are short enough to be sentences."""
-    return not speech.times and statistics.median(b - a for a, b in pairwise([0, *speech.breaks])) <= max_words
+    return speech.times is None and statistics.median(b - a for a, b in pairwise([0, *speech.breaks])) <= max_words

@@ -40,6 +40,6 @@ def said(folder):
 
     def said(name, content, **settings):
         (speech,) = read_speech([folder({name: content}) / name], HarvestSettings(**settings), HarvestReport())
-        return " ".join(speech.words), [round(start, 2) for start, _ in speech.times]
+        return " ".join(speech.words), [round(start, 2) for start, _ in speech.times.tolist()]
 
     return said

@@ -307,4 +307,4 @@ def test_what_the_tools_really_write(shared):
         lines = (folder / name).read_text().splitlines()
         spoken = " ".join(line for line in lines if not re.fullmatch(r"\d+|.*-->.*|WEBVTT|\[.*\]", line)).split()
         assert videos[name[:-4]].words == spoken
-    assert all(speech.times == sorted(speech.times) for speech in videos.values())
+    assert all(speech.times.tolist() == sorted(speech.times.tolist()) for speech in videos.values())
