@@ -3,7 +3,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: example test lint
+.PHONY: example test lint dag
 
 example: .venv/installed
 	$(BIN)/snakemake all
@@ -17,6 +17,11 @@ lint: .venv/installed
 	$(BIN)/mypy
 	$(BIN)/snakefmt --check Snakefile rules
 	$(BIN)/snakemake --lint
+
+# The picture of the example's rules. It needs Graphviz. Every rule leads to `all`, so that one is left out.
+dag:
+	snakemake all --rulegraph | sed -E '/^\s+0\[|-> 0$$/d; s/color = "[^"]+"/color="#0173b2"/; s/penwidth=2/penwidth=1/' \
+		| tred | dot -Tpng -Gdpi=110 -Granksep=0.25 -o docs/dag.png
 
 # The same torch as the workflow's own environment.
 .venv/installed: pyproject.toml envs/core.yaml
