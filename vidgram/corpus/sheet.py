@@ -3,7 +3,8 @@
 import csv
 import unicodedata
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import islice, product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,17 +27,26 @@ class Row(NamedTuple):
     subtitles: Path | None
 
 
-def whisper_columns(text: str) -> list[str]:
-    """The header of a text that begins as the TSV that Whisper writes, or else nothing."""
-    header = [cell.strip(' "').lower() for cell in next(iter(text.strip().splitlines()), "").split("\t")]
-    return header if {"start", "end", "text"} <= set(header) and "video" not in header else []
+class WhisperHeader(NamedTuple):
+    line: int
+    separator: str
+    columns: list[str]
+
+
+def whisper_header(lines: Iterable[str]) -> WhisperHeader | None:
+    """The header, if the lines begin as the table that Whisper or whisper.cpp writes."""
+    for (number, line), separator in product(enumerate(islice(lines, _HEADER_ROWS), 1), "\t;,"):
+        columns = [cell.strip(' "').lower() for cell in line.split(separator)]
+        if {"start", "end", "text"} <= set(columns) and "video" not in columns:
+            return WhisperHeader(number, separator, columns)
+    return None
 
 
 def is_sheet(path: Path) -> bool:
     suffix = path.suffix.lower()
     if suffix not in (".csv", ".tsv", ".xlsx") or not path.is_file():
         return False
-    return suffix != ".tsv" or not whisper_columns(next(filter(str.strip, read_lines(path)), ""))
+    return suffix == ".xlsx" or not whisper_header(read_lines(path))
 
 
 def read_sheet(path: Path) -> list[Row]:

@@ -17,12 +17,12 @@ import ijson
 
 from vidgram.corpus.howto100m import COLUMNS, StrictJson
 from vidgram.corpus.languages import language_of_suffix
-from vidgram.corpus.sheet import Row, is_sheet, read_sheet, whisper_columns
+from vidgram.corpus.sheet import Row, is_sheet, read_sheet, whisper_header
 from vidgram.errors import InputError
 from vidgram.files import walk
 from vidgram.video.catalogue import VIDEO_SUFFIXES
 
-FORMATS = {".json3": "json", ".json": "json", ".vtt": "vtt", ".srt": "srt", ".tsv": "tsv", ".txt": "txt"}
+FORMATS = {".json3": "json", ".json": "json", ".vtt": "vtt", ".srt": "srt", ".tsv": "tsv", ".csv": "tsv", ".txt": "txt"}
 """By suffix. Of the files that one tool writes for a video, the first has the most exact times."""
 _UNSUPPORTED = (".ass", ".ssa", ".lrc", ".sbv", ".ttml", ".dfxp", ".srv1", ".srv2", ".srv3")
 _MEDIA_SUFFIXES = (*VIDEO_SUFFIXES, ".m4a", ".mp3", ".wav", ".opus", ".ogg", ".flac")
@@ -177,9 +177,9 @@ def _format(name: str, opener: Callable[[], IO[bytes]]) -> str | None:
     if suffix == ".json":
         with opener() as stream:
             return _json_format(stream)
-    if suffix == ".tsv":
+    if suffix in (".tsv", ".csv"):
         with opener() as stream:
-            return "tsv" if whisper_columns(stream.read(1000).decode("utf-8-sig", "replace")) else None
+            return "tsv" if whisper_header(stream.read(4000).decode("utf-8-sig", "replace").splitlines()) else None
     if suffix in _MEDIA_SUFFIXES:
         return "media"
     return "unsupported" if suffix in _UNSUPPORTED else FORMATS.get(suffix)

@@ -1,5 +1,6 @@
 """Each subtitle format, read into cues."""
 
+import csv
 import io
 import json
 import math
@@ -13,7 +14,7 @@ import srt
 import webvtt
 
 from vidgram.corpus.harvest_report import HarvestReport
-from vidgram.corpus.sheet import whisper_columns
+from vidgram.corpus.sheet import whisper_header
 from vidgram.errors import InputError
 
 MAX_BYTES = 100_000_000
@@ -156,12 +157,18 @@ def _vtt_times(timing: str) -> tuple[float, float]:
 
 
 def _table_entries(text: str, place: str) -> Iterator[Entry]:
-    if not (header := whisper_columns(text)):
+    lines = text.split("\n")
+    if not (header := whisper_header(lines)):
         raise InputError(f"{place} lacks the header of Whisper's table: start, end and text.")
-    for number, line in enumerate(text.split("\n"), 1):
-        if line.strip() and not whisper_columns(line):
-            # Whisper quotes nothing, so a quotation mark may be text, and never joins lines.
-            row = dict(zip(header, (cell.strip(' "') for cell in line.split("\t", len(header) - 1)), strict=False))
+    first, separator, columns = header
+    # Whisper quotes nothing, so a quotation mark may be text, and never joins lines.
+    is_bare = separator == "\t" or columns[-1] == "text"
+    for number, line in enumerate(lines[first:], first + 1):
+        if line.strip(f" {separator}") and not whisper_header([line]):
+            cells = (
+                line.split(separator, len(columns) - 1) if is_bare else next(csv.reader([line], delimiter=separator))
+            )
+            row = dict(zip(columns, (cell.strip(' "') for cell in cells), strict=False))
             start, end = row.get("start", ""), row.get("end", "")
             if re.search(r"\d[.,\s]\d{3}", f"{start}-{end}") or _seconds(start) % 1 > 0 or _seconds(end) % 1 > 0:
                 raise InputError(f"{place}, line {number}: times must be whole milliseconds, not {start} and {end}.")

@@ -1,6 +1,7 @@
 """The words that the grammar sees: lower-case spaCy tokens without punctuation (sections 4.2 and 4.3)."""
 
 import re
+import unicodedata
 from collections.abc import Callable
 from functools import cache, lru_cache
 
@@ -16,7 +17,7 @@ _HAN = re.compile(r"([\u3007\u3400-\u9fff\uf900-\ufaff\U00020000-\U000323af]+)([
 def tokenize(text: str, language: str = "en") -> list[str]:
     """Lower-case tokens, without punctuation or blanks. Digits stay as they are."""
     split = word_tokenizer(language)
-    return [token for word in spaced(text, language).split() for token in split(word)]
+    return [token for word in spaced(unicodedata.normalize("NFC", text), language).split() for token in split(word)]
 
 
 def spaced(text: str, language: str) -> str:

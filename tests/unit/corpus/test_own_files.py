@@ -65,6 +65,18 @@ def test_whispers_table_as_a_spreadsheet_saves_it(run, folder):
         run([folder({"v.tsv": "start\tend\ttext\n500\t2.000\tWash it."}) / "v.tsv"])
 
 
+@pytest.mark.parametrize(
+    "table",
+    [
+        'start,end,text\n500,2000," Wash it, now."\n',
+        "My talk;;\n;;\nStart;End;Text\n500;2000;Wash it, now.\n;;\n",
+        'text,start,end\n"Wash it, now.",500,2000\n',
+    ],
+)
+def test_whispers_table_with_a_title_or_another_separator(run, folder, table):
+    assert run({"v.csv": table})[0] == run([folder({}) / "v.csv"])[0] == [("v", 0.5, 2, "wash it now")]
+
+
 def test_underlined_words_are_said_once(said):
     cues = [(0, 1, "<u>Stir</u> it"), (1, 1.5, "Stir it"), (1.5, 2, "Stir <u>it</u>"), (2, 4, "<u>Now</u>")]
     assert said("v.srt", srt(*cues)) == ("Stir it Now", [0, 1, 2])

@@ -15,6 +15,7 @@ from vidgram.errors import InputError
         ("i 'm here", "i 'm here"),
         ("Add 1.5 cups at 350.", "add 1.5 cups at 350"),
         ('a "red-hot" pan (really)', "a red hot pan really"),
+        ("cafe\u0301 butter", "caf\u00e9 butter"),
         (" ... \u00a0", ""),
     ],
 )
