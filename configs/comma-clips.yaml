@@ -35,10 +35,12 @@ grounding:
 
   systems:
     comma: &comma {label: CoMMA, corpus: clips, encoder: dinov2-grid, text_encoder: minilm, held_out: 0.2}
+    supplement: {<<: *comma, label: CoMMA without the residual, model: {cross_residual: false}}
     shallow: {<<: *comma, label: Shallow co-attention, model: {layers: [cross]}}
 
   tables:
-    - {name: retrieval, caption: Retrieval among real clips that training never saw., benchmark: retrieval, systems: [comma, shallow]}
+    - {name: retrieval, caption: Retrieval among real clips that training never saw., benchmark: retrieval, systems: [comma, supplement, shallow]}
 
   pictures:
     - {name: heat, system: comma, sentences: 8}
+    - {name: heat-supplement, system: supplement, sentences: 8}
