@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import torch
+from safetensors.torch import save
 from torch import Tensor
 
 from vidgram.errors import InputError
+from vidgram.files import atomic
 
 
 def read_state_dict(path: Path, prefix: str, names: Sequence[str]) -> list[Tensor]:
@@ -19,3 +21,9 @@ def read_state_dict(path: Path, prefix: str, names: Sequence[str]) -> list[Tenso
     if missing := [prefix + name for name in names if prefix + name not in state]:
         raise InputError(f"{path} is not the expected checkpoint: it lacks {', '.join(missing[:3])}.")
     return [state[prefix + name] for name in names]
+
+
+def write_weights(model: torch.nn.Module, path: Path) -> None:
+    """Not with safetensors' `save_file`, whose files only their owner may read."""
+    with atomic(path) as partial:
+        partial.write_bytes(save(model.state_dict()))

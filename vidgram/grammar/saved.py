@@ -4,13 +4,14 @@ from pathlib import Path
 
 import torch
 from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file
 
 from vidgram.corpus.vocabulary import Vocabulary
 from vidgram.errors import InputError
-from vidgram.files import atomic, read_record, write_record
+from vidgram.files import read_record, write_record
 from vidgram.grammar.compound import CompoundPCFG
 from vidgram.grammar.settings import GrammarSettings
+from vidgram.weights import write_weights
 
 VERSION = 1
 GRAMMAR = "grammar.json"
@@ -18,11 +19,7 @@ WEIGHTS = "grammar.safetensors"
 
 
 def save_grammar(folder: Path, grammar: CompoundPCFG, vocabulary: Vocabulary, language: str) -> None:
-    try:
-        with atomic(folder / WEIGHTS) as partial:
-            save_file(grammar.state_dict(), partial)
-    except SafetensorError as error:
-        raise InputError(f"Cannot write {folder / WEIGHTS}: {error}.") from error
+    write_weights(grammar, folder / WEIGHTS)
     content: dict[str, object] = {
         "settings": grammar.settings.model_dump(),
         "language": language,

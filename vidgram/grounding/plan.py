@@ -164,7 +164,7 @@ class GroundingPlan:
         """What a picture shows, and what made it."""
         entry = self.pictures[picture]
         shown = self.benchmarks[entry.benchmark].description if entry.benchmark else "held-out videos"
-        note = f"{self.systems[entry.system].label} on the first sentences of: {shown}. {self._origin(entry.system)}"
+        note = f"{self.systems[entry.system].label} on {shown}. {self._origin(entry.system)}"
         if entry.grammar:
             note += f" Constituents by {self.study.config.systems[entry.grammar].label}, induced from the same corpus."
         return note

@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from vidgram.errors import InputError
-from vidgram.files import atomic, read_record, write_record
+from vidgram.files import read_record, write_record
+from vidgram.weights import write_weights
 
 VERSION = 1
 MODEL = "comma.json"
@@ -18,11 +19,7 @@ WEIGHTS = "comma.safetensors"
 
 
 def save_model(folder: Path, kind: str, model: nn.Module, description: dict[str, Any]) -> None:
-    try:
-        with atomic(folder / WEIGHTS) as partial:
-            save_file(model.state_dict(), partial)
-    except SafetensorError as error:
-        raise InputError(f"Cannot write {folder / WEIGHTS}: {error}.") from error
+    write_weights(model, folder / WEIGHTS)
     write_record(folder / MODEL, kind, VERSION, description)
 
 

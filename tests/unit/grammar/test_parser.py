@@ -85,6 +85,10 @@ def test_a_damaged_or_newer_grammar_is_refused(folder, name, damage, message):
         vidgram.load(folder)
 
 
+def test_whoever_may_read_a_grammars_words_may_read_its_weights(folder):
+    assert (folder / "grammar.safetensors").stat().st_mode == (folder / "grammar.json").stat().st_mode
+
+
 def test_span_marginals_equal_the_plain_version(parser):
     words, lengths = torch.tensor([[4, 7, 1, 9, 2]]), torch.tensor([5])
     probes = torch.zeros(1, 6, 6, 4, requires_grad=True)
