@@ -52,7 +52,7 @@ def test_a_mixed_folder_loses_no_text_and_names_its_models(init):
     film(Path("in/talk.mp4"), sound="sine=d=1")
     film(Path("in/silent.mp4"))
     files = {"a.en.srt": UNMARKED, "a.en-orig.srt": UNMARKED, "a.mp4": "", "b.srt": MARKED}
-    study, output = init(files)
+    study, output = init(files, "--punctuator", "some/model")
     assert runs(study) == [("text", "c-pcfg"), ("videos", "c-pcfg"), ("videos", "ptc-pcfg")]
     for corpus in map(study.config.corpora.get, study.harvested):
         assert corpus.transcriber in output and study.config.punctuators[corpus.punctuator].model in output
@@ -60,20 +60,19 @@ def test_a_mixed_folder_loses_no_text_and_names_its_models(init):
     assert study.config.corpora["videos"].min_coverage == 0
     assert "no subtitles or sound: 1 (first: in/silent.mp4)" in output
 
-    study, output = init({}, "--force", "--unpunctuated", "cues", "--transcriber", "none")
+    study, output = init({}, "--force", "--transcriber", "none")
     assert (study.config.corpora["text"].punctuator, study.config.corpora["text"].transcriber) == (None, None)
+    assert "name a model with --punctuator" in output
     assert "no subtitles: 1 (first: in/talk.mp4)" in output
 
 
-@pytest.mark.parametrize(
-    ("language", "text", "splitting"), [("de", GERMAN[:-1], "restore"), ("zh", "我们切洋葱", "cues")]
-)
-def test_the_language_decides_whether_there_is_a_punctuator(init, capsys, language, text, splitting):
+@pytest.mark.parametrize(("language", "text"), [("de", GERMAN[:-1]), ("zh", "我们切洋葱")])
+def test_another_language_must_be_named(init, capsys, language, text):
     with pytest.raises(SystemExit):
         init({f"a.{language}.srt": srt((0, 9, text))})
     assert "--language" in capsys.readouterr().err and not Path("vidgram.yaml").exists()
     harvest = init({}, "--language", language)[0].config.corpora["text"].harvest
-    assert (harvest.language, harvest.unpunctuated) == (language, splitting)
+    assert (harvest.language, harvest.unpunctuated) == (language, "cues")
 
 
 def test_a_config_is_never_replaced_unasked(init):

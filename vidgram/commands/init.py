@@ -15,7 +15,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     splitting = parser.add_mutually_exclusive_group()
     splitting.add_argument("--punctuator", metavar="MODEL", help="a token classifier for text without punctuation")
     splitting.add_argument(
-        "--unpunctuated", choices=["cues", "drop"], help="need no punctuator: split such text at cues, or drop it"
+        "--unpunctuated", choices=["cues", "drop"], help="without one: split such text at cues (default), or drop it"
     )
     parser.add_argument("--force", action="store_true", help=f"replace {CONFIG}")
 

@@ -1,9 +1,7 @@
 """A look at a folder or sheet before any model is run: what text it has, and for which videos."""
 
-import statistics
 from collections import Counter
 from dataclasses import dataclass, field
-from itertools import pairwise
 from pathlib import Path
 
 from tqdm import tqdm
@@ -11,7 +9,7 @@ from tqdm import tqdm
 from vidgram.corpus.boundaries import marked_ends, needs_marks
 from vidgram.corpus.harvest_report import HarvestReport
 from vidgram.corpus.settings import HarvestSettings
-from vidgram.corpus.speech import Speech, read_speech
+from vidgram.corpus.speech import read_speech
 from vidgram.video.catalogue import VIDEO_SUFFIXES, video_files
 
 
@@ -21,7 +19,7 @@ class Survey:
     """Video files."""
     report: HarvestReport = field(default_factory=HarvestReport)
     texts: Counter[str] = field(default_factory=Counter)
-    """How many there are in `all`, and how many are `filmed` (timed, with a video), `unpunctuated` or `in_lines`."""
+    """How many there are in `all`, and how many are `filmed` (timed, with a video) or `unpunctuated`."""
     words: Counter[str] = field(default_factory=Counter)
     """In `all` texts, and in the `filmed` ones."""
 
@@ -51,13 +49,8 @@ def survey(source: Path, language: str) -> Survey:
         kinds = ["all", *(["filmed"] if speech.times is not None and videos[speech.video] == 1 else [])]
         found.words.update(dict.fromkeys(kinds, len(speech.words)))
         if needs_marks(marked_ends(speech.words), settings.words_per_mark):
-            kinds += ["unpunctuated", *(["in_lines"] if _is_in_lines(speech, settings.max_words) else [])]
+            kinds.append("unpunctuated")
         found.texts.update(kinds)
     # Music and the echoes of scrolling captions are no news.
     found.report.dropped["cues"].clear()
     return found
-
-
-def _is_in_lines(speech: Speech, max_words: int) -> bool:
-    """Whether it is untimed text whose lines are short enough to be sentences."""
-    return speech.times is None and statistics.median(b - a for a, b in pairwise([0, *speech.breaks])) <= max_words

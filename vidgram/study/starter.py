@@ -12,8 +12,6 @@ import jinja2
 from vidgram.corpus.survey import Survey
 from vidgram.errors import InputError
 
-PUNCTUATOR = "oliverguhr/fullstop-punctuation-multilang-large"
-PUNCTUATOR_LANGUAGES = ("en", "de", "fr", "it")
 TRANSCRIBER = "openai/whisper-small"
 
 _WORDS_TO_SEE = 300_000
@@ -55,13 +53,9 @@ class Starter:
     @property
     def splitting(self) -> str:
         """The harvest's `unpunctuated`."""
-        if self.unpunctuated or self.punctuator:
-            return self.unpunctuated or "restore"
-        texts = self.found.texts
-        if not texts["unpunctuated"]:
-            return "drop"
-        has_model = self.language in PUNCTUATOR_LANGUAGES
-        return "restore" if has_model and texts["in_lines"] < texts["unpunctuated"] else "cues"
+        if self.punctuator:
+            return "restore"
+        return self.unpunctuated or ("cues" if self.found.texts["unpunctuated"] else "drop")
 
     @property
     def corpora(self) -> dict[str, int]:
@@ -86,7 +80,7 @@ class Starter:
             it=self,
             threads=min(4, os.cpu_count() or 1),
             shards=math.ceil(self.count("all") / _TEXTS_A_SHARD),
-            punctuator=self.splitting == "restore" and (self.punctuator or PUNCTUATOR),
+            punctuator=self.punctuator,
             transcriber=self.to_transcribe and (self.transcriber or TRANSCRIBER),
         )
 
@@ -105,8 +99,9 @@ class Starter:
             )
         if texts["unpunctuated"]:
             fate = {
-                "restore": f"which {self.punctuator or PUNCTUATOR} will split (--unpunctuated cues needs no model)",
-                "cues": "in which each cue or line will be a sentence",
+                "restore": f"which {self.punctuator} will split",
+                "cues": "in which each cue or line will be a sentence. That cuts automatic captions in mid-sentence, "
+                "so for those name a model with --punctuator",
                 "drop": "which will be left out",
             }
             lines.append(f"Texts without punctuation: {texts['unpunctuated']:,}, {fate[self.splitting]}.")
