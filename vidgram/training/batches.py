@@ -11,6 +11,7 @@ from torch import Tensor
 
 from vidgram.corpus.dataset import Dataset
 from vidgram.corpus.vocabulary import Vocabulary
+from vidgram.errors import InputError
 from vidgram.grammar.language_model import SentenceEmbedder
 from vidgram.grammar.layout import Layout
 from vidgram.matching.loss import choose_spans
@@ -126,10 +127,19 @@ def words_of(dataset: Dataset, indices: Iterable[int]) -> list[list[str]]:
     return [[dataset.words[token] for token in row.tolist()] for row in rows]
 
 
-def batches_by_length(dataset: Dataset, sentences: int, size: int, seed: int) -> list[np.ndarray]:
-    """The leading `sentences` in batches of one length, or of two where a length runs out."""
-    shuffled = np.random.default_rng([seed, *b"lengths"]).permutation(sentences)
-    return np.split(shuffled[dataset.lengths(shuffled).argsort(kind="stable")], range(size, sentences, size))
+def short_enough(dataset: Dataset, sentences: int, max_words: int | None) -> np.ndarray:
+    """The numbers of those leading `sentences` that have at most `max_words` words."""
+    indices = np.arange(sentences)
+    kept = indices[dataset.lengths(indices) <= max_words] if max_words else indices
+    if not len(kept):
+        raise InputError(f"All {sentences:,} sentences have more than {max_words} words. Raise training's max_words.")
+    return kept
+
+
+def batches_by_length(dataset: Dataset, indices: np.ndarray, size: int, seed: int) -> list[np.ndarray]:
+    """These sentences in batches of one length, or of two where a length runs out."""
+    shuffled = np.random.default_rng([seed, *b"lengths"]).permutation(indices)
+    return np.split(shuffled[dataset.lengths(shuffled).argsort(kind="stable")], range(size, len(indices), size))
 
 
 def epoch_order(sentences: int, seed: int, epoch: int) -> np.ndarray:

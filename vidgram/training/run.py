@@ -22,7 +22,7 @@ from vidgram.matching.matcher import Matcher
 from vidgram.matching.settings import MatcherSettings
 from vidgram.matching.spans import SpanContext
 from vidgram.training.assessment import assess
-from vidgram.training.batches import Batcher, ClipSource, ShuffledClips, batches_by_length
+from vidgram.training.batches import Batcher, ClipSource, ShuffledClips, batches_by_length, short_enough
 from vidgram.training.folder import CHECKPOINT, digest, sole_trainer, versions
 from vidgram.training.loop import run_epochs
 from vidgram.training.settings import RUN_VERSION, ComputeSettings, TrainingSettings
@@ -76,10 +76,10 @@ def train(
         "data_digest": digest([dataset.digest(sentences), vocabulary.words, [source.digest for source in clips]]),
         "teachers": [teacher["digest"] for teacher in taught],
     }
-    count, vote = sentences, None
+    count = min(sentences, settings.focus.sentences) if teachers else sentences
+    used, vote = short_enough(dataset, count, settings.max_words), None
     if teachers:
-        count = min(sentences, settings.focus.sentences)
-        vote = Vote(dataset, count, teachers, ending_scores(dataset, vocabulary, sentences), settings.focus)
+        vote = Vote(dataset, used, teachers, ending_scores(dataset, vocabulary, sentences), settings.focus)
     if settings.shuffled_videos:
         clips = [ShuffledClips(source, count, seed) for source in clips]
     weights = settings.grammar.language_model
@@ -99,7 +99,7 @@ def train(
         )
         model.matcher = Matcher(matcher, context, [source.width for source in clips])
     # Batches by length are made once, and the loop shuffles them whole.
-    ready = batches_by_length(dataset, count, settings.batch_size, seed) if settings.batches == "by-length" else []
+    ready = batches_by_length(dataset, used, settings.batch_size, seed) if settings.batches == "by-length" else []
     shuffled = settings.model_copy(update={"batch_size": 1}) if ready else settings
     step = Step(model.to(hardware.device), shuffled, hardware.products)
     graphed = hardware.device.type == "cuda" and compute.cuda_graphs
@@ -115,23 +115,26 @@ def train(
         vote=vote,
     )
     parameters = sum(parameter.numel() for parameter in model.parameters())
-    log.info("Training %d parameters on %d sentences: %s", parameters, count, hardware.describe())
+    log.info("Training %d parameters on %d sentences: %s", parameters, len(used), hardware.describe())
+    if too_long := count - len(used):
+        log.info("Skipped %d sentences of more than %d words.", too_long, settings.max_words)
 
     def learn(items: np.ndarray) -> None:
-        take_step(batcher(ready[items[0]] if ready else items))
+        take_step(batcher(ready[items[0]] if ready else used[items]))
 
     with sole_trainer(output):
         progress = run_epochs(
             learn,
             step,
-            sentences=len(ready) or count,
+            sentences=len(ready) or len(used),
             seed=seed,
             checkpoint=output / CHECKPOINT,
             digest=digest([identity, compute.precision]),
             checkpoint_every=compute.checkpoint_every,
             machine=hardware.describe(),
         )
-        record = identity | {"parameters": parameters, "versions": versions()} | hardware.describe()
+        record = identity | {"too_long": too_long, "parameters": parameters, "versions": versions()}
+        record |= hardware.describe()
         record |= assess(Parser(model.grammar.eval(), vocabulary, language, hardware), dataset, sentences)
         record["teachers_seconds"] = sum(teacher["seconds"] for teacher in taught)
         # The grammar's description goes first and returns last, so old and new files never pass for one run.

@@ -27,7 +27,8 @@ RECIPES: dict[str, dict[str, Any]] = {
     "best": {
         "grammar": {"latent_size": 0, "vocabulary_size": 10_000, "initial_weights": "xavier"},
         "batches": "by-length",
-        "focus": {"teachers": 2, "ending_weight": 0.5, "right_edge_bonus": 0.3},
+        "max_words": 20,
+        "focus": {"teachers": 4, "ending_weight": 0.5, "right_edge_bonus": 0.3},
     },
 }
 """How each recipe departs from the defaults, which are the values of the code that made the paper's tables."""
@@ -36,7 +37,7 @@ RECIPES: dict[str, dict[str, Any]] = {
 class FocusSettings(Settings):
     teachers: NonNegativeInt = 0
     """Grammars that train on the whole scale first, and vote. With 0, the other keys do nothing."""
-    sentences: PositiveInt = 60_000
+    sentences: PositiveInt = 100_000
     """The leading sentences on which they vote, and on which the final grammar trains."""
     strength: PositiveFloat = 2.0
     """Added to a tree's log score for each span that it shares with the vote."""
@@ -56,6 +57,8 @@ class TrainingSettings(Settings):
     batch_size: PositiveInt = 32
     batches: Literal["random", "by-length"] = "random"
     """Sentences of one length fill their charts faster."""
+    max_words: int | None = Field(None, ge=2)
+    """Longer sentences of the scale are skipped. A chart's cost grows with the cube of the length."""
     held_out: float = Field(0.0, ge=0, lt=1)
     """The share of the scale that is kept out of training. Sentences beyond the scale are held out anyway."""
     shuffled_videos: bool = False

@@ -9,7 +9,7 @@ import numpy as np
 import vidgram
 from vidgram.corpus.dataset import Dataset
 from vidgram.files import atomic, read_record, write_record
-from vidgram.training.batches import words_of
+from vidgram.training.batches import short_enough, words_of
 from vidgram.training.folder import digest
 from vidgram.training.run import TEACHER, train, training_size
 from vidgram.training.settings import RUN_VERSION, ComputeSettings, TrainingSettings
@@ -42,10 +42,10 @@ def train_teacher(
     train(dataset, output, settings, compute, seed=number, sentences=sentences, language=language)
     began = time.monotonic()
     parser = vidgram.load(output, device=compute.device, precision=compute.precision)
-    voted = range(min(size, settings.focus.sentences))
+    voted = short_enough(dataset, min(size, settings.focus.sentences), settings.max_words)
     tables = (
         table.ravel().astype(np.float16)
-        for first in voted[::_CHUNK]
+        for first in range(0, len(voted), _CHUNK)
         for table in parser.span_marginals(words_of(dataset, voted[first : first + _CHUNK]))
     )
     with atomic(output / MARGINALS) as partial:

@@ -35,20 +35,25 @@ def ending_scores(dataset: Dataset, vocabulary: Vocabulary, sentences: int) -> n
 
 
 class Vote:
-    """For each of the leading `sentences`, the tree with the largest sum of mean marginals and priors."""
+    """For each sentence in `indices`, the tree with the largest sum of mean marginals and priors."""
 
     def __init__(
-        self, dataset: Dataset, sentences: int, teachers: Sequence[Path], endings: np.ndarray, settings: FocusSettings
+        self,
+        dataset: Dataset,
+        indices: np.ndarray,
+        teachers: Sequence[Path],
+        endings: np.ndarray,
+        settings: FocusSettings,
     ) -> None:
         marginals = sum(np.load(folder / MARGINALS).astype(np.float32) for folder in teachers) / len(teachers)
-        sides = dataset.lengths(np.arange(sentences)) + 1
+        sides = dataset.lengths(indices) + 1
         self.strength = settings.strength
-        self.trees: list[np.ndarray] = []
-        for index, table in enumerate(np.split(marginals, (sides**2).cumsum()[:-1])):
-            weights = with_edge_bonus(table.reshape(sides[index], -1), settings.right_edge_bonus)
+        self.trees: dict[int, np.ndarray] = {}
+        for index, table in zip(indices.tolist(), np.split(marginals, (sides**2).cumsum()[:-1]), strict=True):
             tokens = dataset.tokens[dataset.offsets[index] : dataset.offsets[index + 1]]
+            weights = with_edge_bonus(table.reshape(len(tokens) + 1, -1), settings.right_edge_bonus)
             weights[:, 1:] += settings.ending_weight * endings[tokens]
-            self.trees.append(heaviest_tree(weights))
+            self.trees[index] = heaviest_tree(weights)
 
     def focus(self, indices: np.ndarray, layout: Layout) -> np.ndarray:
         """(spans,) for a batch: the strength at the spans of the voted trees, and 0 elsewhere."""

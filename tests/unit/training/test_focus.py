@@ -56,9 +56,22 @@ def teachers(dataset, tmp_path_factory):
 
 
 def test_batches_by_length_hold_each_sentence_once(dataset):
-    batches = batches_by_length(dataset, 45, 4, seed=1)
+    batches = batches_by_length(dataset, np.arange(45), 4, seed=1)
     assert sorted(np.concatenate(batches)) == list(range(45))
     assert (np.diff(dataset.lengths(np.concatenate(batches))) >= 0).all()
+
+
+@pytest.mark.parametrize("batches", ["random", "by-length"])
+def test_long_sentences_are_counted_and_leave_no_trace_in_teachers_or_student(tmp_path, batches):
+    settings = best(max_words=3, batches=batches, focus={"teachers": 1, "ending_weight": 0})
+    for name, long in (("one", "a a b b c"), ("other", "b c a b a")):
+        dataset = dataset_of(tmp_path / name, *["a b c", long, "b a", "a c b", long] * 4)
+        train_teacher(dataset, tmp_path / name / "teacher", settings, COMPUTE, number=0)
+        train(dataset, tmp_path / name / "run", settings, COMPUTE, seed=1, teachers=[tmp_path / name / "teacher"])
+    assert record(tmp_path / "one/run")["too_long"] == 8
+    assert len({(tmp_path / name / "run/grammar.safetensors").read_bytes() for name in ("one", "other")}) == 1
+    with pytest.raises(InputError, match="All 1 sentences have more than 3 words"):
+        train_teacher(dataset_of(tmp_path / "long", "a b c d"), tmp_path / "none", settings, COMPUTE, number=0)
 
 
 def test_ending_scores_by_hand(tmp_path):
@@ -85,7 +98,7 @@ def test_the_vote_weighs_mean_marginals_against_the_priors(tmp_path, settings, s
         table[0, 2], table[1, 3], table[0, 3] = left, 1 - left, 1
         folder.mkdir()
         np.save(folder / MARGINALS, table.ravel())
-    vote = Vote(dataset, 1, folders, np.array([0.0, -1.0, 0.0]), FocusSettings(**settings))
+    vote = Vote(dataset, np.arange(1), folders, np.array([0.0, -1.0, 0.0]), FocusSettings(**settings))
     assert vote.trees[0].tolist() == [[0, 3], span]
 
 
