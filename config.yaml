@@ -86,9 +86,11 @@ systems:
   # Any study may list these four in an experiment. The example does not.
   best:
     label: Best
+    decoder: minimum-risk
     training: {recipe: best}
   best-no-prior:
     label: Best without priors
+    decoder: minimum-risk
     training: {recipe: best, focus: {ending_weight: 0, right_edge_bonus: 0}}
   c-pcfg-bonus:
     label: C-PCFG + right-edge bonus

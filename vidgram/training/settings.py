@@ -28,7 +28,7 @@ RECIPES: dict[str, dict[str, Any]] = {
         "grammar": {"latent_size": 0, "vocabulary_size": 10_000, "initial_weights": "xavier"},
         "batches": "by-length",
         "max_words": 20,
-        "focus": {"teachers": 4, "ending_weight": 0.5, "right_edge_bonus": 0.3},
+        "focus": {"teachers": 4, "ending_weight": 0.45, "right_edge_bonus": 0.55},
     },
 }
 """How each recipe departs from the defaults, which are the values of the code that made the paper's tables."""
@@ -44,7 +44,7 @@ class FocusSettings(Settings):
     ending_weight: NonNegativeFloat = 0.0
     """A prior on the vote, learned from the text: a span gains by how often its last word ends sentences."""
     right_edge_bonus: float = 0.0
-    """A prior on the vote for right-branching languages. A negative one favours the left edge."""
+    """A prior on the vote: spans that end a sentence gain it, and those that begin one lose half. Negative reverses."""
 
 
 class TrainingSettings(Settings):

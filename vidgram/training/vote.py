@@ -17,6 +17,9 @@ MARGINALS = "marginals.npy"
 _SMOOTHING = 10
 """How many times a word must be seen before its own endings count as much as the average."""
 
+_HIGHEST_ENDING = 0.5
+"""A word that seldom ends sentences rules a boundary out, but one that often does is weak evidence for it."""
+
 
 def ending_scores(dataset: Dataset, vocabulary: Vocabulary, sentences: int) -> np.ndarray:
     """For each of the dataset's words, the log of how much more often than the average word it ends a sentence.
@@ -47,12 +50,14 @@ class Vote:
     ) -> None:
         marginals = sum(np.load(folder / MARGINALS).astype(np.float32) for folder in teachers) / len(teachers)
         sides = dataset.lengths(indices) + 1
-        self.strength = settings.strength
+        self.strength, bonus = settings.strength, settings.right_edge_bonus
         self.trees: dict[int, np.ndarray] = {}
         for index, table in zip(indices.tolist(), np.split(marginals, (sides**2).cumsum()[:-1]), strict=True):
             tokens = dataset.tokens[dataset.offsets[index] : dataset.offsets[index + 1]]
-            weights = with_edge_bonus(table.reshape(len(tokens) + 1, -1), settings.right_edge_bonus)
-            weights[:, 1:] += settings.ending_weight * endings[tokens]
+            weights = with_edge_bonus(table.reshape(len(tokens) + 1, -1), bonus)
+            weights[np.s_[0] if bonus > 0 else np.s_[:, -1]] -= abs(bonus) / 2
+            # Every sentence ends on its last word, so that word says nothing about which spans end there.
+            weights[:, 1:-1] += settings.ending_weight * np.minimum(endings[tokens[:-1]], _HIGHEST_ENDING)
             self.trees[index] = heaviest_tree(weights)
 
     def focus(self, indices: np.ndarray, layout: Layout) -> np.ndarray:

@@ -82,23 +82,26 @@ def test_ending_scores_by_hand(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("settings", "span"),
+    ("settings", "endings", "span"),
     [
-        ({}, [0, 2]),
-        ({"right_edge_bonus": 0.1}, [0, 2]),
-        ({"right_edge_bonus": 0.3}, [1, 3]),
-        ({"ending_weight": 0.3}, [1, 3]),
-        ({"ending_weight": 0.3, "right_edge_bonus": -0.2}, [0, 2]),
+        ({}, [0, -1, 0], [0, 2]),
+        ({"right_edge_bonus": 0.12}, [0, 0, 0], [0, 2]),
+        ({"right_edge_bonus": 0.15}, [0, 0, 0], [1, 3]),
+        ({"ending_weight": 0.3}, [0, -1, 0], [1, 3]),
+        ({"ending_weight": 0.3, "right_edge_bonus": -0.08}, [0, -1, 0], [0, 2]),
+        ({"ending_weight": 1}, [0, 0, 9], [0, 2]),
+        ({"ending_weight": 1, "right_edge_bonus": 0.4}, [0, 9, 0], [0, 2]),
+        ({"ending_weight": 1, "right_edge_bonus": 0.5}, [0, 9, 0], [1, 3]),
     ],
 )
-def test_the_vote_weighs_mean_marginals_against_the_priors(tmp_path, settings, span):
+def test_the_vote_weighs_mean_marginals_against_the_priors(tmp_path, settings, endings, span):
     dataset, folders = dataset_of(tmp_path / "d", "a b c"), [tmp_path / "first", tmp_path / "second"]
     for folder, left in zip(folders, (0.9, 0.3), strict=True):
         table = np.zeros((4, 4))
         table[0, 2], table[1, 3], table[0, 3] = left, 1 - left, 1
         folder.mkdir()
         np.save(folder / MARGINALS, table.ravel())
-    vote = Vote(dataset, np.arange(1), folders, np.array([0.0, -1.0, 0.0]), FocusSettings(**settings))
+    vote = Vote(dataset, np.arange(1), folders, np.array(endings), FocusSettings(**settings))
     assert vote.trees[0].tolist() == [[0, 3], span]
 
 
