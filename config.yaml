@@ -31,8 +31,12 @@ corpora:
     videos: videos
     shards: 2
     training:  # Where the example departs from the paper's settings, which are the defaults.
-      epochs: 2
+      epochs: 3
+      learning_rate: 0.01
       grammar:
+        nonterminals: 20
+        preterminals: 40
+        symbol_size: 64
         latent_size: 1
         embedding_size: 32
         hidden_size: 32

@@ -59,7 +59,7 @@ class Figure:
 def stage(derivation: Tree, frames: int, rng: random.Random) -> list[Figure]:
     """The figures of one sentence, the main clause's subject first. What the words leave open is drawn."""
     sentence = derivation[0] if derivation.label() == "S" else derivation
-    clauses = [sentence, *sentence.subtrees(lambda node: node.label() == "S_clause")]
+    clauses = [sentence, *sentence.subtrees(lambda node: node.label() == "S_subordinate")]
     time = np.linspace(0, 1, frames)
     figures = []
     for clause, x in zip(clauses, np.arange(0.5, len(clauses)) * SIDE / len(clauses), strict=True):
@@ -85,14 +85,33 @@ def draw(figures: list[Figure]) -> np.ndarray:
 
 def stage_clause(clause: Tree, place: complex, time: np.ndarray, rng: random.Random) -> list[Figure]:
     """The figures of one clause around `place`. `time` runs from 0 to 1 over the frames."""
-    (predicate,) = _children(clause, "VP")
-    things = [_introduce(phrase, place, time, rng) for phrase in _children([*clause, *predicate], "NP")]
-    actor, verb = things[0][0], predicate[0][0]
-    words = [word for part in predicate if not part.label().startswith(("NP", "SBAR")) for word in part.leaves()]
+    (whole,) = _children(clause, "VP")
+    subject = [_introduce(phrase, place, time, rng) for phrase in _children(clause, "NP")]
+    things = list(subject)
+    for predicate in _children(whole, "VP") or [whole]:
+        phrases = _children(predicate, "NP") + [goal[1] for goal in _children(predicate, "PP_goal")]
+        objects = [_introduce(phrase, place, time, rng) for phrase in phrases]
+        _act(predicate, [thing[0] for thing in subject + objects], time, rng)
+        things += objects
+    for figure, *landmarks in things:
+        for landmark in landmarks:
+            landmark.centre += figure.centre[0] - place
+    return [figure for thing in things for figure in thing]
+
+
+def _act(predicate: Tree, figures: list[Figure], time: np.ndarray, rng: random.Random) -> None:
+    """Change the first of `figures` as one verb says. The second is its object or goal."""
+    actor, verb = figures[0], predicate[0][0]
+    own = (part for part in predicate if not part.label().startswith(("NP", "SBAR", "PP_goal")))
+    words = [word for part in own for word in part.leaves()]
     pace = _scale(_PACES, words)
     travel = _TRAVEL * pace * (time - 0.5)
     if direction := next((_DIRECTIONS[word] for word in words if word in _DIRECTIONS), None):
         actor.centre += direction * travel
+    elif _children(predicate, "PP_goal"):
+        heading = rng.choice((-1, 1))
+        actor.centre += heading * (travel - _TRAVEL / 2)
+        figures[1].centre += heading * _TRAVEL
     elif verb in ("bounces", "shakes", "shake"):
         actor.centre += (1j if verb == "bounces" else 1) * 3 * pace * (-1) ** np.arange(len(time))
     elif verb in ("grows", "shrinks"):
@@ -102,13 +121,9 @@ def stage_clause(clause: Tree, place: complex, time: np.ndarray, rng: random.Ran
     elif verb in ("pushes", "chases"):
         heading, gap = rng.choice((-1, 1)), 7 if verb == "pushes" else 12
         actor.centre += heading * (travel - gap)
-        things[1][0].centre += heading * (travel + gap)
+        figures[1].centre += heading * (travel + gap)
     else:
         actor.colour += np.minimum(1, 2 * time)[:, None] * (_colour(words, rng) - actor.colour)
-    for figure, *landmarks in things:
-        for landmark in landmarks:
-            landmark.centre += figure.centre[0] - place
-    return [figure for thing in things for figure in thing]
 
 
 def _introduce(phrase: Tree, place: complex, time: np.ndarray, rng: random.Random) -> list[Figure]:
@@ -119,8 +134,9 @@ def _introduce(phrase: Tree, place: complex, time: np.ndarray, rng: random.Rando
             figures += _introduce(landmark, place + _LANDMARKS[preposition[0]], time, rng)
         return figures
     words, still = phrase.leaves(), np.ones_like(time)
+    shape = rng.choice(list(_OUTLINES)) if phrase.label() == "pronoun" else words[-1]
     radius = _RADIUS * _scale(_SIZES, words)
-    return [Figure(words[-1], place * still, radius * still, np.outer(still, _colour(words, rng)))]
+    return [Figure(shape, place * still, radius * still, np.outer(still, _colour(words, rng)))]
 
 
 def _children(nodes: list[Tree], label: str) -> list[Tree]:

@@ -1,6 +1,7 @@
 import itertools
 import random
 import re
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -86,12 +87,14 @@ def test_a_colour_is_on_screen_while_it_is_said(example):
 
 def test_every_rule_is_used_and_every_sentence_can_be_staged():
     rng, used = random.Random(0), set()
-    for _ in range(1000):
-        tree = sample_derivation(rng)
+    for start in ["S"] * 1000 + ["S_clause"] * 50:
+        tree = sample_derivation(rng, start)
         words = tree.leaves()
         used |= {(rule.lhs(), rule.rhs()) for rule in tree.productions()}
         assert 3 <= len(words) <= 14
         assert Tree.fromstring(format_reference(tree)).leaves() == words
         shapes = [word for word in words if word in WORDS["shape"].split()]
-        assert sorted(figure.shape for figure in stage(tree, 6, rng)) == sorted(shapes)
+        staged = Counter(figure.shape for figure in stage(tree, 6, rng))
+        assert staged >= Counter(shapes)
+        assert staged.total() == len(shapes) + sum(word in WORDS["pronoun"].split() for word in words)
     assert used == {(rule.lhs(), rule.rhs()) for rule in GRAMMAR.productions()}
