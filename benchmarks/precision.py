@@ -2,9 +2,14 @@
 
 from argparse import Namespace
 from collections.abc import Iterator
+from contextlib import nullcontext
 from itertools import islice, product
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
+
+import torch
+from torch.utils._python_dispatch import TorchDispatchMode
 
 import vidgram
 from benchmarks.timing import print_table
@@ -17,14 +22,23 @@ from vidgram.training.settings import ComputeSettings, TrainingSettings
 from vidgram.trees import read_trees
 
 _TRAINING, _HELD_OUT = 6400, 500
+_PRODUCTS = {"mm", "bmm", "addmm", "baddbmm", "matmul", "linear"}
+
+
+class RoundedProducts(TorchDispatchMode):
+    """The arithmetic of bfloat16 hardware at float32's speed: rounded factors, a float32 sum, a rounded result."""
+
+    def __torch_dispatch__(self, operation: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if operation.overloadpacket.__name__ in _PRODUCTS and args[0].dtype == torch.bfloat16:
+            return operation(*(factor.float() for factor in args if factor is not None), **kwargs or {}).bfloat16()
+        return operation(*args, **kwargs or {})
 
 
 def precision(options: Namespace) -> None:
     """C-PCFG trained in each precision on 6,400 sentences of --dataset, and scored on --trees."""
     if not (options.dataset and options.trees):
         raise SystemExit("precision needs --dataset and --trees.")
-    if not has_native_bfloat16(choose(options.device).device.type):
-        raise SystemExit("This processor has no native bfloat16, and emulating it would take days.")
+    native = has_native_bfloat16(choose(options.device).device.type)
     dataset = Dataset(options.dataset)
     # The dataset is ordered by video, so its last sentences are of videos that training never sees.
     last = islice(read_sentences(options.dataset / SENTENCES), len(dataset) - _HELD_OUT, None)
@@ -34,11 +48,13 @@ def precision(options: Namespace) -> None:
     def rows() -> Iterator[list[str]]:
         for seed, products in product(options.seeds, ("float32", "bfloat16")):
             compute = ComputeSettings(device=options.device, precision=products)
-            with TemporaryDirectory() as folder:
+            simulated = products == "bfloat16" and not native
+            with TemporaryDirectory() as folder, RoundedProducts() if simulated else nullcontext():
                 train(dataset, Path(folder), TrainingSettings(), compute, seed=seed, sentences=_TRAINING)
                 parser = vidgram.load(folder, device=options.device, precision=products)
                 nats = -sum(parser.log_probabilities(held_out)) / sum(map(len, held_out))
                 scores = score(references, parser.parse([tree.words for tree in references]))
-            yield [str(seed), products, f"{nats:.3f}", f"{scores.c_f1:.1f}", f"{scores.s_f1:.1f}"]
+            label = f"{products}, simulated" if simulated else products
+            yield [str(seed), label, f"{nats:.3f}", f"{scores.c_f1:.1f}", f"{scores.s_f1:.1f}"]
 
     print_table(["seed", "products", "held-out nats a word", "C-F1", "S-F1"], rows())
