@@ -50,7 +50,11 @@ def test_the_examples_small_sizes_do_not_leak_into_other_studies(study):
 
 
 def test_a_systems_settings_win_over_its_corpus_and_the_study(study):
-    layered = study(training={"epochs": 7, "beta1": 0.5}, systems={"ptc-pcfg": {"training": {"epochs": 9}}})
+    layered = study(
+        training={"epochs": 7, "beta1": 0.5},
+        corpora={"shapes": {"training": {"epochs": 2}}},
+        systems={"ptc-pcfg": {"training": {"epochs": 9}}},
+    )
     assert [layered.training(system, "shapes").epochs for system in ("c-pcfg", "ptc-pcfg")] == [2, 9]
     assert layered.training("ptc-pcfg", "shapes").beta1 == 0.5
 
