@@ -55,7 +55,7 @@ class Vote:
         for index, table in zip(indices.tolist(), np.split(marginals, (sides**2).cumsum()[:-1]), strict=True):
             tokens = dataset.tokens[dataset.offsets[index] : dataset.offsets[index + 1]]
             weights = with_edge_bonus(table.reshape(len(tokens) + 1, -1), bonus)
-            weights[np.s_[0] if bonus > 0 else np.s_[:, -1]] -= abs(bonus) / 2
+            weights -= with_edge_bonus(np.zeros_like(weights), -bonus / 2)
             # Every sentence ends on its last word, so that word says nothing about which spans end there.
             weights[:, 1:-1] += settings.ending_weight * np.minimum(endings[tokens[:-1]], _HIGHEST_ENDING)
             self.trees[index] = heaviest_tree(weights)
