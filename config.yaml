@@ -1,4 +1,4 @@
-# The example: every stage on synthetic data, with no download, in about ten minutes on two cores.
+# The example: every stage on synthetic data, with no download, in ten to twenty minutes on two cores.
 # Another config (--configfile) is laid over this one: its mappings are merged in and its lists replace these.
 # docs/configuration.md lists every key and its default.
 

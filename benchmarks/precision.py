@@ -26,7 +26,7 @@ _PRODUCTS = {"mm", "bmm", "addmm", "baddbmm", "matmul", "linear"}
 
 
 class RoundedProducts(TorchDispatchMode):
-    """The arithmetic of bfloat16 hardware at float32's speed: rounded factors, a float32 sum, a rounded result."""
+    """The arithmetic of bfloat16 hardware on any processor: rounded factors, a float32 sum, a rounded result."""
 
     def __torch_dispatch__(self, operation: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         if operation.overloadpacket.__name__ in _PRODUCTS and args[0].dtype == torch.bfloat16:
