@@ -147,7 +147,8 @@ def harvest_settings(wildcards):
         "transcriber": study.model(corpus.transcriber),
         "transcripts": f"{WORK}/transcripts",
     }
-    return corpus.model_dump(include={"harvest", "captions", "share", "shards", "exclude_split"}) | (whisper or {})
+    keys = {"harvest", "captions", "captions_per_video", "share", "shards", "exclude_split"}
+    return corpus.model_dump(include=keys) | (whisper or {})
 
 
 def harvested_with(model):

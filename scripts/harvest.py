@@ -18,7 +18,7 @@ with logged(snakemake.log[0]):
     if source := corpus["captions"]:
         del source["file"]
         captions = read_captions(Path(snakemake.input.text[0]), **source, language=settings.language)
-        report = select_captions(captions, output, selection)
+        report = select_captions(captions, output, selection, corpus["captions_per_video"])
     else:
         report = harvest(
             snakemake.input.text,

@@ -16,4 +16,5 @@ def load(folder: str | PathLike[str], *, device: str = "auto", precision: str = 
     from vidgram.grammar.saved import load_grammar
     from vidgram.hardware import choose
 
-    return Parser(*load_grammar(Path(folder)), choose(device, precision))
+    grammar, vocabulary, language, decoder = load_grammar(Path(folder))
+    return Parser(grammar, vocabulary, language, choose(device, precision), decoder)

@@ -16,7 +16,7 @@ class Constituents:
     boundaries is one sentence.
     """
 
-    def __init__(self, grammar: str, decoder: str, key: str) -> None:
+    def __init__(self, grammar: str, decoder: str | None, key: str) -> None:
         self.parser, self.decoder, self.key = vidgram.load(grammar), decoder, key
 
     def __call__(self, doc: Doc) -> Doc:
@@ -37,6 +37,6 @@ class Constituents:
             yield from batch
 
 
-@Language.factory("vidgram", default_config={"decoder": "viterbi", "key": "constituents"}, assigns=["doc.spans"])
-def make_component(nlp: Language, name: str, grammar: str, decoder: str, key: str) -> Constituents:
+@Language.factory("vidgram", default_config={"decoder": None, "key": "constituents"}, assigns=["doc.spans"])
+def make_component(nlp: Language, name: str, grammar: str, decoder: str | None, key: str) -> Constituents:
     return Constituents(grammar, decoder, key)

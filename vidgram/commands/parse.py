@@ -17,7 +17,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     source.add_argument("file", nargs="?", type=Path, metavar="FILE", help="one sentence a line; default: stdin")
     source.add_argument("--trees", type=Path, metavar="FILE", help="parse the words of these trees as they stand")
     parser.add_argument("--normalise", action="store_true", help="first remove their traces, punctuation and capitals")
-    parser.add_argument("--decoder", choices=["viterbi", "minimum-risk"], default="viterbi", help="default: viterbi")
+    parser.add_argument("--decoder", choices=["viterbi", "minimum-risk"], help="default: the grammar's own")
     parser.add_argument(
         "--right-edge-bonus", type=float, default=0.0, metavar="X", help="for minimum-risk; negative for the left edge"
     )

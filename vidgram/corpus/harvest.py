@@ -1,6 +1,7 @@
 """Subtitles in, timed sentences out (section 3.1)."""
 
 import logging
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
@@ -59,16 +60,24 @@ def harvest(
     return report
 
 
-def select_captions(captions: Iterable[Sentence], output: Path, selection: Selection) -> HarvestReport:
-    """Captions are sentences already, so their harvest only takes those of the selected videos."""
+def select_captions(
+    captions: Iterable[Sentence], output: Path, selection: Selection, per_video: int | None = None
+) -> HarvestReport:
+    """Captions are sentences already, so their harvest only takes the first `per_video` of each selected video."""
     report = HarvestReport()
     owned = [caption for caption in captions if selection.owns(caption.video)]
     reasons = {caption.video: selection.reason_to_drop(caption.video) for caption in owned}
     for reason in filter(None, reasons.values()):
         report.drop("videos", reason)
-    kept = [caption for caption in owned if reasons[caption.video] is None]
+    kept, seen = [], Counter[str]()
+    for caption in (caption for caption in owned if reasons[caption.video] is None):
+        seen[caption.video] += 1
+        if per_video and seen[caption.video] > per_video:
+            report.drop("sentences", "beyond_captions_per_video")
+        else:
+            kept.append(caption)
     report.kept.update(
-        videos=len({caption.video for caption in kept}),
+        videos=len(seen),
         sentences=len(kept),
         words=sum(len(caption.words) for caption in kept),
     )

@@ -50,23 +50,27 @@ class _Encoded:
 class Parser:
     """Sentences are lists of words. Those that the grammar reads alike are worked out once."""
 
-    def __init__(self, grammar: CompoundPCFG, vocabulary: Vocabulary, language: str, hardware: Hardware) -> None:
+    def __init__(
+        self, grammar: CompoundPCFG, vocabulary: Vocabulary, language: str, hardware: Hardware, decoder: str = "viterbi"
+    ) -> None:
         self.grammar, self.vocabulary, self.language = grammar.to(hardware.device), vocabulary, language
-        self.hardware = hardware
+        self.hardware, self.decoder = hardware, decoder
         weights = grammar.settings.language_model
         self._embedder = SentenceEmbedder(weights, hardware) if weights else None
 
     def parse(
-        self, sentences: Sequence[Sequence[str]], decoder: str = "viterbi", *, right_edge_bonus: float = 0.0
+        self, sentences: Sequence[Sequence[str]], decoder: str | None = None, *, right_edge_bonus: float = 0.0
     ) -> list[Tree]:
-        """The most probable tree, or with `minimum-risk` the one with most expected correct spans.
+        """With `viterbi` the most probable tree, and with `minimum-risk` the one with most expected correct spans.
 
+        The default is the grammar's own decoder.
         Nonterminals are N0, N1, ... and preterminals T0, T1, .... A sentence of under 2 words has no derivation,
         and gets a flat tree without labels. So does one of over 300, with a warning.
 
         `right_edge_bonus`, for `minimum-risk`, is added to the marginal of each span that ends the sentence.
         A negative one goes to those that begin it.
         """
+        decoder = decoder or self.decoder
         if right_edge_bonus and decoder != "minimum-risk":
             raise InputError("A right-edge bonus is added to marginals, so it needs the decoder minimum-risk.")
         decoders: dict[str, Callable[[_Encoded], list[Analysis]]] = {

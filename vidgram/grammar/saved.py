@@ -18,27 +18,30 @@ GRAMMAR = "grammar.json"
 WEIGHTS = "grammar.safetensors"
 
 
-def save_grammar(folder: Path, grammar: CompoundPCFG, vocabulary: Vocabulary, language: str) -> None:
+def save_grammar(
+    folder: Path, grammar: CompoundPCFG, vocabulary: Vocabulary, language: str, decoder: str = "viterbi"
+) -> None:
     write_weights(grammar, folder / WEIGHTS)
     content: dict[str, object] = {
         "settings": grammar.settings.model_dump(),
         "language": language,
+        "decoder": decoder,
         "words": vocabulary.words,
     }
     content["embedding_width"] = grammar.embedding_width
     write_record(folder / GRAMMAR, "grammar", VERSION, content)
 
 
-def load_grammar(folder: Path) -> tuple[CompoundPCFG, Vocabulary, str]:
-    """The networks, the vocabulary and the language of its tokenizer."""
+def load_grammar(folder: Path) -> tuple[CompoundPCFG, Vocabulary, str, str]:
+    """The networks, the vocabulary, the language of its tokenizer, and its own decoder."""
     if not (folder / GRAMMAR).is_file():
         raise InputError(f"{folder} holds no finished grammar: there is no {GRAMMAR} in it.")
     record = read_record(folder / GRAMMAR, "grammar", VERSION)
     try:
-        vocabulary, language = Vocabulary(record["words"]), record["language"]
+        vocabulary, language, decoder = Vocabulary(record["words"]), record["language"], record["decoder"]
         with torch.device("meta"):
             grammar = CompoundPCFG(len(vocabulary), GrammarSettings(**record["settings"]), record["embedding_width"])
         grammar.load_state_dict(load_file(folder / WEIGHTS), assign=True)
     except (SafetensorError, RuntimeError, KeyError, TypeError, ValueError) as error:
         raise InputError(f"The grammar in {folder} is damaged: {' '.join(str(error).split())[:200]}") from error
-    return grammar.eval().requires_grad_(False), vocabulary, language
+    return grammar.eval().requires_grad_(False), vocabulary, language, decoder

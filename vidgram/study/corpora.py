@@ -57,6 +57,8 @@ class Corpus(Settings):
     """A Whisper model, by name or folder, for the videos in `text` that have no subtitles."""
     captions: Captions | None = None
     """In place of `text`: sentences that need no harvest."""
+    captions_per_video: PositiveInt | None = None
+    """Keep only the first so many of each video."""
     share: float = Field(1.0, gt=0, le=1)
     """The share of the videos to use, chosen by a hash of their ids."""
     exclude_youcook2: str | None = None
@@ -85,6 +87,8 @@ class Corpus(Settings):
     def _has_one_origin(self) -> Self:
         if bool(self.text) == bool(self.captions):
             raise ValueError("give either text or captions")
+        if self.captions_per_video and not self.captions:
+            raise ValueError("captions_per_video needs captions")
         if self.transcriber and not self.text:
             raise ValueError("a transcriber hears the videos in text, and there is no text")
         if self.exclude_split and not self.exclude_youcook2:

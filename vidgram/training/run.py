@@ -135,10 +135,11 @@ def train(
         )
         record = identity | {"too_long": too_long, "parameters": parameters, "versions": versions()}
         record |= hardware.describe()
-        record |= assess(Parser(model.grammar.eval(), vocabulary, language, hardware), dataset, sentences)
+        parser = Parser(model.grammar.eval(), vocabulary, language, hardware, settings.decoder)
+        record |= assess(parser, dataset, sentences)
         record["teachers_seconds"] = sum(teacher["seconds"] for teacher in taught)
         # The grammar's description goes first and returns last, so old and new files never pass for one run.
         (output / GRAMMAR).unlink(missing_ok=True)
         write_record(output / "run.json", "run", RUN_VERSION, record | asdict(progress))
-        save_grammar(output, model.grammar, vocabulary, language)
+        save_grammar(output, model.grammar, vocabulary, language, settings.decoder)
         (output / CHECKPOINT).unlink(missing_ok=True)

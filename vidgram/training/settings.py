@@ -75,6 +75,11 @@ class TrainingSettings(Settings):
             return given
         return overlay(RECIPES.get(str(given.get("recipe")), {}), given)
 
+    @property
+    def decoder(self) -> str:
+        """What the saved grammar parses with unless it is told otherwise."""
+        return "minimum-risk" if self.recipe == "best" else "viterbi"
+
     def for_teachers(self) -> Self:
         """Without what only concerns the vote, so that systems which differ in that share their teachers."""
         unfocused = {"focus": FocusSettings(sentences=self.focus.sentences), "matching": MatchingSettings()}

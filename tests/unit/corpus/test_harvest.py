@@ -8,9 +8,11 @@ import zipfile
 import pytest
 
 from tests.media import GERMAN, srt, vtt
+from vidgram.corpus.harvest import select_captions
 from vidgram.corpus.harvest_report import HarvestReport
 from vidgram.corpus.howto100m import StrictJson
-from vidgram.corpus.sentences import read_sentences
+from vidgram.corpus.selection import Selection
+from vidgram.corpus.sentences import Sentence, read_sentences
 from vidgram.corpus.settings import HarvestSettings
 from vidgram.corpus.speech import read_speech
 from vidgram.errors import InputError
@@ -308,3 +310,11 @@ def test_what_the_tools_really_write(shared):
         spoken = " ".join(line for line in lines if not re.fullmatch(r"\d+|.*-->.*|WEBVTT|\[.*\]", line)).split()
         assert videos[name[:-4]].words == spoken
     assert all(speech.times.tolist() == sorted(speech.times.tolist()) for speech in videos.values())
+
+
+def test_captions_beyond_the_first_of_each_video_are_counted(tmp_path):
+    captions = [Sentence(str(n), video, None, None, ("a", "dog")) for n, video in enumerate("uvuxuvxxu")]
+    report = select_captions(captions, tmp_path / "kept", Selection(exclude={"x"}), per_video=2)
+    assert [caption.id for caption in read_sentences(tmp_path / "kept")] == ["0", "1", "2", "5"]
+    assert report.dropped["sentences"] == {"beyond_captions_per_video": 2}
+    assert report.kept == {"videos": 2, "sentences": 4, "words": 8}

@@ -119,6 +119,11 @@ def test_a_grammar_follows_the_vote_and_a_collapse_is_named(dataset, teachers, t
     assert f"those of {side}-branching" in caplog.text
 
 
+def test_a_grammar_of_the_recipe_parses_by_minimum_risk_unless_told(dataset, teachers):
+    parser, sentences = vidgram.load(teachers[0]), words_of(dataset, range(len(dataset)))
+    assert parser.parse(sentences) == parser.parse(sentences, "minimum-risk") != parser.parse(sentences, "viterbi")
+
+
 def test_branching_counts_shared_spans():
     mixed = Tree(tuple("abcd"), (Span(0, 4), Span(0, 2), Span(2, 4)))
     trees = [mixed, *baseline_trees("right", ["abcd"])]
