@@ -4,7 +4,7 @@
 
 study: open
 data: data
-seeds: [1110]
+seeds: [1110, 1117, 1119, 1120, 1121]
 
 punctuators:
   farming:
@@ -35,10 +35,10 @@ corpora:
     punctuator: farming
   clips:
     label: Clips
-    description: an eighth of 1,000 clips from MSR-VTT's test set, with their captions
+    description: 1,000 clips from MSR-VTT's test set, with five captions each
     captions: {file: clips/videodatainfo.json, format: msrvtt}
     videos: clips/videos
-    share: 0.125
+    captions_per_video: 5
 
 benchmarks:
   didemo:
@@ -101,17 +101,49 @@ systems:
     model: ptc-pcfg
     label: PTC-PCFG, videos shuffled
     training: {shuffled_videos: true}
+  # The ablation: `best` with one lever taken away.
+  best-no-bonus:
+    label: Best without the right-edge bonus
+    decoder: minimum-risk
+    training: {recipe: best, focus: {right_edge_bonus: 0}}
+  best-no-endings:
+    label: Best without sentence endings
+    decoder: minimum-risk
+    training: {recipe: best, focus: {ending_weight: 0}}
+  best-cold-start:
+    label: Best from random weights
+    decoder: minimum-risk
+    training: {recipe: best, focus: {warm_start: false}}
+  best-one-teacher:
+    label: Best with one teacher
+    decoder: minimum-risk
+    training: {recipe: best, focus: {teachers: 1}}
+  best-viterbi:
+    label: Best decoded by Viterbi
+    grammar_of: best
+  teacher:
+    label: A teacher alone
+    decoder: minimum-risk
+    training: {recipe: best, focus: {teachers: 0}}
 
 also_harvest: [subtitles]
 
+# MSR-VTT has 59,800 captions, so parsing it with z takes longer than most of these runs train. Only their first seed does.
 experiments:
-  - systems: [c-pcfg, left, right, random]
+  - {systems: [left, right, random], benchmarks: &all [didemo, youcook2, msrvtt]}
+  - {systems: [c-pcfg], corpus: transcripts, scales: &scales [2.96k, 9.4k, 29.6k], benchmarks: &small [didemo, youcook2]}
+  - {systems: [c-pcfg], corpus: transcripts, scales: *scales, seeds: &one [1110], benchmarks: *all}
+  - {systems: [c-pcfg-bonus], corpus: transcripts, scales: [29.6k], benchmarks: *small}
+  - {systems: [lc-pcfg], corpus: transcripts, scales: [29.6k], seeds: &three [1110, 1117, 1119], benchmarks: *small}
+  - {systems: [c-pcfg-bonus, lc-pcfg], corpus: transcripts, scales: [29.6k], seeds: *one, benchmarks: *all}
+  # The clips are from MSR-VTT's test set.
+  - {systems: [c-pcfg, mmc-pcfg, ptc-pcfg, ptc-pcfg-shuffled], corpus: clips, benchmarks: *small}
+  - {systems: [best, best-no-prior], corpus: transcripts, seeds: *three, benchmarks: *all}
+  - systems: [best-no-bonus, best-no-endings, best-cold-start, best-one-teacher, best-viterbi]
     corpus: transcripts
-    scales: [2.96k, 29.6k]
-    benchmarks: [didemo, youcook2, msrvtt]
-  - systems: [c-pcfg, mmc-pcfg, ptc-pcfg]
-    corpus: clips
-    benchmarks: [didemo, youcook2]  # The clips are from MSR-VTT's test set.
+    seeds: *one
+    benchmarks: *all
+  - {systems: [teacher], corpus: transcripts, seeds: [0, 1], benchmarks: *all}  # The seeds of the two teachers.
 
 tables:
   - name: table1

@@ -1,6 +1,7 @@
 # One job for each system, training set and seed.
 
 RUN = "{system}/{corpus}/{scale}/seed-{seed}"
+TEACHER_FILES = ["teacher.json", "marginals.npy", "grammar.json", "grammar.safetensors"]
 BORROWERS = [name for name, system in settings.systems.items() if system.grammar_of]
 
 
@@ -9,8 +10,7 @@ rule train_teacher:
     input:
         dataset=rules.build_dataset.output[0],
     output:
-        record=f"{WORK}/teachers/{{corpus}}/{{scale}}/{{kind}}/seed-{{seed}}/teacher.json",
-        marginals=f"{WORK}/teachers/{{corpus}}/{{scale}}/{{kind}}/seed-{{seed}}/marginals.npy",
+        [f"{WORK}/teachers/{{corpus}}/{{scale}}/{{kind}}/seed-{{seed}}/{name}" for name in TEACHER_FILES],
     log:
         f"{LOGS}/train_teacher/{{corpus}}/{{scale}}/{{kind}}/seed-{{seed}}.log",
     conda:
@@ -42,7 +42,7 @@ rule train:
         teachers=lambda w: expand(
             f"{WORK}/teachers/{{folder}}/{{file}}",
             folder=study.teachers(w.system, w.corpus, w.scale),
-            file=["teacher.json", "marginals.npy"],
+            file=TEACHER_FILES,
         ),
     output:
         grammar=f"{RESULTS}/runs/{RUN}/grammar.json",

@@ -10,7 +10,7 @@ from vidgram.training.teachers import train_teacher
 with logged(snakemake.log[0]):
     train_teacher(
         Dataset(Path(snakemake.input.dataset)),
-        Path(snakemake.output.record).parent,
+        Path(snakemake.output[0]).parent,
         TrainingSettings(**snakemake.params.training),
         ComputeSettings(**snakemake.config.get("compute", {})),
         number=int(snakemake.wildcards.seed),

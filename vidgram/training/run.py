@@ -16,20 +16,23 @@ from vidgram.files import read_record, write_record
 from vidgram.grammar.compound import CompoundPCFG
 from vidgram.grammar.language_model import SentenceEmbedder
 from vidgram.grammar.parser import Parser
-from vidgram.grammar.saved import GRAMMAR, save_grammar
+from vidgram.grammar.saved import GRAMMAR, load_grammar, save_grammar
 from vidgram.hardware import choose, tune_process
 from vidgram.matching.matcher import Matcher
 from vidgram.matching.settings import MatcherSettings
 from vidgram.matching.spans import SpanContext
 from vidgram.training.assessment import assess
-from vidgram.training.batches import Batcher, ClipSource, ShuffledClips, batches_by_length, short_enough
+from vidgram.training.batches import Batcher, ClipSource, ShuffledClips, batches_by_length, short_enough, words_of
 from vidgram.training.folder import CHECKPOINT, digest, sole_trainer, versions
 from vidgram.training.loop import run_epochs
 from vidgram.training.settings import RUN_VERSION, ComputeSettings, TrainingSettings
 from vidgram.training.step import GraphedStep, Model, Step
-from vidgram.training.vote import Vote, ending_scores
+from vidgram.training.vote import Vote, ending_scores, likeliest
 
 TEACHER = "teacher.json"
+
+_COMPARED = 2000
+"""The sentences on which the teachers' likelihoods are compared."""
 
 log = logging.getLogger(__name__)
 
@@ -88,6 +91,10 @@ def train(
     # The grammar is built first, so that all three models start from the same one for a seed.
     torch.manual_seed(seed)
     model = Model(CompoundPCFG(len(vocabulary), settings.grammar, embedder.width if embedder else 0))
+    if teachers and settings.focus.warm_start:
+        parsers = [Parser(load_grammar(folder)[0], vocabulary, language, hardware) for folder in teachers]
+        identity["started_from_teacher"] = chosen = likeliest(parsers, words_of(dataset, used[:_COMPARED]))
+        model.grammar.load_state_dict(parsers[chosen].grammar.state_dict())
     if matcher:
         context = SpanContext(
             words=dataset.words,

@@ -28,7 +28,7 @@ RECIPES: dict[str, dict[str, Any]] = {
         "grammar": {"latent_size": 0, "vocabulary_size": 10_000, "initial_weights": "xavier"},
         "batches": "by-length",
         "max_words": 20,
-        "focus": {"teachers": 4, "ending_weight": 0.45, "right_edge_bonus": 0.55},
+        "focus": {"teachers": 2, "ending_weight": 0.45, "right_edge_bonus": 0.55},
     },
 }
 """How each recipe departs from the defaults, which are the values of the code that made the paper's tables."""
@@ -39,8 +39,10 @@ class FocusSettings(Settings):
     """Grammars that train on the whole scale first, and vote. With 0, the other keys do nothing."""
     sentences: PositiveInt = 100_000
     """The leading sentences on which they vote, and on which the final grammar trains."""
-    strength: PositiveFloat = 2.0
+    strength: PositiveFloat = 3.0
     """Added to a tree's log score for each span that it shares with the vote."""
+    warm_start: bool = True
+    """The final grammar starts from the teacher under which the text is likeliest, and not from random weights."""
     ending_weight: NonNegativeFloat = 0.0
     """A prior on the vote, learned from the text: a span gains by how often its last word ends sentences."""
     right_edge_bonus: float = 0.0

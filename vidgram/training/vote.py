@@ -1,4 +1,4 @@
-"""Parse-focusing: teachers vote on a tree for each training sentence, and a new grammar is drawn towards it."""
+"""Parse-focusing: teachers vote on a tree for each training sentence, and a grammar is drawn towards it."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,6 +9,7 @@ from vidgram.corpus.dataset import Dataset
 from vidgram.corpus.vocabulary import Vocabulary
 from vidgram.grammar.decode import heaviest_tree, with_edge_bonus
 from vidgram.grammar.layout import Layout
+from vidgram.grammar.parser import Parser
 from vidgram.training.settings import FocusSettings
 
 MARGINALS = "marginals.npy"
@@ -35,6 +36,11 @@ def ending_scores(dataset: Dataset, vocabulary: Vocabulary, sentences: int) -> n
     )
     average = sentences / ends[-1]
     return np.log((last + _SMOOTHING * average) / (seen + _SMOOTHING) / average)[ids]
+
+
+def likeliest(teachers: Sequence[Parser], sentences: Sequence[Sequence[str]]) -> int:
+    """The number of the teacher that gives these sentences the highest probability. It needs no tree."""
+    return int(np.argmax([sum(teacher.log_probabilities(sentences)) for teacher in teachers]))
 
 
 class Vote:
