@@ -146,14 +146,34 @@ experiments:
   - {systems: [teacher], corpus: transcripts, seeds: [0, 1], benchmarks: *all}  # The seeds of the two teachers.
 
 tables:
+  - name: headline
+    caption: The recipe `best`, beside C-PCFG and the controls that need no video.
+    metrics: [s_f1]
+    rows:
+      - {systems: [right, c-pcfg, c-pcfg-bonus, lc-pcfg], corpora: [transcripts], scales: [29.6k]}
+      - {systems: [best-no-prior, best]}
+  - name: best
+    caption: The recipe `best`. Its seeds share their teachers, and start from the same one.
+    metrics: [c_f1, s_f1, hours]
+    rows: [{systems: [best]}]
+  - name: ablation
+    caption: The recipe `best` with its levers taken away. The hours include those of the teachers, which the rows share.
+    metrics: [s_f1, hours]
+    rows:
+      - {systems: [best]}
+      - {systems: [best-viterbi, best-one-teacher, best-cold-start, best-no-endings, best-no-bonus, best-no-prior, teacher]}
+  - name: hours
+    caption: Training time.
+    metrics: [hours]
   - name: table1
     caption: C-PCFG on real transcripts, beside the paper's values on HowTo100M.
     benchmarks: [didemo, youcook2, msrvtt]
     rows: [{systems: [left, right, random, c-pcfg], corpora: [transcripts]}]
     paper: true
   - name: table2
-    caption: The three models after one epoch on real clips.
-    rows: [{corpora: [clips]}]
+    caption: The three models after one epoch on real clips, and PTC-PCFG with the videos shuffled.
+    rows: [{systems: [right, random, c-pcfg, mmc-pcfg, ptc-pcfg, ptc-pcfg-shuffled], corpora: [clips]}]
+    benchmarks: *small
   - name: table3
     caption: Recall by label on DiDeMo.
     benchmarks: [didemo]

@@ -119,6 +119,23 @@ def test_a_grammar_follows_the_vote_and_a_collapse_is_named(dataset, teachers, t
     assert f"those of {side}-branching" in caplog.text
 
 
+@pytest.mark.parametrize("place", [0, 1])
+def test_a_student_starts_from_the_likelier_teacher(tmp_path, place):
+    dataset = dataset_of(tmp_path / "d", *["a b c", "a c"] * 40)
+    for name, rate in (("learned", 0.03), ("idle", 1e-9)):
+        train_teacher(dataset, tmp_path / name, best(learning_rate=rate), COMPUTE, number=0)
+    folders = [tmp_path / "idle"]
+    folders.insert(place, tmp_path / "learned")
+    for name, warm in (("warm", True), ("cold", False)):
+        settings = best(learning_rate=1e-9, focus={"warm_start": warm})
+        train(dataset, tmp_path / name, settings, COMPUTE, seed=1, teachers=folders)
+    learned, warm, cold = (load_file(tmp_path / name / "grammar.safetensors") for name in ("learned", "warm", "cold"))
+    torch.testing.assert_close(warm, learned)
+    assert not torch.allclose(cold["binary.weight"], learned["binary.weight"], atol=0.01)
+    assert record(tmp_path / "warm")["started_from_teacher"] == place
+    assert "started_from_teacher" not in record(tmp_path / "cold")
+
+
 def test_a_grammar_of_the_recipe_parses_by_minimum_risk_unless_told(dataset, teachers):
     parser, sentences = vidgram.load(teachers[0]), words_of(dataset, range(len(dataset)))
     assert parser.parse(sentences) == parser.parse(sentences, "minimum-risk") != parser.parse(sentences, "viterbi")
