@@ -18,3 +18,5 @@ tables:
   - name: table1
     caption: C-PCFG on real transcripts, beside the paper's values on HowTo100M.
     paper: true
+
+differences: []

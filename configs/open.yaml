@@ -134,11 +134,10 @@ experiments:
   - {systems: [c-pcfg], corpus: transcripts, scales: &scales [2.96k, 9.4k, 29.6k], benchmarks: &small [didemo, youcook2]}
   - {systems: [c-pcfg], corpus: transcripts, scales: *scales, seeds: &one [1110], benchmarks: *all}
   - {systems: [c-pcfg-bonus], corpus: transcripts, scales: [29.6k], benchmarks: *small}
-  - {systems: [lc-pcfg], corpus: transcripts, scales: [29.6k], seeds: &three [1110, 1117, 1119], benchmarks: *small}
-  - {systems: [c-pcfg-bonus, lc-pcfg], corpus: transcripts, scales: [29.6k], seeds: *one, benchmarks: *all}
+  - {systems: [lc-pcfg], corpus: transcripts, scales: [29.6k], seeds: *one, benchmarks: *all}
   # The clips are from MSR-VTT's test set.
-  - {systems: [c-pcfg, mmc-pcfg, ptc-pcfg, ptc-pcfg-shuffled], corpus: clips, benchmarks: *small}
-  - {systems: [best, best-no-prior], corpus: transcripts, seeds: *three, benchmarks: *all}
+  - {systems: [c-pcfg, c-pcfg-bonus, mmc-pcfg, ptc-pcfg, ptc-pcfg-shuffled], corpus: clips, benchmarks: *small}
+  - {systems: [best, best-no-prior], corpus: transcripts, seeds: [1110, 1117, 1119], benchmarks: *all}
   - systems: [best-no-bonus, best-no-endings, best-cold-start, best-one-teacher, best-viterbi]
     corpus: transcripts
     seeds: *one
@@ -172,7 +171,7 @@ tables:
     paper: true
   - name: table2
     caption: The three models after one epoch on real clips, and PTC-PCFG with the videos shuffled.
-    rows: [{systems: [right, random, c-pcfg, mmc-pcfg, ptc-pcfg, ptc-pcfg-shuffled], corpora: [clips]}]
+    rows: [{systems: [right, random, c-pcfg, c-pcfg-bonus, mmc-pcfg, ptc-pcfg, ptc-pcfg-shuffled], corpora: [clips]}]
     benchmarks: *small
   - name: table3
     caption: Recall by label on DiDeMo.
@@ -180,6 +179,14 @@ tables:
     metrics: [NP, VP, PP, SBAR, ADJP, ADVP, c_f1, s_f1]
     rows: [{systems: [left, right, random, c-pcfg], corpora: [transcripts]}]
     paper: true
+
+differences:
+  - {of: {system: mmc-pcfg, corpus: clips}, less: &text-alone {system: c-pcfg, corpus: clips}}
+  - {of: &with-video {system: ptc-pcfg, corpus: clips}, less: *text-alone}
+  - {of: *with-video, less: {system: ptc-pcfg-shuffled, corpus: clips}}
+  - {of: *with-video, less: {system: c-pcfg-bonus, corpus: clips}}
+  - {of: &best {system: best, corpus: transcripts}, less: {system: right}}
+  - {of: *best, less: {system: best-no-prior, corpus: transcripts}}
 
 figures:
   - {name: figure2, benchmark: didemo, corpus: transcripts, systems: [c-pcfg], paper: true}
