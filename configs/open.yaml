@@ -131,8 +131,8 @@ also_harvest: [subtitles]
 # MSR-VTT has 59,800 captions, so parsing it with z takes longer than most of these runs train. Only their first seed does.
 experiments:
   - {systems: [left, right, random], benchmarks: &all [didemo, youcook2, msrvtt]}
-  - {systems: [c-pcfg], corpus: transcripts, scales: &scales [2.96k, 9.4k, 29.6k], benchmarks: &small [didemo, youcook2]}
-  - {systems: [c-pcfg], corpus: transcripts, scales: *scales, seeds: &one [1110], benchmarks: *all}
+  - {systems: [c-pcfg], corpus: transcripts, scales: [2.96k, 9.4k, 29.6k], benchmarks: &small [didemo, youcook2]}
+  - {systems: [c-pcfg], corpus: transcripts, scales: [2.96k, 9.4k, 29.6k, 296k], seeds: &one [1110], benchmarks: *all}
   - {systems: [c-pcfg-bonus], corpus: transcripts, scales: [29.6k], benchmarks: *small}
   - {systems: [lc-pcfg], corpus: transcripts, scales: [29.6k], seeds: *one, benchmarks: *all}
   # The clips are from MSR-VTT's test set.
@@ -146,17 +146,17 @@ experiments:
 
 tables:
   - name: headline
-    caption: The recipe `best`, beside C-PCFG and the controls that need no video.
+    caption: Our best recipe, beside C-PCFG and LC-PCFG. Its seeds share their teachers.
     metrics: [s_f1]
     rows:
       - {systems: [right, c-pcfg, c-pcfg-bonus, lc-pcfg], corpora: [transcripts], scales: [29.6k]}
       - {systems: [best-no-prior, best]}
   - name: best
-    caption: The recipe `best`. Its seeds share their teachers, and start from the same one.
+    caption: Our best recipe. Its seeds share their teachers, and start from the same one.
     metrics: [c_f1, s_f1, hours]
     rows: [{systems: [best]}]
   - name: ablation
-    caption: The recipe `best` with its levers taken away. The hours include those of the teachers, which the rows share.
+    caption: Our best recipe with its levers taken away. The hours include those of the teachers, which the rows share.
     metrics: [s_f1, hours]
     rows:
       - {systems: [best]}
@@ -170,7 +170,7 @@ tables:
     rows: [{systems: [left, right, random, c-pcfg], corpora: [transcripts]}]
     paper: true
   - name: table2
-    caption: The three models after one epoch on real clips, and PTC-PCFG with the videos shuffled.
+    caption: The three models and two controls, after one epoch on real clips.
     rows: [{systems: [right, random, c-pcfg, c-pcfg-bonus, mmc-pcfg, ptc-pcfg, ptc-pcfg-shuffled], corpora: [clips]}]
     benchmarks: *small
   - name: table3
