@@ -35,15 +35,23 @@ class Contrast(NamedTuple):
     benchmarks: Sequence[str]
 
 
-def difference(first: np.ndarray, second: np.ndarray, *, fixed: tuple[bool, bool] = (False, False)) -> Difference:
+def difference(
+    first: np.ndarray, second: np.ndarray, *, fixed: tuple[bool, bool] = (False, False), same_seeds: bool = False
+) -> Difference:
     """`first` less `second`, both (seeds, sentences) on the same sentences.
 
     The variance is the sum of each system's over seeds and the paired one over sentences, and the degrees of freedom
     are Satterthwaite's. A bootstrap over so few seeds would be too narrow. `fixed` marks a system that no seed changes.
     Any other with one seed leaves its spread unknown, so there is no interval.
+
+    With `same_seeds`, the variance over seeds is that of their differences, row by row. A seed sets the first weights
+    and the order of the sentences, and these move both systems alike, often by more than the systems differ.
     """
     gaps = first.mean(0) - second.mean(0)
-    samples = [gaps, *(table.mean(1) for table, still in zip((first, second), fixed, strict=True) if not still)]
+    varying = [table for table, still in zip((first, second), fixed, strict=True) if not still]
+    if same_seeds and not any(fixed):
+        varying = [first - second]
+    samples = [gaps, *(table.mean(1) for table in varying)]
     mean = float(gaps.mean())
     if min(map(len, samples)) < 2:
         return Difference(mean, None, None)
@@ -67,15 +75,18 @@ def write_differences(
 
     results: list[Result] = []
     benchmarks, blocks, records = {}, [], []
-    for *sides, names in contrasts:
-        first, second = (summarise(read_rows(runs / run / "summary.csv" for run in side))[0] for side in sides)
+    for *folders, names in contrasts:
+        rows = {run: read_rows([runs / run / "summary.csv"])[0] for side in folders for run in side}
+        sides = [sorted(side, key=lambda run: rows[run].seed or 0) for side in folders]
+        first, second = (summarise([rows[run] for run in side])[0] for side in sides)
+        same_seeds = len({tuple(rows[run].seed for run in side) for side in sides}) == 1
         results += first, second
         fixed = first.system in ("left", "right"), second.system in ("left", "right")
         lines = []
         for name in names:
             benchmark = benchmarks[name] = describe_benchmark(name, [first, second], "differences")
             tables = (np.array([scores(run, name, benchmark.convention) for run in side]) for side in sides)
-            gap = difference(*tables, fixed=fixed)
+            gap = difference(*tables, fixed=fixed, same_seeds=same_seeds)
             interval = MISSING if gap.low is None else f"{gap.low:+.1f} to {gap.high:+.1f}"
             seeds = " and ".join(str(len(side)) for side in sides)
             texts = _name(first), _name(second), benchmark.label, f"{gap.mean:+.1f}", interval, seeds
@@ -88,7 +99,8 @@ def write_differences(
         blocks.append(lines)
     headings = ["System", "Less", "Benchmark", "S-F1", f"{CONFIDENCE:.0%} interval", "Seeds"]
     method = (
-        "The interval is Student's, from each system's variance over seeds and the paired variance over sentences. "
+        "The interval is Student's, from the variance over seeds and the variance over sentences. "
+        "Sentences are paired, and so are seeds where both systems have the same. "
         "A trained system with one seed has none."
     )
     footnotes = [method, *notes(results, list(benchmarks.values()))]
