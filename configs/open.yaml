@@ -137,7 +137,8 @@ experiments:
   - {systems: [lc-pcfg], corpus: transcripts, scales: [29.6k], seeds: *one, benchmarks: *all}
   # The clips are from MSR-VTT's test set.
   - {systems: [c-pcfg, c-pcfg-bonus, mmc-pcfg, ptc-pcfg, ptc-pcfg-shuffled], corpus: clips, benchmarks: *small}
-  - {systems: [best, best-no-prior], corpus: transcripts, seeds: [1110, 1117, 1119], benchmarks: *all}
+  - {systems: [best], corpus: transcripts, seeds: [1110, 1117, 1119], benchmarks: *all}
+  - {systems: [best-no-prior], corpus: transcripts, seeds: [1110, 1117], benchmarks: *all}
   - systems: [best-no-bonus, best-no-endings, best-cold-start, best-one-teacher, best-viterbi]
     corpus: transcripts
     seeds: *one
@@ -185,8 +186,7 @@ differences:
   - {of: &with-video {system: ptc-pcfg, corpus: clips}, less: *text-alone}
   - {of: *with-video, less: {system: ptc-pcfg-shuffled, corpus: clips}}
   - {of: *with-video, less: {system: c-pcfg-bonus, corpus: clips}}
-  - {of: &best {system: best, corpus: transcripts}, less: {system: right}}
-  - {of: *best, less: {system: best-no-prior, corpus: transcripts}}
+  - {of: {system: c-pcfg-bonus, corpus: clips}, less: *text-alone}
 
 figures:
   - {name: figure2, benchmark: didemo, corpus: transcripts, systems: [c-pcfg], paper: true}
