@@ -46,7 +46,7 @@ def notes(
             if result.collapsed
         ),
         "Recipe": ", ".join(dict.fromkeys(result.recipe for result in trained if result.recipe)),
-        "Hardware": _by_text((result.label, result.hardware or NOT_STATED) for result in trained if hours),
+        "Hardware": _by_text(_hardware(trained)) if hours else "",
         "Decoder": ", ".join(dict.fromkeys(result.decoder for result in trained if result.decoder and benchmarks)),
         "References": _by_text((item.label, item.references or NOT_STATED) for item in benchmarks),
         "Scoring": "; ".join(
@@ -70,6 +70,13 @@ def _encoders(results: Sequence[Result]) -> Iterator[tuple[str, str]]:
     for result in results:
         varies = any(other.label == result.label and other.encoders != result.encoders for other in results)
         yield f"{result.label} on {result.corpus_label}" if varies else result.label, result.encoders
+
+
+def _hardware(results: Sequence[Result]) -> Iterator[tuple[str, str]]:
+    """Each system's name and hardware. The name tells the training set if the hardware depends on it."""
+    for result in results:
+        varies = any(other.label == result.label and other.hardware != result.hardware for other in results)
+        yield f"{result.label} on {result.training_set}" if varies else result.label, result.hardware or NOT_STATED
 
 
 def _by_text(pairs: Iterable[tuple[str, str]]) -> str:

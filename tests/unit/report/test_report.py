@@ -285,6 +285,16 @@ def test_the_cost_table_has_a_column_for_each_scale(row, table):
         table(rows, layout="scales")
 
 
+def test_the_hardware_note_tells_a_systems_training_sets_apart_where_it_differs(row, table):
+    rows = [
+        row(50, seconds=7200, processor="Abacus"),
+        row(50, seconds=9, scale="1k", sentences=1000, processor="Slate"),
+        row(50, seconds=900, system="other", label="Other", processor="Abacus"),
+    ]
+    note = "Hardware: C-PCFG on Toy (1k) \N{EN DASH} Slate; C-PCFG on Toy (29.6k), Other \N{EN DASH} Abacus."
+    assert note in table(rows, metrics=["hours"])[1]
+
+
 def test_rows_can_be_named_by_their_encoders(row, table):
     rows = [row(50, system="a", label="MM + LSTM"), row(60, system="b", encoders="video: V; spans: S"), row(40)]
     _, markdown, latex = table(rows, metrics=["s_f1"], layout="encoders", bold_best=True)
