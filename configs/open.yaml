@@ -187,6 +187,9 @@ differences:
   - {of: *with-video, less: {system: ptc-pcfg-shuffled, corpus: clips}}
   - {of: *with-video, less: {system: c-pcfg-bonus, corpus: clips}}
   - {of: {system: c-pcfg-bonus, corpus: clips}, less: *text-alone}
+  - {of: &at-29k {system: c-pcfg, corpus: transcripts, scale: 29.6k}, less: {system: c-pcfg, corpus: transcripts, scale: 9.4k}}
+  - {of: &with-bonus {system: c-pcfg-bonus, corpus: transcripts, scale: 29.6k}, less: *at-29k}
+  - {of: *with-bonus, less: {system: right}}
 
 figures:
   - {name: figure2, benchmark: didemo, corpus: transcripts, systems: [c-pcfg], paper: true}
