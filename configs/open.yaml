@@ -128,11 +128,12 @@ systems:
 
 also_harvest: [subtitles]
 
-# MSR-VTT has 59,800 captions, so parsing it with z takes longer than most of these runs train. Only their first seed does.
+# MSR-VTT has 59,800 captions, so parsing it with z takes longer than most of these runs train. Only their first seed does, up to 29.6k.
 experiments:
   - {systems: [left, right, random], benchmarks: &all [didemo, youcook2, msrvtt]}
   - {systems: [c-pcfg], corpus: transcripts, scales: [2.96k, 9.4k, 29.6k], benchmarks: &small [didemo, youcook2]}
-  - {systems: [c-pcfg], corpus: transcripts, scales: [2.96k, 9.4k, 29.6k, 296k], seeds: &one [1110], benchmarks: *all}
+  - {systems: [c-pcfg], corpus: transcripts, scales: [2.96k, 9.4k, 29.6k], seeds: &one [1110], benchmarks: *all}
+  - {systems: [c-pcfg], corpus: transcripts, scales: [296k], seeds: *one, benchmarks: *small}
   - {systems: [c-pcfg-bonus], corpus: transcripts, scales: [29.6k], benchmarks: *small}
   - {systems: [lc-pcfg], corpus: transcripts, scales: [29.6k], seeds: *one, benchmarks: *all}
   # The clips are from MSR-VTT's test set.
