@@ -2,11 +2,23 @@
 
 from collections.abc import Mapping
 from difflib import get_close_matches
+from functools import cache
+from pathlib import Path
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    SerializationInfo,
+    SerializerFunctionWrapHandler,
+    ValidationError,
+    model_serializer,
+    model_validator,
+)
 
 from vidgram.errors import InputError
+
+_IDENTITY = "identity"
 
 
 class Settings(BaseModel):
@@ -35,6 +47,32 @@ class Settings(BaseModel):
                 for fault in error.errors()
             )
             raise InputError("Bad settings. " + "\n".join(faults)) from None
+
+    def identity(self, **options: Any) -> dict[str, Any]:
+        """The values by which finished work is recognised. The options are those of `model_dump`.
+
+        A setting that the first release lacked is left out while it has its default, so adding one reruns nothing.
+        Its default must therefore do what the code did without it.
+        """
+        return self.model_dump(context=_IDENTITY, **options)
+
+    @model_serializer(mode="wrap")
+    def _leave_out_later_defaults(self, dump: SerializerFunctionWrapHandler, info: SerializationInfo) -> Any:
+        values = dump(self)
+        if info.context == _IDENTITY:
+            first = _first_fields(type(self))
+            for name, field in type(self).model_fields.items():
+                if name not in first and getattr(self, name) == field.get_default(call_default_factory=True):
+                    values.pop(name, None)
+        return values
+
+
+@cache
+def _first_fields(group: type) -> frozenset[str]:
+    """The settings that a group had in the first release. The table never changes, but for a class's name."""
+    rows = Path(__file__).with_name("first_settings.tsv").read_text(encoding="utf-8").splitlines()
+    names = {base.__name__ for base in group.__mro__}
+    return frozenset(field for name, *fields in map(str.split, rows) if name in names for field in fields)
 
 
 def overlay(*layers: Mapping[str, Any]) -> dict[str, Any]:

@@ -41,6 +41,7 @@ def build_dataset(
     usable = _usable(sentences, max_words, durations, dropped)
     ids: dict[str, int] = {}
     counts: Counter[str] = Counter()
+    languages: set[str | None] = set()
     kept = videos = tokens = 0
     with atomic(output) as folder:
         folder.mkdir()
@@ -57,6 +58,7 @@ def build_dataset(
                 kept, videos, previous = kept + 1, videos + (sentence.video != previous), sentence.video
                 tokens += len(sentence.words)
                 counts.update(sentence.words)
+                languages.add(sentence.language)
                 lines.write(format_sentence(sentence))
                 row = [ids.setdefault(word, len(ids)) for word in sentence.words]
                 raw["tokens"].write(np.array(row, np.int32).tobytes())
@@ -67,7 +69,10 @@ def build_dataset(
             for name, dtype in (("tokens", np.int32), ("offsets", np.int64)):
                 raw[name].flush()
                 np.save(folder / f"{name}.npy", np.memmap(raw[name], dtype, "r"))
-        summary = {"sentences": kept, "videos": videos, "words": tokens, "dropped": dict(dropped)}
+        summary: dict[str, Any] = {"sentences": kept, "videos": videos, "words": tokens, "dropped": dict(dropped)}
+        if len(named := sorted(filter(None, languages))) > 1:
+            raise InputError(f"The sentences are in several languages: {', '.join(named)}. A grammar has one.")
+        summary |= {"language": named[0]} if named else {}
         write_record(folder / "summary.json", "dataset-summary", VERSION, summary)
         write_record(folder / "words.json", "dataset-words", VERSION, {"counts": counts})
     log.info("Kept %d sentences. Dropped: %s", kept, dict(dropped) or "none")
@@ -132,6 +137,7 @@ class Dataset:
     def __init__(self, folder: Path) -> None:
         self.counts: dict[str, int] = read_record(folder / "words.json", "dataset-words", VERSION)["counts"]
         self.words = list(self.counts)
+        self.language: str | None = read_summary(folder).get("language")
         self.tokens, self.offsets = (np.asarray(np.load(folder / name, "r")) for name in ("tokens.npy", "offsets.npy"))
 
     def __len__(self) -> int:

@@ -1,6 +1,7 @@
 """The sentence record and its file: JSON Lines, one sentence a line."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,6 +24,8 @@ class Sentence:
     start: float | None
     end: float | None
     words: tuple[str, ...]
+    language: str | None = None
+    """The code of the language whose tokenizer made the words, if it is known."""
 
 
 def format_sentence(sentence: Sentence) -> str:
@@ -34,6 +37,8 @@ def format_sentence(sentence: Sentence) -> str:
         "end": sentence.end,
         "words": sentence.words,
     }
+    if sentence.language:
+        record["language"] = sentence.language
     return json.dumps(record, ensure_ascii=False) + "\n"
 
 
@@ -58,7 +63,10 @@ def parse_sentence(line: str, place: str) -> Sentence:
     timed = isinstance(start, int | float) and isinstance(end, int | float) and 0 <= start <= end
     if not timed and (start, end) != (None, None):
         raise InputError(f'{place} needs "start" and "end" in seconds, in that order, or both null.')
-    return Sentence(str(record.get("id", place)), str(record.get("video", "")), start, end, tuple(words))
+    language = record.get("language")
+    if language is not None and not (isinstance(language, str) and re.fullmatch("[a-z]{2,3}", language)):
+        raise InputError(f'{place} needs a code such as "en" as its "language", or none.')
+    return Sentence(str(record.get("id", place)), str(record.get("video", "")), start, end, tuple(words), language)
 
 
 def read_sentences(path: Path) -> Iterator[Sentence]:

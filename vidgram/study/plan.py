@@ -183,7 +183,7 @@ class Study:
     def encoder(self, name: str) -> dict[str, Any]:
         """An encoder's settings, without the label, so that renaming it extracts nothing again."""
         files = {key: self.path(file) for key, file in self.encoder_files(name).items()}
-        return self.config.encoders[name].model_dump(exclude={"label"}) | files
+        return self.config.encoders[name].identity(exclude={"label"}) | files
 
     def encoder_files(self, name: str) -> dict[str, str]:
         """The keys of an encoder that name something in the data folder."""
@@ -225,6 +225,7 @@ class Study:
         return vars(run) | {
             "label": shown.label,
             "corpus_label": corpus.label,
+            "language": corpus.harvest.language,
             "recipe": training.recipe,
             "decoder": self.decoding(run.system)["decoder"],
             "data": corpus.description,

@@ -82,6 +82,16 @@ class TrainingSettings(Settings):
         """What the saved grammar parses with unless it is told otherwise."""
         return "minimum-risk" if self.recipe == "best" else "viterbi"
 
+    def deciding(self, matched: bool) -> Self:
+        """With the default in place of each value that cannot affect this run, which has a matcher or not."""
+        unused: dict[str, Any] = {} if self.focus.teachers else {"focus": FocusSettings()}
+        if not matched:
+            unused |= {"matching": MatchingSettings(), "shuffled_videos": False}
+        if self.grammar.language_model or not self.grammar.latent_size:
+            sizes = {name: GrammarSettings.model_fields[name].default for name in ("embedding_size", "hidden_size")}
+            unused["grammar"] = self.grammar.model_copy(update=sizes)
+        return self.model_copy(update=unused)
+
     def for_teachers(self) -> Self:
         """Without what only concerns the vote, so that systems which differ in that share their teachers."""
         unfocused = {"focus": FocusSettings(sentences=self.focus.sentences), "matching": MatchingSettings()}
