@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from vidgram.errors import InputError
 from vidgram.hardware import Hardware
 
 
@@ -13,12 +12,12 @@ class SentenceEmbedder:
     def __init__(self, weights: str, hardware: Hardware) -> None:
         from transformers import AutoModel, AutoTokenizer
 
-        try:
-            # Loading draws random numbers, which would make a seed mean another grammar.
-            with torch.random.fork_rng([]):
-                model, self.tokenizer = AutoModel.from_pretrained(weights), AutoTokenizer.from_pretrained(weights)
-        except (OSError, ValueError) as error:
-            raise InputError(f"Cannot load the language model {weights}: {error}") from error
+        from vidgram.hub import load_network, load_preprocessor
+
+        # Loading draws random numbers, which would make a seed mean another grammar.
+        with torch.random.fork_rng([]):
+            model = load_network(weights, AutoModel, "a language model", unused=["pooler"], dtype="auto")
+        self.tokenizer = load_preprocessor(weights, AutoTokenizer, "a language model")
         # GPT-like models have no padding token. The mask hides whichever is used.
         self.tokenizer.pad_token = self.tokenizer.pad_token or self.tokenizer.eos_token
         self.tokenizer.padding_side = "right"

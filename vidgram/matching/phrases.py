@@ -17,6 +17,7 @@ from vidgram.hardware import Hardware
 
 VERSION = 1
 _BATCH = 512
+_UNUSED = ("pooler", "vision_model", "visual_projection", "logit_scale")
 
 
 class TextTower:
@@ -25,10 +26,10 @@ class TextTower:
     def __init__(self, weights: str, hardware: Hardware) -> None:
         from transformers import AutoModel, AutoTokenizer
 
-        try:
-            model, self.tokenizer = AutoModel.from_pretrained(weights), AutoTokenizer.from_pretrained(weights)
-        except (OSError, ValueError) as error:
-            raise InputError(f"Cannot load the text encoder {weights}: {error}") from error
+        from vidgram.hub import load_network, load_preprocessor
+
+        model = load_network(weights, AutoModel, "a text encoder", unused=_UNUSED, dtype="auto")
+        self.tokenizer = load_preprocessor(weights, AutoTokenizer, "a text encoder")
         is_joint = hasattr(model, "text_projection")
         self.projection: Tensor | None = model.text_projection.weight.detach().float() if is_joint else None
         self.model = (model.text_model if is_joint else model).eval().to(hardware.device, hardware.products)

@@ -1,5 +1,6 @@
 """Encoders with pretrained weights from Hugging Face, each behind its own image processor."""
 
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -8,31 +9,26 @@ import transformers
 
 from vidgram.errors import InputError
 from vidgram.experts.pixels import squash, standardise
+from vidgram.hub import load_network, load_preprocessor
 from vidgram.video.encoders import Encoder, GridEncoder
 from vidgram.video.settings import EncoderSettings
 
 
-def load_pretrained(settings: EncoderSettings, architecture: Any, *preprocessors: Any) -> list[Any]:
+def load_pretrained(
+    settings: EncoderSettings, architecture: Any, *preprocessors: Any, unused: Collection[str] = ()
+) -> list[Any]:
     """The model that `weights` names, and then each of its preprocessors, given their classes."""
     weights = str(settings.weights)
-    try:
-        parts = [kind.from_pretrained(weights, trust_remote_code=False) for kind in preprocessors]
-        model, report = architecture.from_pretrained(
-            weights, dtype=torch.float32, output_loading_info=True, trust_remote_code=False
-        )
-    except (OSError, ValueError) as error:
-        cause = str(error).partition("\n")[0]
-        raise InputError(f"{weights} cannot be loaded as {settings.kind}: {cause}") from error
-    # transformers fills absent weights with random numbers, which would pass for pretrained features.
-    if absent := sorted(key for key in report["missing_keys"] if not key.endswith("num_batches_tracked")):
-        raise InputError(f"{weights} lacks weights that kind {settings.kind} needs, such as {absent[0]}.")
-    return [model, *parts]
+    model = load_network(weights, architecture, settings.kind, unused=unused)
+    return [model, *(load_preprocessor(weights, kind, settings.kind) for kind in preprocessors)]
 
 
 class _Pretrained(Encoder):
-    def __init__(self, settings: EncoderSettings, architecture: Any) -> None:
+    def __init__(self, settings: EncoderSettings, architecture: Any, unused: Collection[str] = ()) -> None:
         super().__init__(settings)
-        self.model, self.processor = load_pretrained(settings, architecture, transformers.AutoImageProcessor)
+        self.model, self.processor = load_pretrained(
+            settings, architecture, transformers.AutoImageProcessor, unused=unused
+        )
 
     def require_frames(self, frames: int) -> None:
         if frames != (seen := self.settings.frames_seen):
@@ -96,7 +92,7 @@ class ImageGrid(_Pretrained, GridEncoder):
     """The last feature map of a convolutional network, or a vision transformer's patches, for each frame."""
 
     def __init__(self, settings: EncoderSettings) -> None:
-        super().__init__(settings, transformers.AutoModel)
+        super().__init__(settings, transformers.AutoModel, unused=["pooler"])
         self.model = getattr(self.model, "vision_model", self.model)
         self.side = settings.size or 224
         if frames := getattr(self.model.config, "num_frames", None):

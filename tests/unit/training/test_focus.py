@@ -221,5 +221,5 @@ def test_lc_pcfg_reads_the_language_model_and_does_not_store_it(dataset, tmp_pat
     assert okra != kale
     description = tmp_path / "lc/grammar.json"
     description.write_text(description.read_text().replace(json.dumps(language_model), json.dumps(str(tmp_path))))
-    with pytest.raises(InputError, match="Cannot load the language model"):
+    with pytest.raises(InputError, match="cannot be loaded as a language model"):
         vidgram.load(tmp_path / "lc")
