@@ -121,7 +121,7 @@ def _fits(rows: Sequence[Run], results: Sequence[Result]) -> dict[str, list[Esti
 
     def estimate(result: Result, column: str) -> Estimate | None:
         experiment = result.system, result.corpus, result.scale, result.recipe, result.decoder
-        cells = [(row.model_extra or {}).get(column) for row in rows if row.experiment == experiment]
+        cells = [getattr(row, column) for row in rows if row.experiment == experiment]
         values = [float(cell) for cell in cells if cell]
         return Estimate(statistics.fmean(values), statistics.stdev(values) if values[1:] else None) if values else None
 

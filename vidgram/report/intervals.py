@@ -78,7 +78,8 @@ def write_differences(
     for *folders, names in contrasts:
         rows = {run: read_rows([runs / run / "summary.csv"])[0] for side in folders for run in side}
         sides = [sorted(side, key=lambda run: rows[run].seed or 0) for side in folders]
-        first, second = (summarise([rows[run] for run in side])[0] for side in sides)
+        by_experiment = {result.runs[0].experiment: result for result in summarise(rows.values())}
+        first, second = (by_experiment[rows[side[0]].experiment] for side in sides)
         same_seeds = len({tuple(rows[run].seed for run in side) for side in sides}) == 1
         results += first, second
         fixed = first.system in ("left", "right"), second.system in ("left", "right")
@@ -89,7 +90,7 @@ def write_differences(
             gap = difference(*tables, fixed=fixed, same_seeds=same_seeds)
             interval = MISSING if gap.low is None else f"{gap.low:+.1f} to {gap.high:+.1f}"
             seeds = " and ".join(str(len(side)) for side in sides)
-            texts = _name(first), _name(second), benchmark.label, f"{gap.mean:+.1f}", interval, seeds
+            texts = first.name, second.name, benchmark.label, f"{gap.mean:+.1f}", interval, seeds
             lines.append([Cell(text) for text in texts])
             record: dict[str, object] = {"version": VERSION, "benchmark": name}
             for role, result, side in zip(("of", "less"), (first, second), sides, strict=True):
@@ -106,7 +107,3 @@ def write_differences(
     footnotes = [method, *notes(results, list(benchmarks.values()))]
     grid = Grid("differences", "Differences between systems.", [("", text) for text in headings], 3, blocks, footnotes)
     write_formats(grid, records, csv, markdown, latex)
-
-
-def _name(result: Result) -> str:
-    return f"{result.label} on {result.training_set}" if result.corpus else result.label

@@ -21,6 +21,8 @@ _LATEX = str.maketrans(
         ">": r"\textgreater{}",
         "|": r"\textbar{}",
         "±": r"$\pm$",
+        "†": r"\dag{}",
+        "‡": r"\ddag{}",
     }
 )
 

@@ -1,9 +1,10 @@
 """The notes that say what made the numbers of a table or figure."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from vidgram.errors import InputError
+from vidgram.report.faults import remedies
 from vidgram.report.published import CITATION, HARDWARE
 from vidgram.report.results import Benchmark, Result
 from vidgram.scoring import CONVENTIONS
@@ -38,15 +39,14 @@ def notes(
     conventions = dict.fromkeys(benchmark.convention for benchmark in benchmarks)
     topics = {
         "Data": _by_text((result.corpus_label, result.data or NOT_STATED) for result in trained),
-        "Encoders": _by_text(_encoders(trained)) or ("none" if trained else ""),
-        "Branching prior": _by_text((result.label, result.prior) for result in trained),
+        "Encoders": _by_text(_named(trained, lambda result: result.encoders)) or ("none" if trained else ""),
+        "Branching prior": _by_text(_named(trained, lambda result: result.prior)),
+        "Remedies": _by_text(_named(trained, remedies)),
         "Collapsed to one branching direction": "; ".join(
-            f"{result.label} on {result.training_set}, in {result.collapsed} of its runs"
-            for result in trained
-            if result.collapsed
+            f"{result.name}, in {result.collapsed} of its runs" for result in trained if result.collapsed
         ),
         "Recipe": ", ".join(dict.fromkeys(result.recipe for result in trained if result.recipe)),
-        "Hardware": _by_text(_hardware(trained)) if hours else "",
+        "Hardware": _by_text(_named(trained, lambda result: result.hardware or NOT_STATED)) if hours else "",
         "Decoder": ", ".join(dict.fromkeys(result.decoder for result in trained if result.decoder and benchmarks)),
         "References": _by_text((item.label, item.references or NOT_STATED) for item in benchmarks),
         "Scoring": "; ".join(
@@ -65,18 +65,14 @@ def notes(
     return sentences
 
 
-def _encoders(results: Sequence[Result]) -> Iterator[tuple[str, str]]:
-    """Each system's name and encoders. The name tells the corpus if the encoders depend on it."""
+def _named(results: Sequence[Result], fact: Callable[[Result], str]) -> Iterator[tuple[str, str]]:
+    """Each system's name and fact. The name tells the corpus, or the scale too, if the fact depends on it."""
     for result in results:
-        varies = any(other.label == result.label and other.encoders != result.encoders for other in results)
-        yield f"{result.label} on {result.corpus_label}" if varies else result.label, result.encoders
-
-
-def _hardware(results: Sequence[Result]) -> Iterator[tuple[str, str]]:
-    """Each system's name and hardware. The name tells the training set if the hardware depends on it."""
-    for result in results:
-        varies = any(other.label == result.label and other.hardware != result.hardware for other in results)
-        yield f"{result.label} on {result.training_set}" if varies else result.label, result.hardware or NOT_STATED
+        differing = [other for other in results if other.label == result.label and fact(other) != fact(result)]
+        if any(other.corpus == result.corpus for other in differing):
+            yield result.name, fact(result)
+        else:
+            yield f"{result.label} on {result.corpus_label}" if differing else result.label, fact(result)
 
 
 def _by_text(pairs: Iterable[tuple[str, str]]) -> str:

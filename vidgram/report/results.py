@@ -2,9 +2,11 @@
 
 import math
 import statistics
-from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import product
+from typing import NamedTuple
 
 from vidgram.baselines import COLLAPSED
 from vidgram.errors import InputError
@@ -16,6 +18,8 @@ Column = tuple[str, str]
 
 HOURS: Column = ("", "hours")
 METRIC_LABELS = {label: label for label in LABELS} | {"c_f1": "C-F1", "s_f1": "S-F1", "hours": "Hours"}
+F1_METRICS = ("c_f1", "s_f1")
+ONE_SIDED = {"left": "Left-branching", "right": "Right-branching"}
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,14 @@ class Benchmark:
     references: str
     convention: str
 
+    def matches(self, other: "Benchmark") -> bool:
+        return (self.references, self.convention) == (other.references, other.convention)
+
+
+class Baseline(NamedTuple):
+    score: float
+    label: str
+
 
 @dataclass(frozen=True)
 class Result:
@@ -64,6 +76,15 @@ class Result:
     prior: str = ""
     collapsed: int = 0
     """How many of the seeds branch almost only one way."""
+    runs: tuple[Run, ...] = ()
+    """One for each seed. The paper's results have none."""
+    unbeaten: dict[Column, Baseline] = field(default_factory=dict)
+    """The best baseline, for each F1 in which a trained system's mean does not beat it."""
+
+    @property
+    def name(self) -> str:
+        """Such as C-PCFG on HowTo100M (296k)."""
+        return f"{self.label} on {self.training_set}" if self.corpus else self.label
 
     @property
     def training_set(self) -> str:
@@ -75,11 +96,44 @@ class Result:
 
 
 def summarise(runs: Iterable[Run]) -> list[Result]:
-    """One result for each group of runs that differ only by their seed."""
+    """One result for each group of runs that differ only by their seed. No two systems or corpora share a label."""
     groups = defaultdict(list)
     for run in runs:
         groups[run.experiment].append(run)
-    return [_summarise_seeds(group) for group in groups.values()]
+    results = [_summarise_seeds(group) for group in groups.values()]
+    labels = _told_apart({(result.system, result.label) for result in results})
+    corpora = _told_apart({(result.corpus, result.corpus_label) for result in results if result.corpus})
+    baselines = [result for result in results if not result.corpus]
+    return [
+        replace(
+            result,
+            label=labels[result.system, result.label],
+            corpus_label=corpora.get((result.corpus, result.corpus_label), result.corpus_label),
+            unbeaten=dict(_unbeaten(result, baselines)) if result.corpus else {},
+        )
+        for result in results
+    ]
+
+
+def _told_apart(named: set[tuple[str, str]]) -> dict[tuple[str, str], str]:
+    """For each name in the config and its label: the label, followed by the name if another has that label too."""
+    uses = Counter(label for _, label in named)
+    return {(name, label): f"{label} [{name}]" if uses[label] > 1 else label for name, label in named}
+
+
+def _unbeaten(result: Result, baselines: Sequence[Result]) -> Iterator[tuple[Column, Baseline]]:
+    """A row holds the one-sided trees' scores, so a study need not list them to be measured against them."""
+    for name, metric in product(result.benchmarks, F1_METRICS):
+        scores = next(run.scores[name] for run in result.runs if name in run.scores)
+        known = [(getattr(scores, f"{side}_{metric}"), label) for side, label in ONE_SIDED.items()]
+        known += [
+            (baseline.estimates[name, metric].mean, baseline.label)
+            for baseline in baselines
+            if name in baseline.benchmarks and baseline.benchmarks[name].matches(result.benchmarks[name])
+        ]
+        best = max((Baseline(score, label) for score, label in known if score is not None), default=None)
+        if best and round(result.estimates[name, metric].mean, 4) <= round(best.score, 4):
+            yield (name, metric), best
 
 
 def _summarise_seeds(runs: list[Run]) -> Result:
@@ -96,7 +150,7 @@ def _summarise_seeds(runs: list[Run]) -> Result:
                     f"The seeds of {first.system} differ in the label, references or convention of {name}, "
                     "so they cannot be averaged. Score them again."
                 )
-            for metric in (*LABELS, "c_f1", "s_f1"):
+            for metric in (*LABELS, *F1_METRICS):
                 if (value := getattr(scores, metric)) is not None:
                     values[name, metric][run.seed] = value
     return Result(
@@ -112,11 +166,19 @@ def _summarise_seeds(runs: list[Run]) -> Result:
         data="; ".join(dict.fromkeys(run.data for run in runs if run.data)),
         encoders="; ".join(dict.fromkeys(run.encoders for run in runs if run.encoders)),
         benchmarks=benchmarks,
-        estimates={column: _estimate(by_seed) for column, by_seed in values.items()},
+        estimates={column: estimate(by_seed) for column, by_seed in values.items()},
         hardware=" or ".join(dict.fromkeys(filter(None, map(_hardware, runs)))),
-        prior=first.prior,
+        prior=_prior(runs),
         collapsed=sum(max(run.left_branching or 0, run.right_branching or 0) >= COLLAPSED for run in runs),
+        runs=tuple(runs),
     )
+
+
+def _prior(runs: Sequence[Run]) -> str:
+    """A remedy may leave the seeds with different priors."""
+    if len({run.prior for run in runs}) == 1:
+        return runs[0].prior
+    return "; ".join(f"{run.prior or 'none'} (seed {run.seed})" for run in runs)
 
 
 def _hardware(run: Run) -> str:
@@ -126,6 +188,6 @@ def _hardware(run: Run) -> str:
     return ", ".join(filter(None, [columns.get("processor"), threads, columns.get("precision")]))
 
 
-def _estimate(by_seed: dict[int | None, float]) -> Estimate:
+def estimate(by_seed: dict[int | None, float]) -> Estimate:
     values = list(by_seed.values())
     return Estimate(statistics.fmean(values), statistics.stdev(values) if len(values) > 1 else None, by_seed)

@@ -7,13 +7,15 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, ValidationError
 
 from vidgram.errors import InputError
 from vidgram.files import atomic
 from vidgram.report.spreadsheet import read_csv, write_csv
+from vidgram.training.records import RUN, read_run
 
-VERSION = 1
+VERSION = 2
+"""In version 1, `nats_per_word` of a run with teachers held the focused objective, which is no likelihood."""
 
 _DECIMALS = 4
 _Percent = Annotated[float, Field(ge=0, le=100)]
@@ -37,6 +39,11 @@ class BenchmarkScores(_Record):
     SBAR: _Percent | None = None
     ADJP: _Percent | None = None
     ADVP: _Percent | None = None
+    left_c_f1: _Percent | None = None
+    """This and the next three are what the one-sided trees score on the same sentences."""
+    left_s_f1: _Percent | None = None
+    right_c_f1: _Percent | None = None
+    right_s_f1: _Percent | None = None
 
 
 class Run(_Record):
@@ -46,17 +53,34 @@ class Run(_Record):
     label: str = ""
     corpus: str = ""
     corpus_label: str = ""
+    language: str = ""
     scale: str = ""
-    sentences: int | None = Field(None, ge=0)
+    sentences: NonNegativeInt | None = None
+    """Those of the scale that are not held out."""
     seed: int | None = None
     recipe: str = ""
     decoder: str = ""
     data: str = ""
     encoders: str = ""
     prior: str = ""
+    remedies: str = ""
     seconds: float | None = Field(None, ge=0)
     left_branching: _Percent | None = None
     right_branching: _Percent | None = None
+    held_out_nats_per_word: float | None = None
+    held_out_sentences: NonNegativeInt | None = None
+    nats_per_word: float | None = None
+    vocabulary: NonNegativeInt | None = None
+    nonterminals: NonNegativeInt | None = None
+    preterminals: NonNegativeInt | None = None
+    latent_size: NonNegativeInt | None = None
+    teachers: NonNegativeInt | None = None
+    epochs: NonNegativeInt | None = None
+    held_out_share: float | None = None
+    max_words: NonNegativeInt | None = None
+    too_long: NonNegativeInt | None = None
+    trained_sentences: NonNegativeInt | None = None
+    """What is left of `sentences` under the cap of `focus.sentences`, less those that are `too_long`."""
     scores: dict[str, BenchmarkScores]
 
     @property
@@ -117,9 +141,21 @@ def _read(path: Path) -> Iterable[tuple[Run, str]]:
         if len(values) != len(columns):
             raise InputError(f"{place} has {len(values)} cells for {len(columns)} columns.")
         cells = dict(zip(columns, values, strict=True))
-        if (version := cells.pop("version")) != str(VERSION):
-            raise InputError(f"{place} has format version {version!r}, and this vidgram reads {VERSION}.")
-        yield _parse(cells, place), place
+        if (version := cells.pop("version")) not in ("1", str(VERSION)):
+            raise InputError(f"{place} has format version {version!r}, and this vidgram reads 1 and {VERSION}.")
+        run = _parse(cells, place)
+        if version == "1" and run.nats_per_word is not None and _had_teachers(run, path):
+            run = run.model_copy(update={"nats_per_word": None})
+        yield run, place
+
+
+def _had_teachers(run: Run, path: Path) -> bool:
+    """A row of version 1 does not say. The run's record does, unless the row has travelled without it."""
+    in_study = path.parent / "runs" / run.system / run.corpus / run.scale / f"seed-{run.seed}"
+    record = (path.parent if path.name == "summary.csv" else in_study) / RUN
+    if record.is_file():
+        return bool(read_run(record)["teachers"])
+    return run.recipe == "best" or "sentence endings" in run.prior
 
 
 def _parse(cells: Mapping[str, Any], place: str) -> Run:

@@ -15,7 +15,8 @@ def select(rows: Iterable[Path], settings: TableSettings | FigureSettings) -> li
     if settings.paper == "only":
         remaining = list(published_results())
     else:
-        remaining = summarise(run for run in read_rows(rows) if settings.selects(*run.experiment[:3]))
+        # A system is measured against the baselines that are not shown too.
+        remaining = summarise(run for run in read_rows(rows) if not run.corpus or settings.selects(*run.experiment[:3]))
     blocks = []
     for block in settings.blocks():
         chosen = [result for result in remaining if block.selects(result.system, result.corpus, result.scale)]

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from vidgram.errors import InputError
 from vidgram.files import atomic
+from vidgram.report.faults import mark_notes, marks
 from vidgram.report.markup import MISSING, Cell, Grid, to_latex, to_markdown
 from vidgram.report.provenance import describe_benchmark, notes
 from vidgram.report.published import BENCHMARKS, CITATION
@@ -42,7 +43,8 @@ def write_table(rows: Iterable[Path], settings: TableSettings, csv: Path, markdo
         headings, cells = _by_result(blocks, columns, benchmarks, settings)
     stub = _stub(results[0], results, settings)
     headings[:0] = [("", heading) for heading in (*stub, *([] if settings.paper == "only" else ["n"]))]
-    footnotes = [*_reading_notes(results, settings), *notes(results, list(benchmarks.values()), HOURS in columns)]
+    footnotes = [*_reading_notes(results, settings), *mark_notes(results, columns)]
+    footnotes += notes(results, list(benchmarks.values()), HOURS in columns)
     grid = Grid(settings.name, settings.caption, headings, len(stub), cells, footnotes)
     records = [record for result in results for record in _records(result, columns)]
     if len(settings.metrics) == 1:
@@ -84,7 +86,7 @@ def _records(result: Result, columns: Sequence[Column]) -> Iterator[dict[str, ob
     for name, metric in columns:
         if (estimate := result.estimates.get((name, metric))) is None:
             continue
-        benchmark = result.benchmarks.get(name)
+        benchmark, baseline = result.benchmarks.get(name), result.unbeaten.get((name, metric))
         sd_kind = "as published" if result.published else "sample (n - 1)"
         yield {
             "version": VERSION,
@@ -110,6 +112,9 @@ def _records(result: Result, columns: Sequence[Column]) -> Iterator[dict[str, ob
             "hardware": result.hardware if metric == "hours" else None,
             "references": benchmark and benchmark.references,
             "convention": benchmark and benchmark.convention,
+            "language": result.runs[0].language if result.runs else None,
+            "collapsed_seeds": result.collapsed or None,
+            "no_better_than": baseline and baseline.label,
         }
 
 
@@ -192,7 +197,7 @@ def _cell(result: Result, column: Column, runs: int, rivals: Sequence[Result], s
         item.estimates[column].mean for item in rivals if column in item.estimates and not _is_aside(item, settings)
     ]
     is_best = not aside and len(means) > 1 and estimate.mean == (min if column == HOURS else max)(means)
-    return Cell(text, italic=aside, bold=settings.bold_best and is_best)
+    return Cell(f"{text} {marks(result, column)}".rstrip(), italic=aside, bold=settings.bold_best and is_best)
 
 
 def _reading_notes(results: Sequence[Result], settings: TableSettings) -> Iterator[str]:

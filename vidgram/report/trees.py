@@ -49,14 +49,16 @@ class Node:
 def describe_panels(rows: Iterable[Path], settings: TreeFigureSettings) -> tuple[list[str], str]:
     """The panels' titles and the note for `draw_trees`, from the summary row of each panel's one run."""
     runs = read_rows(rows)
-    results, titles = [], []
+    chosen = []
     for panel in settings.panels:
         shown = [run for run in runs if panel.selects(run.system, run.corpus, run.scale)]
         if len(shown) != 1:
             name = " ".join([panel.system, *([panel.corpus, panel.scale] if panel.corpus else [])])
             raise InputError(f"{settings.name}: the panel of {name} needs one run, and has {len(shown)}.")
-        results += summarise(shown)
-        titles.append(", ".join(filter(None, [results[-1].label, results[-1].training_set])))
+        chosen += shown
+    by_experiment = {result.runs[0].experiment: result for result in summarise(run for run in runs if run in chosen)}
+    results = [by_experiment[run.experiment] for run in chosen]
+    titles = [", ".join(filter(None, [result.label, result.training_set])) for result in results]
     benchmark = describe_benchmark(settings.benchmark, results, settings.name)
     return titles, " ".join(notes(results, [benchmark], brief=True))
 

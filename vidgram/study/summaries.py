@@ -1,21 +1,28 @@
 """What a study keeps of each run and each harvest."""
 
+import json
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from vidgram.baselines import baseline_trees
 from vidgram.corpus.dataset import read_summary
 from vidgram.corpus.harvest_report import HarvestReport
 from vidgram.files import atomic, read_record
+from vidgram.report.counts import LIMITS
+from vidgram.report.results import ONE_SIDED
 from vidgram.report.rows import write_row
 from vidgram.report.spreadsheet import write_csv
 from vidgram.scoring import score
-from vidgram.training.settings import RUN_VERSION
+from vidgram.swap import current
+from vidgram.training.records import read_run
 from vidgram.trees import read_trees
 from vidgram.video.catalogue import read_catalogues
 
-_RECORDED = ("sentences", "processor", "threads", "precision")
-_ASSESSED = ("held_out_nats_per_word", "left_branching", "right_branching")
+_RECORDED = (
+    *("sentences", "too_long", "prior", "processor", "threads", "precision"),
+    *("held_out_nats_per_word", "held_out_sentences", "left_branching", "right_branching"),
+)
 
 
 def summarise_run(
@@ -28,16 +35,43 @@ def summarise_run(
 ) -> None:
     """Write a run's row. `files` holds the reference and the predicted trees of each of the `benchmarks`."""
     columns = dict(description)
+    decoder_prior = columns.pop("decoder_prior", "")
     if record:
-        run = read_record(record, "run", RUN_VERSION)
-        columns |= {name: run[name] for name in _RECORDED} | {name: run.get(name) for name in _ASSESSED}
-        columns["seconds"] = round(run["seconds"] + run["teachers_seconds"], 1)
-        columns["nats_per_word"] = round(run["curve"][-1]["nats_per_word"], 4)
-    scores = {
-        name: score(read_trees(references), read_trees(predictions), convention).as_dict() | dict(about)
-        for (name, about), (references, predictions) in zip(benchmarks.items(), files, strict=True)
-    }
+        columns |= _recorded(record)
+        columns["prior"] = " and a ".join(filter(None, [columns.get("prior"), decoder_prior]))
+    scores = {}
+    for (name, about), (reference_file, prediction_file) in zip(benchmarks.items(), files, strict=True):
+        references = list(read_trees(reference_file))
+        scores[name] = score(references, read_trees(prediction_file), convention).as_dict() | dict(about)
+        for side in ONE_SIDED if record else ():
+            baseline = score(references, baseline_trees(side, (tree.words for tree in references)), convention)
+            scores[name] |= {f"{side}_c_f1": baseline.c_f1, f"{side}_s_f1": baseline.s_f1}
     write_row(output, columns, scores)
+
+
+def _recorded(record: Path) -> dict[str, Any]:
+    """The columns that tell what training did. A prior that it ended with replaces the config's."""
+    run = read_run(record)
+    settings, teachers = run["settings"], len(run["teachers"])
+    offered = min(run["sentences"], settings["focus"]["sentences"]) if teachers else run["sentences"]
+    nats = run["curve"][-1].get("nats_per_word")
+    words = json.loads(current(record.parent, "grammar.json").read_bytes())["words"]
+    return (
+        {name: run[name] for name in _RECORDED if name in run}
+        | {name: settings["grammar"][name] for name in ("nonterminals", "preterminals", "latent_size")}
+        | {
+            "seconds": round(run["seconds"] + run["teachers_seconds"], 1),
+            "nats_per_word": nats and round(nats, 4),
+            "remedies": " ".join(run.get("remedies", ())),
+            # The first stands for all unknown words.
+            "vocabulary": len(words) - 1,
+            "teachers": teachers,
+            "epochs": settings["epochs"],
+            "held_out_share": settings["held_out"],
+            "max_words": settings["max_words"],
+            "trained_sentences": offered - run["too_long"],
+        }
+    )
 
 
 def summarise_corpus(
@@ -65,6 +99,7 @@ def _counts(
     for unit, reasons in harvest.dropped.items():
         for reason, count in reasons.most_common():
             yield "harvest", f"{unit} dropped: {reason.replace('_', ' ')}", count
+    yield from ((LIMITS, key, harvest.settings[key]) for key in ("min_words", "max_words") if key in harvest.settings)
     if catalogues:
         catalogue = read_catalogues(catalogues)
         yield "video", "videos kept", len(catalogue.durations())

@@ -97,7 +97,7 @@ def test_the_merged_file_alone_rebuilds_the_table(rows, table, tmp_path):
     ("old", "new", "message"),
     [
         (",", ";", "separated by commas"),
-        ("\n1,", "\n2,", "line 2 has format version '2'"),
+        ("\n2,", "\n3,", "line 2 has format version '3'"),
         ("50.0", "fifty", "line 2, column didemo:s_f1.*'fifty'"),
         ("50.0", "50,0", "line 2 has .* cells"),
     ],
@@ -114,8 +114,8 @@ def test_a_table_gives_every_seed_with_mean_sd_and_n(rows, table):
     cell = {name: records[-2][name] for name in ("scale", "mean", "sd", "n", "seeds", "values")}
     assert list(cell.values()) == ["29.6k", "52.0", "2.0", "3", "1 2 3", "50.0 52.0 54.0"]
     assert (records[0]["system"], records[0]["sd"], records[0]["n"]) == ("right", "", "1")
-    assert "| C-PCFG | Toy (29.6k) | 3 | 52.0 ± 2.0 | \N{EN DASH} | 2.0 ± 0.0 |" in markdown
-    assert r"C-PCFG & Toy (1k) & 2 & 42.0 $\pm$ 2.8 & -- & -- \\" in latex
+    assert "| C-PCFG | Toy (29.6k) | 3 | 52.0 ± 2.0 ‡ | \N{EN DASH} | 2.0 ± 0.0 |" in markdown
+    assert r"C-PCFG & Toy (1k) & 2 & 42.0 $\pm$ 2.8 \ddag{} & -- & -- \\" in latex
 
 
 def test_every_format_says_what_made_it(rows, table, figure):
@@ -296,7 +296,11 @@ def test_the_hardware_note_tells_a_systems_training_sets_apart_where_it_differs(
 
 
 def test_rows_can_be_named_by_their_encoders(row, table):
-    rows = [row(50, system="a", label="MM + LSTM"), row(60, system="b", encoders="video: V; spans: S"), row(40)]
+    rows = [
+        row(50, system="a", label="MM + LSTM"),
+        row(60, system="b", label="B", encoders="video: V; spans: S"),
+        row(40),
+    ]
     _, markdown, latex = table(rows, metrics=["s_f1"], layout="encoders", bold_best=True)
     assert "| MM | LSTM | Toy (29.6k) | 1 | 50.0 |" in markdown and "| none (C-PCFG) | none |" in markdown
     assert r"V & S & Toy (29.6k) & 1 & \textbf{60.0}" in latex

@@ -1,0 +1,73 @@
+"""How well each grammar predicts text, and which of these figures can be compared."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from vidgram.report.results import Estimate, Result, estimate
+
+
+@dataclass(frozen=True)
+class Fit:
+    """In nats a word. A run has no figure for text that it did not measure."""
+
+    result: Result
+    held_out: Estimate | None
+    training: Estimate | None
+
+    @property
+    def is_bound(self) -> bool:
+        return bool(self.result.runs[0].latent_size)
+
+
+@dataclass(frozen=True)
+class Group:
+    """Results on one corpus, with one vocabulary and the same held-out sentences."""
+
+    title: str
+    fits: list[Fit]
+
+
+def comparable_groups(results: Sequence[Result]) -> list[Group]:
+    groups = defaultdict(list)
+    for result in results:
+        if result.corpus:
+            fit = Fit(result, _estimate(result, "held_out_nats_per_word"), _estimate(result, "nats_per_word"))
+            groups[_conditions(fit)].append(fit)
+    return [Group(title, fits) for title, fits in groups.items()]
+
+
+def caveats(groups: Sequence[Group]) -> Iterator[str]:
+    """What keeps these figures from being compared. Only what applies is said."""
+    fits = [fit for group in groups for fit in group.fits]
+    if len(groups) > 1:
+        reasons = "they predict other sentences"
+        if len({(fit.result.corpus, fit.result.runs[0].vocabulary) for fit in fits}) > len(
+            {fit.result.corpus for fit in fits}
+        ):
+            reasons = "a smaller vocabulary merges more words into one unknown word, which is easier to predict"
+            reasons += ", and the sentences may differ"
+        yield f"Figures of different groups cannot be compared: {reasons}."
+    if any(fit.is_bound for fit in fits):
+        yield (
+            "≤ marks a grammar with a latent vector z. Its figure estimates an upper bound, so the true one may be "
+            "lower, and a grammar with a smaller figure need not be better."
+        )
+
+
+def _estimate(result: Result, column: str) -> Estimate | None:
+    by_seed = {run.seed: value for run in result.runs if (value := getattr(run, column)) is not None}
+    return estimate(by_seed) if by_seed else None
+
+
+def _conditions(fit: Fit) -> str:
+    """The vocabulary is the corpus's commonest words, and the measured sentences its last: so counts identify both."""
+    result, run = fit.result, fit.result.runs[0]
+    vocabulary = f"a vocabulary of {run.vocabulary:,} words" if run.vocabulary else f"the vocabulary of {result.label}"
+    if not fit.held_out:
+        sentences = "no sentence held out"
+    elif run.held_out_sentences:
+        sentences = f"{run.held_out_sentences:,} held-out sentences"
+    else:
+        sentences = f"sentences held out after the first {run.sentences or 0:,}"
+    return f"{result.corpus_label}, {vocabulary}, {sentences}"

@@ -1,0 +1,77 @@
+"""What a finished study comes to, in a few lines for the terminal."""
+
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from vidgram.report import faults
+from vidgram.report.counts import CorpusCounts
+from vidgram.report.likelihoods import caveats, comparable_groups
+from vidgram.report.results import Result, summarise
+from vidgram.report.rows import read_rows
+
+
+def closing_lines(results: Path) -> list[str]:
+    """S-F1, or the held-out likelihood of what has no references, and then the warnings.
+
+    `results` is a study's folder under results/. What it lacks is left out, so the list may be empty.
+    """
+    runs = results / "runs.csv"
+    summaries = summarise(read_rows([runs])) if runs.is_file() else []
+    summaries.sort(key=lambda result: not result.corpus)
+    warnings = [f"{result.name}: {text}" for result in summaries for text in faults.warnings(result)]
+    labels = {result.corpus: result.corpus_label for result in summaries if result.corpus}
+    for path in sorted(results.glob("corpora/*.csv")):
+        # The counts of a corpus that the config has since lost stay behind.
+        if path.stem in labels or not labels:
+            warnings += [f"{labels.get(path.stem, path.stem)}: {text}" for text in CorpusCounts(path).warnings()]
+    blocks = [
+        list(_scores([result for result in summaries if result.benchmarks])),
+        list(_likelihoods([result for result in summaries if not result.benchmarks])),
+        [f"Warning: {text}" for text in warnings],
+    ]
+    return [line for block in blocks if block for line in ("", *block)][1:]
+
+
+def _scores(results: Sequence[Result]) -> Iterator[str]:
+    if not results:
+        return
+    labels = {name: benchmark.label for result in results for name, benchmark in result.benchmarks.items()}
+    columns = [(name, "s_f1") for name in labels]
+    rows = [["S-F1", *labels.values()]]
+    for result in results:
+        cells = [
+            f"{result.estimates[column].text()} {faults.marks(result, column)}" if column in result.estimates else "-"
+            for column in columns
+        ]
+        rows.append([result.name, *cells])
+    yield from _aligned(rows)
+    yield from faults.mark_notes(results, columns)
+
+
+def _likelihoods(results: Sequence[Result]) -> Iterator[str]:
+    groups = [group for group in comparable_groups(results) if group.fits[0].held_out]
+    if groups:
+        yield "Held-out nats a word (fewer are better). There is no F1 without reference trees."
+    for group in groups:
+        yield f"{group.title}:"
+        yield from _aligned(
+            [f"  {fit.result.name}", f"{'≤ ' * fit.is_bound}{fit.held_out.text('.3f')}"]
+            for fit in group.fits
+            if fit.held_out
+        )
+    yield from caveats(groups)
+    if unmeasured := [result.name for result in results if not result.runs[0].held_out_nats_per_word]:
+        yield f"Trained, with neither reference trees nor held-out sentences to score: {', '.join(unmeasured)}."
+
+
+def _aligned(rows: Iterable[Sequence[str]]) -> Iterator[str]:
+    table = list(rows)
+    widths = [max(map(_width, column)) for column in zip(*table, strict=True)]
+    for row in table:
+        yield "  ".join(cell + " " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)).rstrip()
+
+
+def _width(text: str) -> int:
+    """A terminal gives a Chinese character two columns."""
+    return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in text)
