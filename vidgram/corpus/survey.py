@@ -21,7 +21,7 @@ class Survey:
     texts: Counter[str] = field(default_factory=Counter)
     """How many there are in `all`, and how many are `filmed` (timed, with a video) or `unpunctuated`."""
     words: Counter[str] = field(default_factory=Counter)
-    """In `all` texts, and in the `filmed` ones."""
+    """In `all` texts, and in the `filmed` and the `unpunctuated` ones."""
 
     @property
     def unheard(self) -> int:
@@ -47,10 +47,10 @@ def survey(source: Path, language: str) -> Survey:
     settings = HarvestSettings(language=language, duplicates="first")
     for speech in tqdm(read_speech([source], settings, found.report), "Reading", unit=" texts", disable=None):
         kinds = ["all", *(["filmed"] if speech.times is not None and videos[speech.video] == 1 else [])]
-        found.words.update(dict.fromkeys(kinds, len(speech.words)))
-        if needs_marks(marked_ends(speech.words), settings.words_per_mark):
+        if needs_marks(marked_ends(speech.words, language), settings.words_per_mark):
             kinds.append("unpunctuated")
         found.texts.update(kinds)
+        found.words.update(dict.fromkeys(kinds, len(speech.words)))
     # Music and the echoes of scrolling captions are no news.
     found.report.dropped["cues"].clear()
     return found
