@@ -21,6 +21,12 @@ class Chart:
     """(words, P): scaled emission probabilities."""
     spans: list[Tensor]
     """For each width from 2, (spans, N): scaled inside probabilities."""
+    peaks: list[Tensor]
+    """For each width from 2, (spans,): the maximum that each span's row was divided by."""
+    scales: Tensor
+    """(spans,): the logarithm of the factor that undoes all of a span's scaling."""
+    edges: Tensor
+    """(2 x words, sibling, parent): the rules with each word as the last child, and then as the first."""
 
     def span_marginals(self, widest: int) -> Tensor:
         """(spans, N): p(the span is a constituent with that label), for spans of up to `widest` words.
@@ -29,11 +35,6 @@ class Chart:
         """
         spans = self.spans[: widest - 1]
         return torch.cat(spans) * torch.cat(torch.autograd.grad(self.log_likelihood.sum(), spans, create_graph=True))
-
-    def marginals(self) -> tuple[Tensor, Tensor]:
-        """For decoding: those of all labelled spans, (spans, N), and of the preterminals, (words, P)."""
-        *outside, for_words = torch.autograd.grad(self.log_likelihood.sum(), [*self.spans, self.words])
-        return torch.cat(self.spans).detach() * torch.cat(outside), self.words.detach() * for_words
 
 
 def inside(rules: Rules, lengths: Tensor, layout: Layout, focus: Tensor | None = None) -> Chart:
@@ -47,8 +48,8 @@ def inside(rules: Rules, lengths: Tensor, layout: Layout, focus: Tensor | None =
     top = rules.emissions.detach().amax(2)
     words = (rules.emissions - top[:, :, None]).exp()[layout.word_sentence, layout.word_position]
 
-    (parent_nn, parent_np), (parent_pn, parent_pp) = _blocks(parent, n)
-    (sentence_nn, sentence_np), (sentence_pn, sentence_pp) = _blocks(sentence, n)
+    (parent_nn, parent_np), (parent_pn, parent_pp) = blocks(parent, n)
+    (sentence_nn, sentence_np), (sentence_pn, sentence_pp) = blocks(sentence, n)
     as_last = _attach_words(words, parent_np.mT, None if rules.shared else sentence_np.mT, layout)
     as_first = _attach_words(words, parent_pn, None if rules.shared else sentence_pn, layout)
     edges = torch.cat([as_last, as_first])
@@ -63,18 +64,13 @@ def inside(rules: Rules, lengths: Tensor, layout: Layout, focus: Tensor | None =
 
     first, last = (words.index_select(0, row[: layout.sizes[0]]) for row in (layout.first_word, layout.last_word))
     pairs = by_sentence(first[:, :, None] * last[:, None, :], sentence_pp, 0)
-    chart, scales = _rescale(pairs.flatten(1) @ parent_pp.flatten(1).T, totals[0])
-    spans, scales = [chart], scales + boosts[0]
+    chart, peak = _rescale(pairs.flatten(1) @ parent_pp.flatten(1).T, totals[0])
+    spans, peaks, scales = [chart], [peak], peak.log() + boosts[0]
 
     for inner, children in enumerate(layout.children):
         count, level = len(children), inner + 1
-        # An inner split has two scaled children. An edge split has one, and a word, whose scale is added last.
-        split_scales = scales[children]
-        split_scales[:, :inner] += split_scales[:, inner + 2 :]
-        scale = split_scales[:, : inner + 2].amax(1)
-        split_scales -= scale[:, None]
-        split_scales[:, inner + 2 :].zero_()
-        values = chart.index_select(0, children.flatten()).view(count, -1, n) * split_scales.exp_()[:, :, None]
+        weights, scale = weigh_children(scales[children])
+        values = chart.index_select(0, children.flatten()).view(count, -1, n) * weights[:, :, None]
         left, beside_word, right = values.split([inner, 2, inner], 1)
 
         attached = edges.index_select(0, edge_rows[level].flatten()).view(count, 2 * n, n)
@@ -82,18 +78,30 @@ def inside(rules: Rules, lengths: Tensor, layout: Layout, focus: Tensor | None =
         if inner:
             pairs = by_sentence((left.mT @ right).flatten(1), sentence_nn, level)
             summed = summed.addmm(pairs, parent_nn)
-        value, growth = _rescale(summed, totals[level])
+        value, peak = _rescale(summed, totals[level])
         spans.append(value)
-        chart, scales = torch.cat([chart, value]), torch.cat([scales, scale + growth + boosts[level]])
+        peaks.append(peak)
+        chart, scales = torch.cat([chart, value]), torch.cat([scales, scale + peak.log() + boosts[level]])
 
     batch = torch.arange(len(lengths), device=lengths.device)
     whole = layout.span_row(lengths, torch.zeros_like(lengths), batch)
     said = torch.arange(top.shape[1], device=lengths.device) < lengths[:, None]
     probability = (chart.index_select(0, whole) * rules.root.exp()).sum(1)
-    return Chart(probability.log() + scales[whole] + (top * said).sum(1), words, spans)
+    return Chart(probability.log() + scales[whole] + (top * said).sum(1), words, spans, peaks, scales, edges)
 
 
-def _blocks(table: Tensor, n: int) -> list[tuple[Tensor, ...]]:
+def weigh_children(scales: Tensor) -> tuple[Tensor, Tensor]:
+    """Overwrite the scales of `Layout.children` with factors that give a span's splits one scale. Return it too."""
+    inner = scales.shape[1] // 2 - 1
+    # An inner split has two scaled children. An edge split has one, and a word, whose scale is added last.
+    scales[:, :inner] += scales[:, inner + 2 :]
+    scale = scales[:, : inner + 2].amax(1)
+    scales -= scale[:, None]
+    scales[:, inner + 2 :].zero_()
+    return scales.exp_(), scale
+
+
+def blocks(table: Tensor, n: int) -> list[tuple[Tensor, ...]]:
     """(any, S, S) cut by whether the left and the right child are nonterminals."""
     sizes = [n, table.shape[1] - n]
     return [half.split(sizes, 2) for half in table.split(sizes, 1)]
@@ -112,8 +120,8 @@ def _attach_words(words: Tensor, parent: Tensor, sentence: Tensor | None, layout
 
 
 def _rescale(summed: Tensor, total: Tensor) -> tuple[Tensor, Tensor]:
-    """Normalise the rules, then split each span's values into a row with maximum 1 and a log scale."""
+    """Normalise the rules, then split each span's values into a row with maximum 1 and that maximum."""
     value = summed / total
     # A span that the grammar all but forbids underflows to zeros, and must stay zeros.
     peak = value.detach().amax(1).clamp(min=torch.finfo(value.dtype).tiny)
-    return value / peak[:, None], peak.log()
+    return value / peak[:, None], peak

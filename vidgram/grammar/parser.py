@@ -1,9 +1,9 @@
 """Parsing with a trained grammar. It needs text only: z is the posterior's mean (equation 15)."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import TypeVar
 
@@ -19,13 +19,11 @@ from vidgram.grammar.compound import CompoundPCFG
 from vidgram.grammar.inside import inside
 from vidgram.grammar.language_model import SentenceEmbedder
 from vidgram.grammar.layout import Layout
+from vidgram.grammar.outside import marginals
 from vidgram.grammar.rules import Rules
 from vidgram.grammar.sample import sample_tree
 from vidgram.hardware import Hardware
-from vidgram.trees import Span, Tree
-
-MAX_WORDS = 300
-"""Time grows with the cube of the length."""
+from vidgram.trees import MAX_PARSED_WORDS, Span, Tree
 
 _BATCH_SENTENCES = 64
 _BATCH_CELLS = 64 * 40**2
@@ -33,6 +31,8 @@ _BATCH_CELLS = 64 * 40**2
 log = logging.getLogger(__name__)
 
 Result = TypeVar("Result")
+Sentences = Iterable[Iterable[str]]
+Words = tuple[str, ...]
 Analysis = tuple[np.ndarray, np.ndarray]
 """Rows of start, end and nonterminal, and the preterminal of each word."""
 _Key = tuple[tuple[int, ...], tuple[str, ...]]
@@ -46,9 +46,15 @@ class _Encoded:
     lengths: Tensor
     layout: Layout
 
+    def marginals(self) -> tuple[Tensor, Tensor]:
+        return marginals(self.rules, self.layout)
+
 
 class Parser:
-    """Sentences are lists of words. Those that the grammar reads alike are worked out once."""
+    """Sentences are any iterable of lists of words. Those that the grammar reads alike are worked out once."""
+
+    shows_progress = True
+    """Whether a long call draws a bar on a terminal."""
 
     def __init__(
         self, grammar: CompoundPCFG, vocabulary: Vocabulary, language: str, hardware: Hardware, decoder: str = "viterbi"
@@ -58,9 +64,7 @@ class Parser:
         weights = grammar.settings.language_model
         self._embedder = SentenceEmbedder(weights, hardware) if weights else None
 
-    def parse(
-        self, sentences: Sequence[Sequence[str]], decoder: str | None = None, *, right_edge_bonus: float = 0.0
-    ) -> list[Tree]:
+    def parse(self, sentences: Sentences, decoder: str | None = None, *, right_edge_bonus: float = 0.0) -> list[Tree]:
         """With `viterbi` the most probable tree, and with `minimum-risk` the one with most expected correct spans.
 
         The default is the grammar's own decoder.
@@ -80,34 +84,36 @@ class Parser:
         analyse = decoders.get(decoder)
         if analyse is None:
             raise InputError(f"The decoder is viterbi or minimum-risk, not {decoder!r}.")
+        listed = _listed(sentences)
         return [
-            Tree(tuple(words), ())
+            Tree(words, ())
             if analysis is None
             else Tree(
-                tuple(words),
+                words,
                 tuple(Span(start, end, f"N{label}") for start, end, label in analysis[0].tolist()),
                 tuple(f"T{tag}" for tag in analysis[1].tolist()),
             )
-            for words, analysis in zip(sentences, self._for_each(sentences, analyse), strict=True)
+            for words, analysis in zip(listed, self._for_each(listed, analyse), strict=True)
         ]
 
-    def log_probabilities(self, sentences: Sequence[Sequence[str]]) -> list[float]:
+    def log_probabilities(self, sentences: Sentences) -> list[float]:
         """Equation 4's bound on log p(sentence), with z at its mean; minus infinity where there is no tree."""
 
         def bounds(batch: _Encoded) -> list[float]:
             return (inside(batch.rules, batch.lengths, batch.layout).log_likelihood - batch.kl).tolist()
 
-        return [-np.inf if bound is None else bound for bound in self._for_each(sentences, bounds)]
+        return [-np.inf if bound is None else bound for bound in self._for_each(_listed(sentences), bounds)]
 
-    def span_marginals(self, sentences: Sequence[Sequence[str]]) -> list[np.ndarray]:
+    def span_marginals(self, sentences: Sentences) -> list[np.ndarray]:
         """For a sentence of n words, (n + 1, n + 1): at [i, j], the probability that words[i:j] is a phrase.
 
         Phrases have two words or more. A sentence that gets a flat tree has zeros.
         """
-        found = self._for_each(sentences, lambda batch: _tables(batch, self._marginals(batch)[0].sum(1)))
+        listed = _listed(sentences)
+        found = self._for_each(listed, lambda batch: _tables(batch, batch.marginals()[0].sum(1)))
         return [
             np.zeros((len(words) + 1,) * 2, np.float32) if table is None else table.copy()
-            for words, table in zip(sentences, found, strict=True)
+            for words, table in zip(listed, found, strict=True)
         ]
 
     def sample(self, count: int = 1, *, seed: int | None = None, max_words: int = 39) -> list[Tree]:
@@ -115,22 +121,20 @@ class Parser:
         random = np.random.default_rng(seed)
         return [sample_tree(self.grammar, self.vocabulary.words, random, max_words) for _ in range(count)]
 
-    def _for_each(
-        self, sentences: Sequence[Sequence[str]], work: Callable[[_Encoded], Sequence[Result]]
-    ) -> list[Result | None]:
-        if isinstance(sentences, str) or any(isinstance(words, str) for words in sentences):
-            raise InputError('Give a list of sentences, each a list of words, such as [["chop", "the", "onion"]].')
+    def _for_each(self, sentences: list[Words], work: Callable[[_Encoded], Sequence[Result]]) -> list[Result | None]:
         # A language model tells apart words that the grammar's vocabulary does not.
         keys = [
             (tuple(self.vocabulary.encode(words)), tuple(map(str.lower, words)) if self._embedder else ())
             for words in sentences
         ]
         for number, words in enumerate(sentences, 1):
-            if len(words) > MAX_WORDS:
-                log.warning("Sentence %d is not parsed: it has over %d words.", number, MAX_WORDS)
-        distinct = sorted({key for key in keys if 1 < len(key[0]) <= MAX_WORDS}, key=lambda key: (-len(key[0]), key))
+            if len(words) > MAX_PARSED_WORDS:
+                log.warning("Sentence %d is not parsed: it has over %d words.", number, MAX_PARSED_WORDS)
+        distinct = sorted(
+            {key for key in keys if 1 < len(key[0]) <= MAX_PARSED_WORDS}, key=lambda key: (-len(key[0]), key)
+        )
         results: dict[_Key, Result] = {}
-        with tqdm(total=len(distinct), unit="sentence", disable=None, delay=2) as bar:
+        with tqdm(total=len(distinct), unit="sentence", disable=None if self.shows_progress else True, delay=2) as bar:
             for batch in _batches(distinct):
                 results.update(zip(batch, work(self._encode(batch)), strict=True))
                 bar.update(len(batch))
@@ -170,13 +174,8 @@ class Parser:
         with ThreadPoolExecutor(torch.get_num_threads()) as pool:
             return list(pool.map(best, range(len(root)), batch.layout.slots))
 
-    @torch.enable_grad()
-    def _marginals(self, batch: _Encoded) -> tuple[Tensor, Tensor]:
-        rules = replace(batch.rules, emissions=batch.rules.emissions.detach().requires_grad_())
-        return inside(rules, batch.lengths, batch.layout).marginals()
-
     def _minimum_risk(self, batch: _Encoded, bonus: float) -> list[Analysis]:
-        labelled, tagged = self._marginals(batch)
+        labelled, tagged = batch.marginals()
         tags, owners = tagged.argmax(1).cpu().numpy(), batch.layout.word_sentence.cpu().numpy()
         analyses = []
         tables = zip(_tables(batch, labelled.sum(1)), _tables(batch, labelled.argmax(1)), strict=True)
@@ -184,6 +183,17 @@ class Parser:
             spans = decode.heaviest_tree(decode.with_edge_bonus(weights, bonus))
             analyses.append((np.column_stack([spans, labels[spans[:, 0], spans[:, 1]]]), tags[owners == b]))
         return analyses
+
+
+def _listed(sentences: Sentences) -> list[Words]:
+    """A generator can be read only once. A string would pass for a list of one-letter words."""
+    listed = []
+    for given in sentences:
+        words = tuple(given) if isinstance(given, Iterable) and not isinstance(given, str) else None
+        if words is None or not all(isinstance(word, str) for word in words):
+            raise InputError('Give a list of sentences, each a list of words, such as [["chop", "the", "onion"]].')
+        listed.append(words)
+    return listed
 
 
 def _tables(batch: _Encoded, values: Tensor) -> list[np.ndarray]:

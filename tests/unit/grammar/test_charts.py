@@ -14,6 +14,7 @@ from vidgram.grammar import decode, plain
 from vidgram.grammar.compound import CompoundPCFG
 from vidgram.grammar.inside import inside
 from vidgram.grammar.layout import Layout
+from vidgram.grammar.outside import marginals
 from vidgram.grammar.rules import Rules
 from vidgram.grammar.settings import GrammarSettings
 from vidgram.training.step import Model
@@ -71,7 +72,7 @@ def test_likelihood_marginals_and_best_trees_equal_enumeration(seed, length):
         tags[range(length), tagged] += math.exp(score - total)
 
     chart = inside(rules, torch.tensor([length]), layout)
-    span_marginals, tag_marginals = chart.marginals()
+    span_marginals, tag_marginals = marginals(rules, layout)
     assert chart.log_likelihood.item() == pytest.approx(total, abs=1e-10)
     np.testing.assert_allclose(layout.unpack(span_marginals)[0], spans, atol=1e-10)
     np.testing.assert_allclose(tag_marginals, tags, atol=1e-10)
@@ -93,6 +94,21 @@ def test_likelihood_marginals_and_best_trees_equal_enumeration(seed, length):
     assert set(map(tuple, decode.heaviest_tree(weights.astype(np.float32)).tolist())) == safest
 
 
+@pytest.mark.parametrize("shared", [False, True])
+@pytest.mark.parametrize(("lengths", "spread"), [([2, 2], 1.0), ([9, 9, 4, 3, 2], 1.0), ([60, 7], 5.0)])
+def test_the_outside_pass_equals_the_gradient_of_the_inside_pass(lengths, spread, shared):
+    exact, layout = random_rules(2, lengths, n=5, p=7, spread=spread), Layout(lengths)
+    parts = {name: part.detach().float() for name, part in vars(exact).items() if name != "shared"}
+    rules = Rules(**parts | {"by_sentence": parts["by_sentence"] * (not shared)}, shared=shared)
+    rules.emissions.requires_grad_()
+    chart = inside(rules, torch.tensor(lengths), layout)
+    *for_spans, for_words = torch.autograd.grad(chart.log_likelihood.sum(), [*chart.spans, chart.words])
+    labelled, tagged = marginals(rules, layout)
+    # To the bit, since teachers' marginals decide the weights that a resumed run arrives at.
+    assert torch.equal(labelled, torch.cat(chart.spans) * torch.cat(for_spans))
+    assert_close(tagged, chart.words * for_words)
+
+
 def test_a_uniform_grammar_counts_catalan_many_trees():
     n, p, length = 2, 3, 39
     rules = random_rules(0, [length], spread=0.0)
@@ -110,15 +126,15 @@ def test_float32_holds_for_long_sentences_and_sharp_grammars(spread):
     )
     rules = replace(rules, emissions=rules.emissions - 200)
     chart = inside(rules, torch.tensor(lengths), Layout(lengths))
-    marginals = chart.span_marginals(39)
+    labelled = chart.span_marginals(39)
 
     expected = [
         plain.inside(exact.root[b], binary_table(exact, b), exact.emissions[b, :length] - 200)
         for b, length in enumerate(lengths)
     ]
     assert_close(chart.log_likelihood, torch.stack(expected).float())
-    assert marginals.sum().item() == pytest.approx(sum(lengths) - 3, abs=1e-2)
-    second = torch.autograd.grad(marginals.square().sum(), [rules.by_parent, rules.by_sentence])
+    assert labelled.sum().item() == pytest.approx(sum(lengths) - 3, abs=1e-2)
+    second = torch.autograd.grad(labelled.square().sum(), [rules.by_parent, rules.by_sentence])
     assert all(gradient.isfinite().all() for gradient in second)
 
 

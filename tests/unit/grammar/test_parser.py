@@ -14,9 +14,10 @@ from vidgram.corpus.vocabulary import Vocabulary
 from vidgram.errors import InputError
 from vidgram.grammar import plain
 from vidgram.grammar.compound import CompoundPCFG
-from vidgram.grammar.parser import MAX_WORDS, Parser
+from vidgram.grammar.parser import Parser
 from vidgram.grammar.saved import save_grammar
 from vidgram.hardware import choose
+from vidgram.trees import MAX_PARSED_WORDS
 
 DECODERS = pytest.mark.parametrize("decoder", ["viterbi", "minimum-risk"])
 
@@ -45,10 +46,22 @@ def test_a_tree_is_binary_and_does_not_depend_on_its_batch(parser, decoder):
 
 @DECODERS
 def test_sentences_without_a_derivation_keep_their_place(parser, decoder, caplog):
-    sentences = [[], ["w1"], ["w1"] * (MAX_WORDS + 1), ["w1", "w2"]]
+    sentences = [[], ["w1"], ["w1"] * (MAX_PARSED_WORDS + 1), ["w1", "w2"]]
     trees = parser.parse(sentences, decoder)
     assert [(list(tree.words), len(tree.spans)) for tree in trees] == list(zip(sentences, [0, 0, 0, 1], strict=True))
     assert "Sentence 3 is not parsed" in caplog.text
+
+
+@pytest.mark.parametrize("method", ["parse", "log_probabilities", "span_marginals"])
+def test_generators_give_what_lists_give(parser, method):
+    sentences, call = [WORDS[:4], [], WORDS[2:9]], getattr(parser, method)
+    expected = call(sentences)
+    assert len(expected) == 3
+    np.testing.assert_equal(call(words for words in sentences), expected)
+    np.testing.assert_equal(call(iter(words) for words in sentences), expected)
+    for wrong in "w1 w2", iter(["w1 w2"]), [[1, 2]], [None]:
+        with pytest.raises(InputError, match="each a list of words"):
+            call(wrong)
 
 
 def test_a_diverged_grammar_gives_an_error_and_no_trees(parser):
