@@ -1,5 +1,5 @@
 # The example: every stage on synthetic data, with no download, in ten to twenty minutes on two cores.
-# Another config (--configfile) is laid over this one: its mappings are merged in and its lists replace these.
+# A config that names no `data` is laid over this one. One with its own data starts from the defaults instead.
 # docs/configuration.md lists every key and its default.
 
 study: example
@@ -10,11 +10,6 @@ threads: 1  # For each heavy job. Two jobs of one thread get more done than one 
 compute:
   device: auto  # or cpu, cuda
   precision: auto  # or float32, bfloat16
-
-training:
-  recipe: released  # What made the paper's tables. `paper` follows its text instead.
-decoder: viterbi  # or minimum-risk
-convention: ptc-pcfg  # or kim
 
 # Things by name. Only what the lists at the end choose is run.
 
@@ -73,37 +68,13 @@ span_encoders:
     embedding_size: 32
     hidden_size: 64
 
-systems:
-  c-pcfg:
-    model: c-pcfg
-    label: C-PCFG
+systems:  # Every study has c-pcfg, mmc-pcfg, ptc-pcfg and best. It names the video models' encoders.
   mmc-pcfg:
-    model: mmc-pcfg
-    label: MMC-PCFG
     encoders: [colour, shape, motion]
     span_encoder: small-lstm
   ptc-pcfg:
-    model: ptc-pcfg
-    label: PTC-PCFG
     encoders: [toy-scene]
     span_encoder: small-tower
-  # Any study may list these four in an experiment. The example does not.
-  best:
-    label: Best
-    decoder: minimum-risk
-    training: {recipe: best}
-  best-no-prior:
-    label: Best without priors
-    decoder: minimum-risk
-    training: {recipe: best, focus: {ending_weight: 0, right_edge_bonus: 0}}
-  c-pcfg-bonus:
-    label: C-PCFG + right-edge bonus
-    grammar_of: c-pcfg
-    decoder: minimum-risk
-    right_edge_bonus: 0.5
-  lc-pcfg:
-    label: LC-PCFG
-    training: {grammar: {language_model: sentence-transformers/all-MiniLM-L6-v2}}
 
 # What is run and shown.
 

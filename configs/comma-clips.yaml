@@ -5,9 +5,6 @@
 study: comma-clips
 data: data
 seeds: [1110]
-experiments: []
-tables: []
-figures: []
 also_harvest: [clips]
 
 corpora:

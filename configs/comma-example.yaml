@@ -5,9 +5,6 @@ study: comma-example
 data: work/synthetic/crowds  # The rule generate_crowds writes this folder.
 seeds: [1110]
 compute: {precision: float32}  # Products this small gain nothing from bfloat16.
-experiments: []
-tables: []
-figures: []
 
 corpora:
   crowds:

@@ -5,9 +5,6 @@ study: comma
 data: data
 seeds: [1110]
 threads: 4
-experiments: []
-tables: []
-figures: []
 also_harvest: [howto100m]  # For the table of what was kept and dropped.
 
 punctuators:

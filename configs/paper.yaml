@@ -124,7 +124,7 @@ span_encoders:
   clip: {kind: frozen, label: CLIP, weights: openai/clip-vit-base-patch32}
 
 systems:
-  mmc-pcfg: {encoders: [], span_encoder: lstm}  # With no encoders named, it takes each corpus's experts.
+  mmc-pcfg: {span_encoder: lstm}  # With no encoders named, it takes each corpus's experts.
   ptc-pcfg: &ptc {encoders: [milnce], span_encoder: milnce, projection: weights/s3d_howto100m.pth}
   # A control that the paper lacks, and that no experiment below runs.
   ptc-pcfg-shuffled: {<<: *ptc, model: ptc-pcfg, label: "PTC-PCFG, videos shuffled", training: {shuffled_videos: true}}

@@ -2,7 +2,7 @@
 #   vidgram run --cores 1 --configfile configs/published.yaml -- all
 
 study: published
-experiments: []
+data: data
 
 tables:
   - name: table1

@@ -33,7 +33,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="vidgram", description=vidgram.__doc__)
     parser.add_argument("--version", action="version", version=f"vidgram {vidgram.__version__}")
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
-    for found in iter_modules(commands.__path__):
+    for found in (found for found in iter_modules(commands.__path__) if not found.name.startswith("_")):
         module = import_module(f"{commands.__name__}.{found.name}")
         subparser = subparsers.add_parser(found.name, help=module.__doc__, description=module.__doc__)
         subparser.set_defaults(command=module.main)

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import nltk
 import pytest
@@ -130,9 +131,11 @@ def test_parse_reads_standard_input_and_a_baseline_needs_no_torch():
 )
 def test_run_hands_snakemake_its_arguments_with_targets_kept_apart(vidgram, monkeypatch, typed, passed):
     commands = []
-    monkeypatch.setattr("os.execv", lambda _, command: commands.append(command))
+    monkeypatch.setattr("snakemake.cli.main", commands.append)
+    for name in ("a.yaml", "b.yml", "mine"):
+        Path(name).write_text("study: example")
     vidgram("run", *typed.split())
-    assert commands[0][5:] == passed.split()
+    assert commands[0][2:] == passed.split()
 
 
 @pytest.mark.parametrize(
@@ -145,11 +148,12 @@ def test_run_hands_snakemake_its_arguments_with_targets_kept_apart(vidgram, monk
 )
 def test_run_says_which_study_it_runs(vidgram, tmp_path, monkeypatch, typed, passed, message):
     commands = []
-    monkeypatch.setattr("os.execv", lambda _, command: commands.append(command))
+    monkeypatch.setattr("snakemake.cli.main", commands.append)
+    (tmp_path / "b.yaml").touch()
     (tmp_path / "study").mkdir()
     (tmp_path / "study/vidgram.yaml").touch()
     assert message in vidgram("run", *typed.split()).err
-    assert commands[0][5:] == passed.split()
+    assert commands[0][2:] == passed.split()
 
 
 def test_doctor_names_what_is_missing_and_what_will_be_fetched(vidgram, tmp_path, pytestconfig):

@@ -4,10 +4,10 @@ import pytest
 
 from tests.media import GERMAN, film, srt
 from vidgram.cli import main
-from vidgram.commands import workflow_folder
 from vidgram.settings import overlay
-from vidgram.study.config import read_config
+from vidgram.study.layers import workflow_folder
 from vidgram.study.plan import Study
+from vidgram.study.reading import read_config
 
 MARKED, UNMARKED = srt((0, 2, "Wash the leek.")), srt((0, 2, "wash the leek"), (2, 4, "then dry it"))
 

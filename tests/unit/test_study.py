@@ -1,18 +1,18 @@
 import pytest
 
 from vidgram.errors import InputError
-from vidgram.settings import overlay
 from vidgram.study import resources
-from vidgram.study.config import read_config
 from vidgram.study.fields import scale_size
-from vidgram.study.plan import Study
+from vidgram.study.layers import load_study
+
+CORPORA = {"mine": {"label": "", "description": "", "text": ["subtitles"]}}
+OWN = {"study": "mine", "data": ".", "corpora": CORPORA, "experiments": [{"systems": ["best"], "corpus": "mine"}]}
 
 
 @pytest.fixture
 def study(pytestconfig):
     def make(*files, **changes):
-        layers = (read_config(pytestconfig.rootpath / name) for name in ("config.yaml", *files))
-        return Study(overlay(*layers, changes))
+        return load_study(changes, [pytestconfig.rootpath / name for name in files])
 
     return make
 
@@ -28,9 +28,13 @@ def test_scales_are_numbers_of_sentences():
         ({"training": {"grammar": {"nonterminals": 0}}}, "training.grammar.nonterminals: Input should be greater"),
         ({"study": "../up"}, "study: String should match"),
         (
-            {"corpora": {"mine": {"label": "", "description": "", "text": ["subtitles"]}}, "also_harvest": ["mine"]},
+            {"study": "mine", "corpora": CORPORA, "also_harvest": ["mine"]},
             "Set `data` to the folder with the files of mine",
         ),
+        ({"corpora": CORPORA}, "names corpora.mine, but no `study`"),
+        (OWN | {"experiments": [{"systems": ["ptc-pcfg"], "corpus": "mine"}]}, "ptc-pcfg needs a span_encoder"),
+        (OWN | {"experiments": [{"systems": ["c-pcfg"], "corpus": "shapes"}]}, "'shapes' is not defined"),
+        (OWN | {"training": {"max_words": 100}}, "Set corpora.mine.harvest.max_words"),
         ({"decoder": "beam"}, "decoder: Input should be 'viterbi' or 'minimum-risk'"),
         ({"experiments": [{"systems": ["c-pcfg"], "corpus": "shapes", "scales": ["lots"]}]}, "not 'lots'"),
         ({"experiments": [{"systems": ["cpcfg"], "corpus": "shapes"}]}, "'cpcfg' is not defined"),
@@ -47,6 +51,30 @@ def test_a_bad_config_is_refused_with_its_key(study, changes, message):
 
 def test_the_examples_small_sizes_do_not_leak_into_other_studies(study):
     assert study("configs/open.yaml").training("c-pcfg", "transcripts").grammar.latent_size == 64
+
+
+def test_a_study_of_ones_own_has_nothing_of_the_example(study, tmp_path):
+    own = study(**OWN)
+    assert (own.config.encoders, own.config.benchmarks, own.tables, own.figures) == ({}, {}, {}, {})
+    (tmp_path / "mine.yaml").write_text("data: mine")
+    with pytest.raises(InputError, match="its own `data`, but no `study`"):
+        study(tmp_path / "mine.yaml")
+    assert study(seeds=[5]).config.study == "example"
+
+
+def test_a_recipe_decodes_its_own_way_unless_the_config_says_another(study):
+    own = OWN | {"training": {"recipe": "best"}}
+    assert study(**OWN).decoding("c-pcfg", "mine")["decoder"] == "viterbi"
+    assert study(**own).decoding("c-pcfg", "mine")["decoder"] == "minimum-risk"
+    assert study(**own, decoder="viterbi").decoding("c-pcfg", "mine")["decoder"] == "viterbi"
+
+
+def test_the_english_prior_reaches_no_other_language(study, tmp_path):
+    (tmp_path / "mine.yaml").write_text("corpora: {mine: {harvest: {language: no}}}")
+    norwegian = study(tmp_path / "mine.yaml", **OWN)
+    assert study(**OWN).training("best", "mine").focus.right_edge_bonus > 0
+    assert norwegian.training("best", "mine").focus.right_edge_bonus == 0
+    assert norwegian.describe(norwegian.runs["best/mine/all/seed-1110"])["language"] == "no"
 
 
 def test_a_systems_settings_win_over_its_corpus_and_the_study(study):

@@ -11,7 +11,7 @@ import pytest
 
 from tests import miniature
 from tests.workflow.running import ROOT, Workflow, conda_arguments
-from vidgram.study.config import read_config
+from vidgram.study.reading import read_config
 
 PAPER = ROOT / "configs/paper.yaml"
 TABLES = ("table1", "table2", "table_cost", "table_didemo", "table_youcook2", "table_msrvtt")

@@ -4,14 +4,13 @@ Each imports what it needs inside `main`, so that `--help` answers at once. This
 """
 
 import argparse
-from pathlib import Path
 from typing import Any
 
 from vidgram.errors import InputError
 
 
-def add_settings(parser: argparse.ArgumentParser, example: str) -> None:
-    parser.add_argument("--language", default="en", metavar="CODE", help="default: en")
+def add_settings(parser: argparse.ArgumentParser, example: str, language: str = "en") -> None:
+    parser.add_argument("--language", metavar="CODE", help=f"default: {language}")
     parser.add_argument(
         "--set", action="append", default=[], metavar="KEY=VALUE", help=f"any other setting, such as {example}"
     )
@@ -29,24 +28,15 @@ def given(options: argparse.Namespace, *names: str) -> dict[str, Any]:
 
 def assignments(options: argparse.Namespace) -> list[dict[str, Any]]:
     """Each `--set a.b=1` as {"a": {"b": 1}}."""
-    import yaml
+    from vidgram.study.reading import read_value
 
     layers = []
     for assignment in options.set:
         key, equals, text = assignment.partition("=")
         if not equals:
             raise InputError(f"A setting is written KEY=VALUE, not {assignment!r}.")
-        try:
-            value = yaml.safe_load(text)
-        except yaml.YAMLError:
-            raise InputError(f"Cannot read the value of {key}: {text!r}.") from None
+        value = read_value(text)
         for part in reversed(key.split(".")):
             value = {part: value}
         layers.append(value)
     return layers
-
-
-def workflow_folder() -> Path:
-    """The folder of the Snakefile: inside the package in a wheel, and beside it in a checkout."""
-    package = Path(__file__).parents[1]
-    return package / "workflow" if (package / "workflow").is_dir() else package.parent

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from vidgram.commands import assignments, workflow_folder
+from vidgram.commands import assignments
 from vidgram.errors import InputError
 from vidgram.files import CONFIG
 
@@ -15,13 +15,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def main(options: argparse.Namespace) -> None:
     from vidgram.settings import overlay
-    from vidgram.study.config import read_config
     from vidgram.study.doctor import examine
-    from vidgram.study.plan import Study
+    from vidgram.study.layers import load_study
 
     files = options.configfile or filter(Path.is_file, [Path(CONFIG)])
-    layers = map(read_config, [workflow_folder() / "config.yaml", *files])
-    findings = examine(Study(overlay(*layers, *assignments(options))))
+    findings = examine(load_study(overlay(*assignments(options)), files))
     for state, subject, detail in findings:
         print(f"{state:9}{subject}" + (f": {detail}" if detail else ""))
     if missing := [finding.subject for finding in findings if finding.state == "MISSING"]:

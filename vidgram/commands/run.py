@@ -2,12 +2,11 @@
 
 import argparse
 import logging
-import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from vidgram.commands import workflow_folder
+from vidgram.cores import usable_cores
 from vidgram.files import CONFIG
 
 log = logging.getLogger(__name__)
@@ -18,8 +17,32 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(options: argparse.Namespace) -> None:
-    command = [sys.executable, "-m", "snakemake", "--snakefile", str(workflow_folder() / "Snakefile")]
-    os.execv(sys.executable, [*command, *_free_targets([*_own_config(options.arguments), *options.arguments])])
+    from snakemake import cli
+
+    from vidgram.commands._progress import Watcher
+    from vidgram.study.layers import load_config, workflow_folder
+    from vidgram.study.reading import read_config
+
+    own = _free_targets([*_own_config(options.arguments), *options.arguments])
+    arguments = ["--snakefile", str(workflow_folder() / "Snakefile"), *own]
+    asked = cli.get_argument_parser().parse_args(arguments)
+    files = [Path(file).resolve() for file in asked.configfile or ()]
+    # Snakemake's own reader would take a config of any size or depth.
+    for file in files:
+        read_config(file)
+    if asked.dryrun or asked.verbose or asked.printshellcmds or asked.quiet is not None:
+        return cli.main(arguments)
+    folder = Path(asked.directory or "")
+    config = load_config(cli.parse_config(asked.config), files)
+    cores = min(asked.cores or usable_cores(), usable_cores())
+    status: int | str | None = 0
+    with Watcher(folder, config, cores) as watcher:
+        try:
+            cli.main(arguments)
+        except SystemExit as stop:
+            status = stop.code
+    watcher.conclude(succeeded=not status, whole=set(asked.targets) <= {"all", "page"} and not asked.until)
+    sys.exit(status)
 
 
 def _own_config(arguments: Sequence[str]) -> list[str]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from vidgram.errors import InputError
-from vidgram.files import atomic, read_lines
+from vidgram.files import atomic, parse_json, read_lines
 
 VERSION = 1
 
@@ -49,10 +49,7 @@ def write_sentences(sentences: Iterable[Sentence], path: Path) -> None:
 
 def parse_sentence(line: str, place: str) -> Sentence:
     """One line of a sentences file. `place` names it in errors, and serves as its id if it has none."""
-    try:
-        record = json.loads(line)
-    except json.JSONDecodeError as error:
-        raise InputError(f"{place} is not JSON: {error.msg}.") from error
+    record = parse_json(line, place)
     if not isinstance(record, dict):
         raise InputError(f"{place} is not a JSON object.")
     if (version := record.get("version", VERSION)) != VERSION:

@@ -18,6 +18,9 @@ class Vocabulary:
     def __init__(self, words: Sequence[str]) -> None:
         self.words = tuple(words)
         self._ids = {word: index for index, word in enumerate(self.words)}
+        # A grammar of the first release may know a word only in a spelling that the tokenizer no longer writes.
+        for index, word in enumerate(self.words):
+            self._ids.setdefault(word.replace("\u2019", "'").replace("i\u0307", "i"), index)
 
     @classmethod
     def commonest(cls, counts: Mapping[str, int], size: int) -> "Vocabulary":

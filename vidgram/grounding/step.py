@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, ClassVar
@@ -12,10 +12,12 @@ import torch
 from torch import Tensor, nn
 
 from vidgram.files import write_record
-from vidgram.grounding.saved import MODEL
 from vidgram.grounding.settings import OptimiserSettings
 from vidgram.hardware import Hardware
-from vidgram.training.folder import CHECKPOINT, digest, sole_trainer, versions
+from vidgram.swap import swap_files
+from vidgram.training.checkpoints import Checkpoint
+from vidgram.training.folder import sole_trainer, versions
+from vidgram.training.identity import Identity, digest
 from vidgram.training.loop import run_epochs
 from vidgram.training.settings import RUN_VERSION, ComputeSettings
 
@@ -75,8 +77,10 @@ def fit(
     *,
     seed: int,
     identity: Mapping[str, Any],
-    save: Callable[[], None],
+    save: Callable[[Path], None],
     after_epoch: Callable[[], None] = lambda: None,
+    replace: bool = False,
+    depends_on: Sequence[str] = (),
 ) -> None:
     """Take every step, resuming from a checkpoint in `output` of the same `identity`. Then record it and `save`."""
 
@@ -89,26 +93,27 @@ def fit(
         loss = totals["loss"] / totals["sentences"]
         return {"loss": loss}, f"loss {loss:.3f}"
 
-    record = {**identity, "training": step.settings.model_dump(), "seed": seed, "sentences": step.sentences}
+    record = {**identity, "training": step.settings.identity(), "seed": seed, "sentences": step.sentences}
     parameters, machine = sum(parameter.numel() for parameter in step.parameters), step.hardware.describe()
     log.info("Training %d parameters on %d sentences: %s", parameters, step.sentences, machine)
     if isinstance(warm_up := step.settings.warm_up, int) and warm_up > step.per_epoch * step.settings.epochs:
         log.warning("The run ends before its warm-up of %d steps does. Lower training.warm_up.", warm_up)
+    values = record | {"precision": compute.precision, "depends_on": list(depends_on)}
+    checkpoint = Checkpoint(output, Identity(values, digest([record, compute.precision])))
     with sole_trainer(output):
+        checkpoint.claim(replace)
         progress = run_epochs(
             learn,
             step,
             sentences=step.sentences,
             seed=seed,
-            checkpoint=output / CHECKPOINT,
-            digest=digest([record, compute.precision]),
+            checkpoint=checkpoint,
             checkpoint_every=compute.checkpoint_every,
             machine=machine,
             summarise=summarise,
         )
-        # The model's description goes first and returns last, so old and new files never pass for one run.
-        (output / MODEL).unlink(missing_ok=True)
         record |= {"parameters": parameters, "versions": versions()} | machine | asdict(progress)
-        write_record(output / "run.json", "grounding-run", RUN_VERSION, record)
-        save()
-        (output / CHECKPOINT).unlink(missing_ok=True)
+        with swap_files(output) as new:
+            write_record(new / "run.json", "grounding-run", RUN_VERSION, record)
+            save(new)
+        checkpoint.remove()

@@ -1,7 +1,7 @@
 """Training CoMMA on a corpus's sentences and the cached grids of their clips."""
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, islice
 from pathlib import Path
 
@@ -20,7 +20,7 @@ from vidgram.grounding.settings import ClipRun
 from vidgram.grounding.step import Step, fit
 from vidgram.grounding.words import read_mil_nce
 from vidgram.hardware import Hardware, choose, tune_process
-from vidgram.training.folder import digest
+from vidgram.training.identity import digest
 from vidgram.training.settings import ComputeSettings
 from vidgram.video.clips import ROWS, Clips
 from vidgram.weights import read_state_dict
@@ -44,7 +44,15 @@ def open_clips(index: Path, shards: Iterable[Path]) -> Clips:
 
 
 def train_comma(
-    dataset: Path, clips: Clips, output: Path, run: ClipRun, compute: ComputeSettings, *, seed: int
+    dataset: Path,
+    clips: Clips,
+    output: Path,
+    run: ClipRun,
+    compute: ComputeSettings,
+    *,
+    seed: int,
+    replace: bool = False,
+    depends_on: Sequence[str] = (),
 ) -> None:
     """Write a saved model and `run.json` into `output`. In each step a sentence gets one of its rows at random."""
     if clips.grid is None:
@@ -78,8 +86,10 @@ def train_comma(
         output,
         compute,
         seed=seed,
-        identity=run.model_dump() | {"dropped": dropped, "data_digest": digest([corpus.digest(count), clips.digest])},
-        save=lambda: save_model(output, KIND, network, _findable(network.blueprint.model_dump())),
+        identity=run.identity() | {"dropped": dropped, "data_digest": digest([corpus.digest(count), clips.digest])},
+        save=lambda new: save_model(new, KIND, network, _findable(network.blueprint.model_dump())),
+        replace=replace,
+        depends_on=depends_on,
     )
 
 

@@ -1,22 +1,18 @@
 """The schema of the config. Mappings define things by name, and lists choose what runs."""
 
 from collections.abc import Collection, Iterable
-from pathlib import Path
 from typing import Any, Literal, Self
 
-import yaml
-from pydantic import Field, PositiveInt, model_validator
+from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
 from vidgram.baselines import BASELINES
-from vidgram.errors import InputError
 from vidgram.example.settings import ExampleSettings
-from vidgram.files import read_lines
 from vidgram.grounding.settings import GroundingSettings
 from vidgram.matching.settings import SpanEncoderSettings
 from vidgram.page.settings import PageSettings
 from vidgram.report.settings import DifferenceSettings, FigureSettings, TableSettings, TreeFigureSettings
 from vidgram.scoring import Convention
-from vidgram.settings import Settings
+from vidgram.settings import Settings, overlay
 from vidgram.sources.settings import DownloadSettings, SourceSettings
 from vidgram.study.corpora import Captions, Corpus, Punctuator
 from vidgram.study.fields import Name, Scale, Seeds, Training
@@ -24,6 +20,29 @@ from vidgram.training.settings import ComputeSettings
 from vidgram.video.settings import DecodingSettings, EncoderSettings
 
 Decoder = Literal["viterbi", "minimum-risk"]
+
+SYSTEMS: dict[str, dict[str, Any]] = {
+    "c-pcfg": {"label": "C-PCFG"},
+    "mmc-pcfg": {"model": "mmc-pcfg", "label": "MMC-PCFG"},
+    "ptc-pcfg": {"model": "ptc-pcfg", "label": "PTC-PCFG"},
+    "best": {"label": "Best", "decoder": "minimum-risk", "training": {"recipe": "best"}},
+    "best-no-prior": {
+        "label": "Best without priors",
+        "decoder": "minimum-risk",
+        "training": {"recipe": "best", "focus": {"ending_weight": 0, "right_edge_bonus": 0}},
+    },
+    "c-pcfg-bonus": {
+        "label": "C-PCFG + right-edge bonus",
+        "grammar_of": "c-pcfg",
+        "decoder": "minimum-risk",
+        "right_edge_bonus": 0.5,
+    },
+    "lc-pcfg": {
+        "label": "LC-PCFG",
+        "training": {"grammar": {"language_model": "sentence-transformers/all-MiniLM-L6-v2"}},
+    },
+}
+"""Every study has these. Its own entries of the same names are laid over them, and name the video models' encoders."""
 
 
 class Benchmark(Settings):
@@ -76,8 +95,6 @@ class System(Settings):
             return self
         if self.model == "c-pcfg" and (self.encoders or self.span_encoder):
             raise ValueError("c-pcfg reads text alone, and takes no encoders")
-        if self.model != "c-pcfg" and not self.span_encoder:
-            raise ValueError(f"{self.model} needs a span_encoder")
         return self
 
 
@@ -98,12 +115,13 @@ class Config(Settings):
     """Names the study's folders under results/, work/ and logs/."""
     data: str
     """The folder that the config's files are relative to."""
-    seeds: Seeds
+    seeds: Seeds = (1110, 1117)
     threads: PositiveInt = 1
     """For each job that trains, parses, punctuates or extracts features."""
     compute: ComputeSettings = ComputeSettings()
     training: Training
-    decoder: Decoder = "viterbi"
+    decoder: Decoder | None = None
+    """By default each recipe's own."""
     convention: Convention = "ptc-pcfg"
     video: DecodingSettings = DecodingSettings()
     example: ExampleSettings = ExampleSettings()
@@ -116,6 +134,10 @@ class Config(Settings):
     """Make tables and figures from the study's runs.csv alone."""
     finished_only: bool = False
     """Make tables and figures from the runs that have finished, and start no others."""
+    allow_missing: bool = False
+    """Go on although files that finished work was made from are absent."""
+    expected_seconds: dict[str, PositiveFloat] = Field(default_factory=dict)
+    """For a job of each rule, as `vidgram init` measured. It only serves `vidgram run` to say how much time is left."""
 
     punctuators: dict[Name, Punctuator] = Field(default_factory=dict)
     corpora: dict[Name, Corpus] = Field(default_factory=dict)
@@ -136,6 +158,11 @@ class Config(Settings):
     """Compare with the paper's numbers and claims, with this corpus in the place of HowTo100M."""
     page: PageSettings = PageSettings()
     grounding: GroundingSettings = GroundingSettings(model={}, training={})
+
+    @model_validator(mode="before")
+    @classmethod
+    def _add_standard_systems(cls, given: Any) -> Any:
+        return overlay({"systems": SYSTEMS}, given) if isinstance(given, dict) else given
 
     @model_validator(mode="after")
     def _names_are_defined(self) -> Self:
@@ -179,21 +206,13 @@ class Config(Settings):
 
     def _require_features(self, system: str, name: str) -> None:
         corpus, experts = self.corpora[name], self.experts(system, name)
+        if self.systems[system].model != "c-pcfg" and not self.systems[system].span_encoder:
+            raise ValueError(f"systems.{system} needs a span_encoder and encoders: see docs/features.md")
         if self.systems[system].span_encoder and not experts:
             raise ValueError(f"systems.{system} names no encoders, and corpora.{name} no experts")
         _require(f"systems.{system}.encoders", experts, [*self.encoders, *corpus.supplied])
         if not corpus.videos and (extracted := sorted(set(experts) - set(corpus.supplied))):
             raise ValueError(f"{system} needs {extracted[0]} features, and corpora.{name} has no videos")
-
-
-def read_config(path: Path) -> dict[str, Any]:
-    try:
-        content = yaml.safe_load("\n".join(read_lines(path))) or {}
-    except yaml.YAMLError as error:
-        raise InputError(f"{path} is not YAML: {' '.join(str(error).split())}") from error
-    if not isinstance(content, dict):
-        raise InputError(f"{path} must hold keys and their values.")
-    return content
 
 
 def _require(key: str, names: Iterable[str | None], defined: Collection[str]) -> None:

@@ -51,6 +51,8 @@ class Corpus(Settings):
     """What the data is. Every table and figure prints it."""
     text: tuple[str, ...] = ()
     """Files, folders, sheets or archives of subtitles and transcripts, or of videos with speech."""
+    tokenized: bool = False
+    """The text has one sentence a line, already cut into words, and is only split at blanks."""
     harvest: HarvestSettings = HarvestSettings()
     punctuator: Name | None = None
     transcriber: str | None = None
@@ -91,6 +93,8 @@ class Corpus(Settings):
             raise ValueError("captions_per_video needs captions")
         if self.transcriber and not self.text:
             raise ValueError("a transcriber hears the videos in text, and there is no text")
+        if self.tokenized and (self.punctuator or self.transcriber or self.videos):
+            raise ValueError("tokenized text has no times, and takes no punctuator, transcriber or videos")
         if self.exclude_split and not self.exclude_youcook2:
             raise ValueError("exclude_split needs the file in exclude_youcook2")
         if self.fetch and not self.videos:

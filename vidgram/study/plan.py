@@ -16,6 +16,7 @@ from vidgram.settings import overlay
 from vidgram.sources.registry import load_sources
 from vidgram.study.config import Config
 from vidgram.study.fields import scale_size
+from vidgram.training.recipes import for_language
 from vidgram.training.settings import TrainingSettings, describe_bonus
 
 BASELINE_LABELS = {"left": "Left-branching", "right": "Right-branching", "random": "Random"}
@@ -65,10 +66,20 @@ class Study:
         sources = load_sources(self.config.sources, self.config.mirror)
         self.sources = {source.path: source for source in sources.values()}
         """By their path under the data folder."""
+        for system, corpus in {(self.lender(run).system, run.corpus) for run in self.runs.values() if run.corpus}:
+            self._require_long_sentences(system, corpus)
         for figure in self.config.tree_figures:
             self.panels(figure)
         self.contrasts = [self._contrast(pair.of, pair.less) for pair in self.config.differences]
         """For each difference, the folders of both sides' runs, and the benchmarks that all of them share."""
+
+    def _require_long_sentences(self, system: str, corpus: str) -> None:
+        harvest, wanted = self.config.corpora[corpus].harvest, self.training(system, corpus).max_words or 0
+        if wanted > harvest.max_words and "max_words" not in harvest.model_fields_set:
+            raise InputError(
+                f"{system} is to train on sentences of up to {wanted} words, but {corpus} keeps those of up to "
+                f"{harvest.max_words}. Set corpora.{corpus}.harvest.max_words."
+            )
 
     def _contrast(self, *sides: Entrant) -> tuple[list[str], list[str], list[str]]:
         first, second = (
@@ -85,10 +96,11 @@ class Study:
         """The run that trains this one's grammar: itself, unless its system has `grammar_of`."""
         return replace(run, system=self.config.systems[run.system].grammar_of or run.system) if run.corpus else run
 
-    def decoding(self, system: str) -> dict[str, Any]:
+    def decoding(self, system: str, corpus: str = "") -> dict[str, Any]:
         """The arguments of `Parser.parse`."""
         entry = self.config.systems[system]
-        return {"decoder": entry.decoder or self.config.decoder, "right_edge_bonus": entry.right_edge_bonus}
+        own = self.training(entry.grammar_of or system, corpus or self.trained_on[0]).decoder
+        return {"decoder": entry.decoder or self.config.decoder or own, "right_edge_bonus": entry.right_edge_bonus}
 
     def teachers(self, system: str, corpus: str, scale: str) -> list[str]:
         """The folders of a system's teachers. Systems with equal settings for them get equal folders."""
@@ -147,7 +159,7 @@ class Study:
 
     def training(self, system: str, corpus: str) -> TrainingSettings:
         layers = self.config, self.config.corpora[corpus], self.config.systems[system]
-        settings = TrainingSettings.check(overlay(*(layer.training for layer in layers)))
+        settings = for_language(overlay(*(layer.training for layer in layers)), layers[1].harvest.language)
         if name := settings.grammar.language_model:
             grammar = settings.grammar.model_copy(update={"language_model": self.model(name)})
             return settings.model_copy(update={"grammar": grammar})
@@ -221,16 +233,16 @@ class Study:
             encoders += [f"video: {video}", f"spans: {self.config.span_encoders[system.span_encoder].label}"]
         if name := training.grammar.language_model:
             encoders.append(f"sentences: {Path(name).name}, frozen")
-        bonus = [describe_bonus(shown.right_edge_bonus)] if shown.right_edge_bonus else []
         return vars(run) | {
             "label": shown.label,
             "corpus_label": corpus.label,
             "language": corpus.harvest.language,
             "recipe": training.recipe,
-            "decoder": self.decoding(run.system)["decoder"],
+            "decoder": self.decoding(run.system, run.corpus)["decoder"],
             "data": corpus.description,
             "encoders": "; ".join(encoders),
-            "prior": " and a ".join(training.priors() + bonus),
+            "prior": " and a ".join(training.priors()),
+            "decoder_prior": describe_bonus(shown.right_edge_bonus) if shown.right_edge_bonus else "",
         }
 
 

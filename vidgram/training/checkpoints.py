@@ -2,18 +2,23 @@
 
 import json
 import logging
+import zlib
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Protocol
 
 import torch
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save_file
+from safetensors.torch import load_file, save_file
 
 from vidgram.errors import InputError
 from vidgram.files import atomic
+from vidgram.training.identity import Identity, digest
 
 VERSION = 1
+CHECKPOINT = "checkpoint.safetensors"
+SET_ASIDE = "checkpoint-*.safetensors"
 
 log = logging.getLogger(__name__)
 
@@ -49,51 +54,112 @@ class Progress:
     """The hardware of each attempt, since a cluster may resume a run on another kind of node."""
 
 
-def save_checkpoint(path: Path, digest: str, step: Learner, progress: Progress) -> None:
-    """`digest` identifies the settings and data. With the seed, the step number gives the place in the data."""
-    tensors = {f"model/{name}": tensor for name, tensor in step.model.state_dict().items()}
-    for index, moments in step.optimiser.state_dict()["state"].items():
-        tensors |= {f"adam/{index}/{name}": tensor for name, tensor in moments.items()}
-    tensors |= {"totals": step.totals, "random/cpu": torch.get_rng_state()}
-    if step.totals.is_cuda:
-        tensors["random/cuda"] = torch.cuda.get_rng_state()
-    metadata = {"version": str(VERSION), "digest": digest, "progress": json.dumps(asdict(progress))}
-    try:
-        with atomic(path) as partial:
-            save_file(tensors, partial, metadata)
-    except SafetensorError as error:
-        raise InputError(f"Cannot write {path}: {error}. Any earlier checkpoint is intact.") from error
+class Checkpoint:
+    """That of one run, in the run's folder. With the seed, its step number gives the place in the data."""
+
+    def __init__(self, folder: Path, identity: Identity) -> None:
+        self.path, self.identity = folder / CHECKPOINT, identity
+        self.attempt = 0
+        """How many times the run has begun again with other priors."""
+
+    def check(self) -> None:
+        """Refuse to go on if the folder holds the checkpoint of another run."""
+        if differences := self._differences(self.path):
+            raise InputError(
+                f"{self.path.parent} holds an unfinished run with other settings or data: {differences}. "
+                "Repeat its command to resume it, name another folder, or start afresh with --force."
+            )
+
+    def claim(self, replace: bool) -> None:
+        """Make the folder this run's. With `replace`, another run's checkpoint is set aside until that run returns."""
+        if not replace:
+            self.check()
+        elif differences := self._differences(self.path):
+            aside = self.path.with_name(SET_ASIDE.replace("*", digest(_metadata(self.path))[:12]))
+            log.warning("%s is of another run (%s), and is set aside as %s.", self.path, differences, aside.name)
+            self.path.replace(aside)
+        for aside in self.path.parent.glob(SET_ASIDE):
+            if not self.path.exists() and not self._differences(aside):
+                aside.replace(self.path)
+        self.attempt = int(_metadata(self.path).get("attempt", 0))
+
+    def save(self, step: Learner, progress: Progress) -> None:
+        tensors = {f"model/{name}": tensor for name, tensor in step.model.state_dict().items()}
+        for index, moments in step.optimiser.state_dict()["state"].items():
+            tensors |= {f"adam/{index}/{name}": tensor for name, tensor in moments.items()}
+        tensors |= {"totals": step.totals, "random/cpu": torch.get_rng_state()}
+        if step.totals.is_cuda:
+            tensors["random/cuda"] = torch.cuda.get_rng_state()
+        metadata = {
+            "version": str(VERSION),
+            "digest": self.identity.digest,
+            "identity": json.dumps(self.identity.values),
+            "attempt": str(self.attempt),
+            "progress": json.dumps(asdict(progress)),
+            "tensors": _checksum(tensors),
+        }
+        try:
+            with atomic(self.path) as partial:
+                save_file(tensors, partial, metadata)
+        except SafetensorError as error:
+            raise InputError(f"Cannot write {self.path}: {error}. Any earlier checkpoint is intact.") from error
+
+    def restore(self, step: Learner) -> Progress:
+        """Load the claimed checkpoint into `step`, and say how far this attempt has come."""
+        metadata = _metadata(self.path)
+        if not self.path.exists() or int(metadata.get("attempt", 0)) != self.attempt:
+            return Progress()
+        tensors = {name: tensor.clone() for name, tensor in load_file(self.path).items()} if metadata else {}
+        if not metadata or metadata.get("tensors") not in (None, _checksum(tensors)):
+            log.warning("%s is truncated or damaged. Training starts afresh.", self.path)
+            return Progress()
+
+        step.model.load_state_dict({name: tensors[f"model/{name}"] for name in step.model.state_dict()})
+        moments: dict[int, dict[str, torch.Tensor]] = {}
+        for key, tensor in tensors.items():
+            if key.startswith("adam/"):
+                _, index, name = key.split("/")
+                moments.setdefault(int(index), {})[name] = tensor
+        step.optimiser.load_state_dict(step.optimiser.state_dict() | {"state": moments})
+        step.totals.copy_(tensors["totals"])
+        torch.set_rng_state(tensors["random/cpu"])
+        if step.totals.is_cuda and "random/cuda" in tensors:
+            torch.cuda.set_rng_state(tensors["random/cuda"])
+        progress = Progress(**json.loads(metadata["progress"]))
+        progress.resumed_at.append(progress.steps)
+        log.info("Resuming from the checkpoint after step %d.", progress.steps)
+        return progress
+
+    def remove(self) -> None:
+        self.path.unlink(missing_ok=True)
+
+    def _differences(self, path: Path) -> str:
+        metadata = _metadata(path)
+        if "identity" in metadata:
+            return self.identity.differences(json.loads(metadata["identity"]))
+        fits = not metadata or metadata["digest"] == self.identity.digest
+        return "" if fits else "its checkpoint is of the first release, which did not record which"
 
 
-def restore_checkpoint(path: Path, digest: str, step: Learner) -> Progress:
-    """Load `path` into `step` if it belongs to this run, and say how far the run has come."""
-    if not path.exists():
-        return Progress()
+def is_of_first_release(path: Path) -> bool:
+    metadata = _metadata(path)
+    return bool(metadata) and "identity" not in metadata
+
+
+def _metadata(path: Path) -> dict[str, str]:
+    """Empty if there is no checkpoint, or nothing can be read of it."""
     try:
         with safe_open(path, "pt") as file:
             metadata = file.metadata() or {}
-            if (found := metadata.get("version")) != str(VERSION):
-                raise InputError(f"{path} has format version {found}, and this vidgram reads version {VERSION}.")
-            if metadata["digest"] != digest:
-                log.warning("%s belongs to other settings or data. Training starts afresh.", path)
-                return Progress()
-            tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
-    except SafetensorError as error:
-        log.warning("%s is truncated or damaged (%s). Training starts afresh.", path, error)
-        return Progress()
+    except (FileNotFoundError, SafetensorError):
+        return {}
+    if (found := metadata.get("version")) != str(VERSION):
+        raise InputError(f"{path} has format version {found}, and this vidgram reads version {VERSION}.")
+    return metadata
 
-    step.model.load_state_dict({name: tensors[f"model/{name}"] for name in step.model.state_dict()})
-    moments: dict[int, dict[str, torch.Tensor]] = {}
-    for key, tensor in tensors.items():
-        if key.startswith("adam/"):
-            _, index, name = key.split("/")
-            moments.setdefault(int(index), {})[name] = tensor
-    step.optimiser.load_state_dict(step.optimiser.state_dict() | {"state": moments})
-    step.totals.copy_(tensors["totals"])
-    torch.set_rng_state(tensors["random/cpu"])
-    if step.totals.is_cuda and "random/cuda" in tensors:
-        torch.cuda.set_rng_state(tensors["random/cuda"])
-    progress = Progress(**json.loads(metadata["progress"]))
-    progress.resumed_at.append(progress.steps)
-    log.info("Resuming from the checkpoint after step %d.", progress.steps)
-    return progress
+
+def _checksum(tensors: Mapping[str, torch.Tensor]) -> str:
+    checksum = 0
+    for name in sorted(tensors):
+        checksum = zlib.crc32(tensors[name].cpu().reshape(-1).view(torch.uint8).numpy().data, checksum)
+    return f"{checksum:08x}"

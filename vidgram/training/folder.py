@@ -1,8 +1,7 @@
 """What every kind of run keeps in its folder: one trainer at a time, and a record of its origin."""
 
-import hashlib
-import json
 import platform
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,8 +12,7 @@ import torch
 
 import vidgram
 from vidgram.errors import InputError
-
-CHECKPOINT = "checkpoint.safetensors"
+from vidgram.swap import settle
 
 
 def versions() -> dict[str, str]:
@@ -24,10 +22,6 @@ def versions() -> dict[str, str]:
         "torch": torch.__version__,
         "numpy": np.__version__,
     }
-
-
-def digest(content: object) -> str:
-    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
 
 
 @contextmanager
@@ -42,6 +36,9 @@ def sole_trainer(folder: Path) -> Iterator[None]:
     try:
         for leftover in folder.glob(".partial-*.safetensors"):
             leftover.unlink()
+        for leftover in folder.glob(".partial-*-.new"):
+            shutil.rmtree(leftover)
+        settle(folder)
         yield
     finally:
         lock.release()

@@ -7,17 +7,17 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 import numpy as np
 from tqdm import tqdm
 
 from vidgram.errors import InputError
+from vidgram.logs import describe_time
 from vidgram.training.batches import epoch_order
-from vidgram.training.checkpoints import Learner, Progress, restore_checkpoint, save_checkpoint
+from vidgram.training.checkpoints import Checkpoint, Learner, Progress
 
 CURVE_POINTS = 100
-LOG_SECONDS = 30
+LOG_SECONDS = 15
 
 log = logging.getLogger(__name__)
 
@@ -29,31 +29,19 @@ class Interrupted(InputError):
     """Training was asked to stop, and has saved its state."""
 
 
-def _summarise_grammar(totals: dict[str, float]) -> tuple[dict[str, float], str]:
-    point = {
-        "nats_per_word": (totals["reconstruction"] + totals["kl"]) / totals["words"],
-        "kl": totals["kl"] / totals["sentences"],
-        "matching": totals["matching"] / totals["sentences"],
-        "gradient_norm": totals["gradient_norm"] / totals["steps"],
-    }
-    line = "{nats_per_word:.3f} nats a word, KL {kl:.2f}" + (", matching {matching:.3f}" if point["matching"] else "")
-    return point, line.format_map(point)
-
-
 def run_epochs(
     learn: Callable[[np.ndarray], None],
     step: Learner,
     *,
     sentences: int,
     seed: int,
-    checkpoint: Path,
-    digest: str,
+    checkpoint: Checkpoint,
     checkpoint_every: int,
     machine: dict[str, str | int],
-    summarise: Summary = _summarise_grammar,
+    summarise: Summary,
 ) -> Progress:
     """Call `learn`, which drives `step`, with the sentence numbers of each batch that is still to do."""
-    size, progress = step.settings.batch_size, restore_checkpoint(checkpoint, digest, step)
+    size, progress = step.settings.batch_size, checkpoint.restore(step)
     progress.machines.append(machine)
     per_epoch = math.ceil(sentences / size)
     total = per_epoch * step.settings.epochs
@@ -74,7 +62,7 @@ def run_epochs(
                 stopping = stop.is_set()
                 if progress.steps < total and (stopping or progress.steps % checkpoint_every == 0):
                     _read_totals(step, progress)
-                    save_checkpoint(checkpoint, digest, step, progress)
+                    checkpoint.save(step, progress)
                     if stopping:
                         raise Interrupted(
                             f"Stopped after step {progress.steps} of {total}. The same command resumes there."
@@ -99,7 +87,9 @@ def _add_curve_point(step: Learner, progress: Progress, total: int, summarise: S
     progress.curve.append({"step": progress.steps, "seconds": progress.seconds} | point)
     if progress.steps < total and earlier // LOG_SECONDS == progress.seconds // LOG_SECONDS:
         return
-    log.info("step %d/%d, %.0f s: %s", progress.steps, total, progress.seconds, line)
+    left = describe_time(progress.seconds * (total / progress.steps - 1))
+    remaining = f"; {left} left" if progress.steps < total else ""
+    log.info("step %d/%d, %.0f s: %s%s", progress.steps, total, progress.seconds, line, remaining)
 
 
 @contextmanager

@@ -46,6 +46,28 @@ class Model(nn.Module):
             )
         return Losses(-chart.log_likelihood, posterior.kl(), matching)
 
+    @torch.no_grad()
+    def nats_per_word(self, batch: Batch, products: torch.dtype) -> float:
+        """Equation 4's bound, with z at its mean and no span favoured."""
+        posterior = self.grammar.infer(batch.words, batch.lengths, batch.layout, products, batch.embeddings)
+        chart = inside(self.grammar.rules(batch.words, posterior.mean, products), batch.lengths, batch.layout)
+        return ((posterior.kl() - chart.log_likelihood).sum() / batch.lengths.sum()).item()
+
+
+def summarise(totals: dict[str, float], unfocused: float | None = None) -> tuple[dict[str, float], str]:
+    """A point of the learning curve, and its line. A focused loss is no likelihood, so `unfocused` gives that."""
+    loss = (totals["reconstruction"] + totals["kl"]) / totals["words"]
+    point = (
+        {"nats_per_word": loss} if unfocused is None else {"nats_per_word": unfocused, "focused_nats_per_word": loss}
+    )
+    point |= {
+        "kl": totals["kl"] / totals["sentences"],
+        "matching": totals["matching"] / totals["sentences"],
+        "gradient_norm": totals["gradient_norm"] / totals["steps"],
+    }
+    parts = {"nats_per_word": "{:.3f} nats a word", "kl": "KL {:.2f}", "matching": "matching {:.3f}"}
+    return point, ", ".join(text.format(point[name]) for name, text in parts.items() if point[name])
+
 
 class Step:
     """Calling it with a batch updates the model, and adds to `totals`."""

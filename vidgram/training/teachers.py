@@ -1,23 +1,35 @@
 """The grammars that vote in the recipe `best`. They depend on no run's seed, so all seeds may share them."""
 
-import logging
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 import vidgram
 from vidgram.corpus.dataset import Dataset
-from vidgram.files import atomic, read_record, write_record
+from vidgram.files import read_record, write_record
+from vidgram.swap import swap_files
 from vidgram.training.batches import short_enough, words_of
-from vidgram.training.folder import digest
+from vidgram.training.identity import digest
+from vidgram.training.records import RUN, read_run
 from vidgram.training.run import TEACHER, train, training_size
 from vidgram.training.settings import RUN_VERSION, ComputeSettings, TrainingSettings
 from vidgram.training.vote import MARGINALS
 
 _CHUNK = 20_000
 
-log = logging.getLogger(__name__)
+
+def teacher_digest(
+    dataset: Dataset,
+    size: int,
+    settings: TrainingSettings,
+    compute: ComputeSettings,
+    number: int,
+    depends_on: Sequence[str] = (),
+) -> str:
+    teaching = settings.for_teachers().identity()
+    return digest([teaching, number, dataset.digest(size), dataset.counts, compute.precision, *depends_on])
 
 
 def train_teacher(
@@ -29,17 +41,28 @@ def train_teacher(
     number: int,
     sentences: int | None = None,
     language: str = "en",
+    replace: bool = False,
+    again: bool = False,
+    depends_on: Sequence[str] = (),
 ) -> None:
     """Train the teacher whose seed is `number`, and store its marginals. A finished one in `output` is kept."""
     settings, size = settings.for_teachers(), training_size(dataset, settings, sentences)
-    identity = digest([settings.model_dump(), number, dataset.digest(size), dataset.counts, compute.precision])
-    finished = output / TEACHER
-    if finished.exists() and (output / MARGINALS).exists():
-        if read_record(finished, "teacher", RUN_VERSION)["digest"] == identity:
-            log.info("The teacher in %s is trained already.", output)
-            return
-        finished.unlink()
-    train(dataset, output, settings, compute, seed=number, sentences=sentences, language=language)
+    identity = teacher_digest(dataset, size, settings, compute, number, depends_on)
+    train(
+        dataset,
+        output,
+        settings,
+        compute,
+        seed=number,
+        sentences=sentences,
+        language=language,
+        replace=replace,
+        again=again,
+        depends_on=depends_on,
+    )
+    finished = not again and (output / TEACHER).exists() and (output / MARGINALS).exists()
+    if finished and read_record(output / TEACHER, "teacher", RUN_VERSION)["digest"] == identity:
+        return
     began = time.monotonic()
     parser = vidgram.load(output, device=compute.device, precision=compute.precision)
     voted = short_enough(dataset, min(size, settings.focus.sentences), settings.max_words)
@@ -48,7 +71,7 @@ def train_teacher(
         for first in range(0, len(voted), _CHUNK)
         for table in parser.span_marginals(words_of(dataset, voted[first : first + _CHUNK]))
     )
-    with atomic(output / MARGINALS) as partial:
-        np.save(partial, np.concatenate(list(tables)))
-    seconds = read_record(output / "run.json", "run", RUN_VERSION)["seconds"] + time.monotonic() - began
-    write_record(finished, "teacher", RUN_VERSION, {"digest": identity, "seconds": seconds})
+    with swap_files(output) as new:
+        np.save(new / MARGINALS, np.concatenate(list(tables)))
+        seconds = read_run(output / RUN)["seconds"] + time.monotonic() - began
+        write_record(new / TEACHER, "teacher", RUN_VERSION, {"digest": identity, "seconds": seconds})

@@ -9,8 +9,8 @@ from vidgram.grounding.plan import GroundingPlan
 from vidgram.grounding.scores import Scores
 from vidgram.grounding.tables import write_table
 from vidgram.settings import overlay
-from vidgram.study.config import read_config
 from vidgram.study.plan import Study
+from vidgram.study.reading import read_config
 
 CONFIG = overlay(read_config(ROOT / "config.yaml"), read_config(ROOT / "configs/comma.yaml"))
 

@@ -20,8 +20,8 @@ from vidgram.page.document import write_page
 from vidgram.page.samples import sample_sentences
 from vidgram.page.symbols import count_overlap, count_symbols, describe_grammar
 from vidgram.settings import overlay
-from vidgram.study.config import read_config
 from vidgram.study.plan import Study
+from vidgram.study.reading import read_config
 from vidgram.trees import Span, Tree, write_trees
 from vidgram.video.catalogue import catalogue_videos
 

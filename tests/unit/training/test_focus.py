@@ -111,12 +111,31 @@ def test_a_teacher_stores_its_own_marginals(dataset, teachers):
 
 
 @pytest.mark.parametrize(("bonus", "side"), [(9, "right"), (-9, "left")])
-def test_a_grammar_follows_the_vote_and_a_collapse_is_named(dataset, teachers, tmp_path, caplog, bonus, side):
+def test_a_grammar_that_follows_the_vote_into_a_collapse_is_trained_again(
+    dataset, teachers, tmp_path, caplog, bonus, side
+):
     settings = best(epochs=8, learning_rate=0.03, focus={"right_edge_bonus": bonus, "strength": 4})
     with caplog.at_level(logging.WARNING):
         train(dataset, tmp_path, settings, COMPUTE, seed=1, teachers=teachers)
-    assert record(tmp_path)[f"{side}_branching"] > 90
+    made = record(tmp_path)
     assert f"those of {side}-branching" in caplog.text
+    assert max(made["left_branching"], made["right_branching"]) < 90
+    assert "without priors" in made["remedies"][1] and made["prior"] == ""
+
+
+def test_a_grammar_that_always_collapses_is_not_saved(dataset, teachers, tmp_path, monkeypatch):
+    monkeypatch.setattr("vidgram.training.run.collapse", lambda *_: "right")
+    with pytest.raises(InputError, match="collapsed to right-branching in each of 4 attempts"):
+        train(dataset, tmp_path, best(), COMPUTE, seed=1, teachers=teachers)
+    assert not list(tmp_path.glob("[!.]*"))
+
+
+def test_a_focused_runs_curve_is_a_likelihood(dataset, teachers, tmp_path):
+    train(dataset, tmp_path, best(), COMPUTE, seed=1, teachers=teachers)
+    sentences, point = words_of(dataset, range(len(dataset))), record(tmp_path)["curve"][-1]
+    nats = -sum(vidgram.load(tmp_path, precision="float32").log_probabilities(sentences)) / len(dataset.tokens)
+    assert point["nats_per_word"] == pytest.approx(nats, abs=1e-4)
+    assert point["focused_nats_per_word"] < nats - 0.5
 
 
 @pytest.mark.parametrize("place", [0, 1])
@@ -153,7 +172,7 @@ def test_the_command_does_every_stage_resumes_and_leaves_one_grammar(dataset, tm
     small = [f"--set=grammar.{key}={value}" for key, value in SIZES.items()]
 
     def command(folder):
-        main(["train", str(text), "-o", str(tmp_path / folder), "--recipe", "best", "--tokenized", *small])
+        main(["train", str(text), "-o", str(tmp_path / folder), "--epochs", "1", "--tokenized", *small])
         return (tmp_path / folder / "grammar.safetensors").read_bytes()
 
     with monkeypatch.context() as patch, pytest.raises(SystemExit):

@@ -3,6 +3,7 @@ import os
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import filelock
 import numpy as np
@@ -11,20 +12,23 @@ import torch
 from safetensors.torch import load_file
 
 from tests.models import MODELS, SMALL, SMALL_MATCHING, RandomClips, random_dataset
+from vidgram import load
 from vidgram.errors import InputError
+from vidgram.settings import Settings
 from vidgram.training import checkpoints
 from vidgram.training.batches import Batcher, epoch_order
-from vidgram.training.run import CHECKPOINT, train
+from vidgram.training.checkpoints import CHECKPOINT
+from vidgram.training.run import train
 from vidgram.training.settings import ComputeSettings, TrainingSettings
 
 SETTINGS = TrainingSettings(grammar=SMALL, matching=SMALL_MATCHING, batch_size=16, epochs=2)
 COMPUTE = ComputeSettings(device="cpu", checkpoint_every=2)
 
 
-def run(dataset, folder, model="c-pcfg", seed=1, settings=SETTINGS, clips=None):
+def run(dataset, folder, model="c-pcfg", seed=1, settings=SETTINGS, clips=None, replace=False):
     """Six steps."""
     clips = clips or ([RandomClips(len(dataset), 3)] if MODELS[model] else [])
-    train(dataset, folder, settings, COMPUTE, seed=seed, matcher=MODELS[model], clips=clips)
+    train(dataset, folder, settings, COMPUTE, seed=seed, matcher=MODELS[model], clips=clips, replace=replace)
     return (folder / "grammar.safetensors").read_bytes()
 
 
@@ -101,18 +105,75 @@ def test_a_killed_run_resumes_from_its_last_checkpoint(tmp_path, pytestconfig, m
     assert record(tmp_path / "run")["resumed_at"] == [4]
 
 
-@pytest.mark.parametrize("change", ["seed", "settings", "data", "truncation"])
-def test_a_checkpoint_that_does_not_fit_is_never_used(dataset, tmp_path, stopped, caplog, change):
+@pytest.mark.parametrize(
+    ("change", "named"),
+    [("seed", "seed was 1 and is now 2"), ("settings", "beta1 was 0.75 and is now 0.5"), ("data", "sentences or")],
+)
+def test_a_checkpoint_of_another_run_is_neither_used_nor_lost(dataset, tmp_path, stopped, change, named):
     folder = stopped()
-    options = {"seed": {"seed": 2}, "settings": {"settings": SETTINGS.model_copy(update={"beta1": 0.5})}}.get(
-        change, {}
-    )
-    if change == "data":
-        dataset = random_dataset(tmp_path / "other", seed=1)
-    if change == "truncation":
-        os.truncate(folder / CHECKPOINT, (folder / CHECKPOINT).stat().st_size // 2)
-    assert run(dataset, folder, **options) == run(dataset, tmp_path / "fresh", **options)
-    assert ("truncated or damaged" if change == "truncation" else "other settings or data") in caplog.text
+    other = {
+        "seed": {"seed": 2},
+        "settings": {"settings": SETTINGS.model_copy(update={"beta1": 0.5})},
+        "data": {"dataset": random_dataset(tmp_path / "other", seed=1)},
+    }
+    options = {"dataset": dataset} | other[change]
+    with pytest.raises(InputError, match=named):
+        run(folder=folder, **options)
+    assert run(folder=folder, replace=True, **options) == run(folder=tmp_path / "fresh", **options)
+    assert run(dataset, folder, replace=True) == run(dataset, tmp_path / "unbroken")
+    assert record(folder)["resumed_at"] == [3]
+
+
+@pytest.mark.parametrize("damage", ["truncated", "flipped"])
+def test_a_damaged_checkpoint_is_never_used(dataset, tmp_path, stopped, caplog, damage):
+    path = stopped() / CHECKPOINT
+    whole = path.read_bytes()
+    path.write_bytes(whole[: len(whole) // 2] + (bytes(len(whole) - len(whole) // 2) if damage == "flipped" else b""))
+    assert run(dataset, path.parent) == run(dataset, tmp_path / "fresh")
+    assert "truncated or damaged" in caplog.text
+
+
+def test_a_setting_that_cannot_affect_a_run_leaves_it_its_checkpoint_and_its_grammar(dataset, stopped):
+    class TrainingSettingsOfLater(TrainingSettings):
+        added: int = 0
+
+    later = TrainingSettingsOfLater(**SETTINGS.model_dump() | {"matching": {"weight": 7}})
+    assert "added" not in later.identity() and later.model_copy(update={"added": 1}).identity()["added"] == 1
+    run(dataset, folder := stopped(), settings=later)
+    made = record(folder)
+    run(dataset, folder)
+    assert made["resumed_at"] == [3] and record(folder) == made
+
+
+def test_each_class_of_the_first_release_is_still_known_by_its_name():
+    def names(group):
+        return {group.__name__}.union(*map(names, group.__subclasses__()))
+
+    import vidgram.grounding.model
+    import vidgram.study.plan
+
+    table = Path(vidgram.__file__).with_name("first_settings.tsv").read_text().splitlines()
+    assert {row.split()[0] for row in table} <= names(Settings)
+
+
+@pytest.mark.parametrize("damage", ["weights", "words"])
+def test_a_grammar_that_was_changed_after_saving_is_refused(dataset, tmp_path, damage):
+    weights = run(dataset, tmp_path)
+    description = json.loads((tmp_path / "grammar.json").read_text())
+    if damage == "weights":
+        (tmp_path / "grammar.safetensors").write_bytes(weights[:-4] + bytes(4))
+    else:
+        (tmp_path / "grammar.json").write_text(json.dumps(description | {"words": description["words"][::-1]}))
+    with pytest.raises(InputError, match="not those that were saved"):
+        load(tmp_path)
+
+
+@pytest.mark.parametrize("sizes", [{"nonterminals": 2000}, {"symbol_size": 10**9}, {"preterminals": 10**30}])
+def test_a_grammar_too_large_for_the_memory_is_refused_before_it_is_built(dataset, tmp_path, monkeypatch, sizes):
+    monkeypatch.setattr("vidgram.training.memory._capacity", lambda _: 64 * 10**9)
+    with pytest.raises(InputError, match=r"at least [\d,]+ GB of memory, and there are 64"):
+        run(dataset, tmp_path / "run", settings=TrainingSettings(grammar=sizes))
+    assert not (tmp_path / "run").exists()
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")

@@ -15,7 +15,7 @@ from vidgram.grounding.saved import opened_model, save_model
 from vidgram.grounding.settings import AttentionSettings, PhraseTraining
 from vidgram.grounding.step import Step, fit
 from vidgram.hardware import Hardware, choose, tune_process
-from vidgram.training.folder import digest
+from vidgram.training.identity import digest
 from vidgram.training.settings import ComputeSettings
 from vidgram.video.store import Store
 
@@ -42,6 +42,7 @@ def train_phrases(
     training: PhraseTraining,
     compute: ComputeSettings,
     seed: int,
+    replace: bool = False,
 ) -> None:
     """Write a saved model and `run.json` into `output`. An epoch takes each training caption once."""
     tune_process()
@@ -64,7 +65,7 @@ def train_phrases(
 
     step, description = (
         Step(contest, loss, training, len(entries), hardware),
-        {"model": model.model_dump(), "sizes": sizes},
+        {"model": model.identity(), "sizes": sizes},
     )
     fit(
         step,
@@ -72,8 +73,9 @@ def train_phrases(
         compute,
         seed=seed,
         identity=description | {"data_digest": digest([captions.digests, captions.splits, regions.digest])},
-        save=lambda: save_model(output, KIND, contest.best, description | {"validation": contest.accuracies.tolist()}),
+        save=lambda new: save_model(new, KIND, contest.best, description | {"validation": contest.accuracies.tolist()}),
         after_epoch=validate,
+        replace=replace,
     )
 
 

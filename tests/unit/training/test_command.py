@@ -1,0 +1,149 @@
+"""`vidgram train`: its defaults, and what it never destroys."""
+
+import errno
+import json
+import os
+import random
+import shutil
+import signal
+from pathlib import Path
+
+import pytest
+
+import vidgram
+from tests.media import GERMAN
+from tests.unit.training.test_run import record, signal_in_step
+from vidgram.cli import main
+
+TINY = [f"--set=grammar.{size}=4" for size in ("nonterminals", "preterminals", "symbol_size", "hidden_size")]
+ENGLISH = "now we cut the onion\nthen you add some salt\nput it in the pan\n"
+
+
+@pytest.fixture
+def train(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    Path("text").write_text(ENGLISH)
+
+    def train(*options, text="text", status=0):
+        try:
+            main(["train", text, "-o", "out", "--epochs", "2", *TINY, *options])
+            code = 0
+        except SystemExit as stop:
+            code = stop.code
+        said = capsys.readouterr().err
+        assert code == status, said
+        return said
+
+    return train
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+
+
+def test_the_default_is_the_best_recipe_and_released_is_the_papers(train):
+    train()
+    assert record(Path("out"))["settings"]["recipe"] == "best"
+    train("--recipe", "released", "--force")
+    settings = record(Path("out"))["settings"]
+    assert (settings["grammar"]["latent_size"], settings["focus"]["teachers"]) == (64, 0)
+
+
+def test_the_language_travels_from_the_harvest_to_the_grammar(train):
+    Path("zh.jsonl").write_text(json.dumps({"words": ["我们", "切", "洋葱"], "language": "zh"}))
+    assert "harvested in the language 'zh', not 'en'" in train("--language", "en", text="zh.jsonl", status=1)
+    train(text="zh.jsonl")
+    assert vidgram.load("out").language == "zh"
+    assert record(Path("out"))["settings"]["focus"]["right_edge_bonus"] == 0
+
+
+def test_plain_text_in_another_language_is_not_taken_for_english(train):
+    Path("text").write_text(f"{GERMAN}\n" * 5)
+    train()
+    assert vidgram.load("out").language == "de"
+
+
+def test_max_words_admits_longer_lines(train):
+    Path("text").write_text(ENGLISH + "we stir it " * 15)
+    train("--set", "max_words=100")
+    assert (record(Path("out"))["sentences"], record(Path("out"))["too_long"]) == (4, 0)
+
+
+def test_a_finished_grammar_is_replaced_only_on_request(train):
+    train()
+    before = contents("out")
+    assert "trained already" in train()
+    Path("text").write_text(ENGLISH + "stir it well")
+    assert "the sentences or features differ" in train(status=1)
+    assert contents("out") == before
+    train("--force")
+    assert "stir" in vidgram.load("out").vocabulary.words
+
+
+@pytest.mark.parametrize(
+    ("flags", "step", "named"),
+    [
+        (["--set=beta1=0.5"], 1, "beta1 was 0.5 and is now 0.75"),
+        (["--seed", "5"], 5, "seed was 5 and is now 1110"),
+        (["--recipe", "released"], 1, 'recipe was "released" and is now "best"'),
+    ],
+)
+def test_a_resume_with_a_flag_forgotten_names_it_and_loses_nothing(train, flags, step, named):
+    with pytest.MonkeyPatch.context() as patch:
+        signal_in_step(patch.setattr, step, signal.SIGTERM)
+        train(*flags, status=1)
+    before = contents("out")
+    assert named in train(status=1)
+    assert contents("out") == before
+    assert "Resuming" in train(*flags)
+
+
+class Killed(BaseException):
+    pass
+
+
+def test_stopped_at_any_write_the_old_grammar_or_the_new_one_is_whole(train):
+    def grammar():
+        parser = vidgram.load("out")
+        return parser.vocabulary.words, parser.log_probabilities([["cut", "the", "onion"]])
+
+    def attempt(stop_at, is_kill):
+        """A kill lets no later write or removal happen. A full disk fails one write."""
+        calls = 0
+
+        def guarded(real):
+            def call(path, *arguments, **options):
+                nonlocal calls
+                calls += str(path).startswith("out")
+                if str(path).startswith("out") and (calls == stop_at or (is_kill and calls > stop_at)):
+                    raise Killed if is_kill else OSError(errno.ENOSPC, "No space left on device")
+                return real(path, *arguments, **options)
+
+            return call
+
+        with pytest.MonkeyPatch.context() as patch:
+            for owner, name in [(os, "replace"), (os, "unlink"), (os, "rmdir"), (shutil, "rmtree")]:
+                patch.setattr(owner, name, guarded(getattr(owner, name)))
+            for name in ("write_bytes", "write_text"):
+                patch.setattr(Path, name, guarded(getattr(Path, name)))
+            try:
+                main(["train", "new", "-o", "out", "--epochs", "2", *TINY, *options])
+            except (Killed, SystemExit):
+                return 0
+        return calls
+
+    options = ["--force", "--recipe=released", "--checkpoint-every=1", "--language=en"]
+    Path("new").write_text("peel the pear\nboil an egg\n")
+    train()
+    old = grammar()
+    shutil.copytree("out", "old")
+    writes, new = attempt(10**6, False), grammar()
+    seen = []
+    for stop_at in range(1, writes + 1):
+        shutil.rmtree("out")
+        shutil.copytree("old", "out")
+        attempt(stop_at, random.Random(stop_at).random() < 0.6)
+        seen.append([old, new].index(grammar()))
+        train(*options, text="new")
+        assert grammar() == new
+    assert set(seen) == {0, 1} and Path("new").read_text() == "peel the pear\nboil an egg\n"
