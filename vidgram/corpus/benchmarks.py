@@ -1,21 +1,22 @@
 """Captions of DiDeMo, YouCook2 and MSR-VTT, from their annotation files or the Pentathlon's; or plain text."""
 
-import json
 import math
 import tarfile
 import zipfile
-import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from vidgram.corpus import pentathlon
 from vidgram.corpus.sentences import Sentence
 from vidgram.corpus.tokens import tokenize
 from vidgram.errors import InputError
-from vidgram.files import read_lines
+from vidgram.files import parse_json, read_lines
+from vidgram.sources.archives import open_members
 
+_MAX_BYTES = 200_000_000
 _DIDEMO_SEGMENT_SECONDS = 5.0
 _SPLITS = {"training": "train", "validation": "val", "validate": "val", "testing": "test"}
 
@@ -73,12 +74,14 @@ def read_captions(
     *,
     language: str = "en",
     expected: int | None = None,
+    tokenized: bool = False,
 ) -> Iterator[Sentence]:
     """The captions of `split` (train, val or test; None for all) in the files' order, repeats included.
 
     An annotation file may lie in a zip or tar archive. `text` is one caption a line, and has no splits.
     `pentathlon` takes a benchmark's releases, as archives or folders: 1 has train and val, and 2 has test.
     `expected` is the number of captions that there must be; it is checked before the first is given.
+    With `tokenized`, captions are only split at blanks.
     """
     if format not in FORMATS:
         raise InputError(f"{format!r} is not a format of captions. Choose from {', '.join(FORMATS)}.")
@@ -97,9 +100,8 @@ def read_captions(
             f"{place} has {len(captions):,} captions{f' in {split}' if split else ''}, and {expected:,} were "
             "expected. Some copies of a benchmark drop repeated captions or missing videos."
         )
-    return (
-        Sentence(item.id, item.video, item.start, item.end, tuple(tokenize(item.text, language))) for item in captions
-    )
+    split_words = str.split if tokenized else partial(tokenize, language=language)
+    return (Sentence(item.id, item.video, item.start, item.end, tuple(split_words(item.text))) for item in captions)
 
 
 def youcook2_videos(path: Path, split: str | None = None) -> set[str]:
@@ -134,9 +136,11 @@ def _annotated(path: Path, format: str) -> list[_Caption]:
     captions: list[_Caption] = []
     for name, content in _documents(path, pattern):
         try:
-            captions += reader(json.loads(content), PurePosixPath(name).name)
-        except (json.JSONDecodeError, UnicodeDecodeError) as error:
-            raise InputError(f"{path} is not a JSON annotation file or an archive of one: {error}.") from error
+            annotations = parse_json(content, name)
+        except InputError as error:
+            raise InputError(f"{path} is not a JSON annotation file or an archive of one: {error}") from error
+        try:
+            captions += reader(annotations, PurePosixPath(name).name)
         except (LookupError, TypeError, ValueError, AttributeError) as error:
             raise InputError(f"{path} does not have the layout of {format} annotations: {error!r}.") from error
     for caption in captions:
@@ -150,17 +154,18 @@ def _annotated(path: Path, format: str) -> list[_Caption]:
 
 def _documents(path: Path, pattern: str) -> list[tuple[str, bytes]]:
     """The name and content of the file or, if it is an archive, of its annotation files."""
-    try:
-        if zipfile.is_zipfile(path):
-            with zipfile.ZipFile(path) as archive:
-                return [(name, archive.read(name)) for name in _members(archive.namelist(), pattern, path)]
-        if tarfile.is_tarfile(path):
-            with tarfile.open(path) as tar:
-                names = _members((member.name for member in tar if member.isfile()), pattern, path)
-                return [(name, file.read()) for name in names if (file := tar.extractfile(name))]
-    except (zipfile.BadZipFile, tarfile.TarError, zlib.error, EOFError) as error:
-        raise InputError(f"{path} is a damaged archive: {error}.") from error
-    return [(path.name, path.read_bytes())]
+    if not (zipfile.is_zipfile(path) or tarfile.is_tarfile(path)):
+        with path.open("rb") as stream:
+            return [(path.name, _content(stream, str(path)))]
+    with open_members(path, ["*.json"]) as members:
+        found = {str(name): _content(stream, f"{path}/{name}") for name, stream in members}
+    return [(name, found[name]) for name in _members(found, pattern, path)]
+
+
+def _content(stream: IO[bytes], place: str) -> bytes:
+    if len(content := stream.read(_MAX_BYTES + 1)) > _MAX_BYTES:
+        raise InputError(f"{place} is larger than {_MAX_BYTES // 10**6} MB, which no annotation file is.")
+    return content
 
 
 def _members(names: Iterable[str], pattern: str, archive: Path) -> list[str]:

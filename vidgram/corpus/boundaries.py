@@ -11,7 +11,7 @@ from vidgram.corpus.tokens import lower_case
 
 MARKS = "…།\u037e" + "".join(regex.findall(r"\p{Sentence_Terminal}", "".join(map(chr, range(0x10000)))))
 """The full stops, question marks and exclamation marks of all scripts."""
-_OWN_MARKS = {"el": ";", "grc": ";", "hy": ":", "hi": "|", "bn": "|"}
+_OWN_MARKS = {"el": ";", "grc": ";", "hy": ":"}
 """What keyboards offer in place of a language's mark."""
 _CLOSERS = "\"')]}»«”“\u2018\u2019\u2039\u203a*_」』》〉】\uff09"
 # Unlike `re`, `regex` takes the vowel signs of Hindi or Thai for parts of words.
@@ -81,7 +81,7 @@ def sentence_spans(ends: Sequence[bool]) -> Iterator[tuple[int, int]]:
 
 def without_end_mark(word: str) -> str:
     """spaCy keeps the point of `vitamin c.` in the token, unless it is taken off first."""
-    return word.rstrip(MARKS + _CLOSERS + "|")
+    return word.rstrip(MARKS + _CLOSERS)
 
 
 @lru_cache(maxsize=2**16)

@@ -3,12 +3,12 @@
 import codecs
 import re
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import accumulate, chain, islice
 from typing import IO, Any
 
 import ijson
 
-from vidgram.corpus.subtitles import Entry
+from vidgram.corpus.cues import MAX_BYTES, Entry
 from vidgram.errors import InputError
 
 COLUMNS = ("start", "end", "text")
@@ -16,27 +16,57 @@ COLUMNS = ("start", "end", "text")
 _STOP_WORDS = frozenset(["the", "a", "and", "to", "of", "in", "is", "it", "i", "you", "we", "this", "that"])
 _SAMPLE_VIDEOS, _MIN_SAMPLE_WORDS, _MIN_STOP_SHARE = 100, 50, 0.02
 _NAN = re.compile(rb"([\[,]\s*)NaN(?=\s*[,\]])")
+_LONGEST_LIST, _MAX_DEPTH = 100_000, 1000
+"""Bytes without a quote, and levels."""
+_STEPS = {ord("["): 1, ord("{"): 1, ord("]"): -1, ord("}"): -1}
+_NOT_BRACKETS = bytes(set(range(256)) - set(_STEPS))
 
 
 class StrictJson:
     """A stream without the byte-order mark and the NaN list items that Python writes and ijson refuses."""
 
     def __init__(self, stream: IO[bytes]) -> None:
-        self._stream = stream
+        self._stream, self._rest = stream, b""
 
     def read(self, size: int) -> bytes:
-        chunk = bytearray(self._stream.read(size))
+        if not size:
+            return b""
+        chunk = bytearray(self._rest)
         # Stop at a quote, so that no NaN is parted from the commas around it.
-        while chunk and not chunk.endswith(b'"') and (byte := self._stream.read(1)):
-            chunk += byte
-        data = bytes(chunk).removeprefix(codecs.BOM_UTF8)
+        while more := self._stream.read(size):
+            chunk += more
+            if b'"' in more or len(chunk) > _LONGEST_LIST:
+                break
+        stop = chunk.rfind(b'"') + 1 if b'"' in more else len(chunk)
+        data, self._rest = bytes(chunk[:stop]), bytes(chunk[stop:])
+        data = data.removeprefix(codecs.BOM_UTF8)
         return _NAN.sub(rb"\1null", data) if b"NaN" in data else data
+
+
+class _Bounded(StrictJson):
+    """Refuses a record that is too large or too deep, before ijson holds it."""
+
+    _size = _depth = 0
+
+    def read(self, size: int) -> bytes:
+        data = super().read(size)
+        depths = list(accumulate(map(_STEPS.__getitem__, data.translate(None, _NOT_BRACKETS)), initial=self._depth))
+        self._size, self._depth = self._size + len(data), depths[-1]
+        if self._size > MAX_BYTES or max(depths) > _MAX_DEPTH:
+            raise ijson.JSONError(f"one video takes over {MAX_BYTES // 10**6} MB, or is nested too deeply.")
+        return data
+
+    def videos(self) -> Iterator[tuple[str, Any]]:
+        for video in ijson.kvitems(self, "", use_float=True):
+            # Speech has stray brackets too, which must not add up.
+            self._size = self._depth = 0
+            yield video
 
 
 def read_videos(stream: IO[bytes], place: str, language: str) -> Iterator[tuple[str, Any]]:
     """Each video's id and record, in the file's order. Memory holds a hundred videos at most."""
     try:
-        videos = ijson.kvitems(StrictJson(stream), "", use_float=True)
+        videos = _Bounded(stream).videos()
         sample = list(islice(videos, _SAMPLE_VIDEOS))
         if language == "en" and _lacks_stop_words([record for _, record in sample]):
             raise InputError(

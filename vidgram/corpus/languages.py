@@ -97,10 +97,15 @@ def is_foreign(words: Sequence[str], language: str) -> bool:
 
     The identifier spreads its probability over all languages when a text is short or odd, so such a text passes.
     """
-    probabilities = _probabilities(words)
-    if (code := usual_code(language)) not in probabilities:
+    if (found := probability(words, language)) is None:
         raise InputError(f"The language filter does not know '{language}'. Set language_filter to false.")
-    return _with_close_ones(probabilities, code) < _MIN_PROBABILITY
+    return found < _MIN_PROBABILITY
+
+
+def probability(words: Sequence[str], language: str) -> float | None:
+    """That `words` are in `language`. None if the identifier does not know it."""
+    probabilities, code = _probabilities(words), usual_code(language)
+    return _with_close_ones(probabilities, code) if code in probabilities else None
 
 
 def _probabilities(words: Sequence[str]) -> dict[str, float]:
@@ -109,8 +114,8 @@ def _probabilities(words: Sequence[str]) -> dict[str, float]:
     sample = " ".join(" ".join(words[at : at + _RUN_WORDS]) for at in range(0, len(words), stride))
     probabilities: dict[str, float] = defaultdict(float)
     # A language with two scripts comes twice.
-    for code, probability in _identifier().rank(sample.lower()):
-        probabilities[code] += probability
+    for code, share in _identifier().rank(sample.lower()):
+        probabilities[code] += share
     return probabilities
 
 

@@ -1,6 +1,7 @@
 """A sheet that lists videos and their subtitles, in place of a folder: CSV, TSV or Excel's .xlsx."""
 
 import csv
+import io
 import unicodedata
 import zipfile
 from collections.abc import Iterable, Iterator
@@ -9,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vidgram.errors import InputError
-from vidgram.files import read_lines
+from vidgram.files import decode, refuse_bomb
 
 _HEADINGS = {
     "id": ("id", "video id"),
@@ -19,6 +20,8 @@ _HEADINGS = {
 _COLUMNS = {heading: column for column, headings in _HEADINGS.items() for heading in headings}
 _HEADER_ROWS = 20
 """The header may follow a title."""
+_MAX_BYTES = 200_000_000
+"""A million rows take half of this."""
 
 
 class Row(NamedTuple):
@@ -36,7 +39,7 @@ class WhisperHeader(NamedTuple):
 def whisper_header(lines: Iterable[str]) -> WhisperHeader | None:
     """The header, if the lines begin as the table that Whisper or whisper.cpp writes."""
     for (number, line), separator in product(enumerate(islice(lines, _HEADER_ROWS), 1), "\t;,"):
-        columns = [cell.strip(' "').lower() for cell in line.split(separator)]
+        columns = [cell.strip(' "\n').lower() for cell in line.split(separator)]
         if {"start", "end", "text"} <= set(columns) and "video" not in columns:
             return WhisperHeader(number, separator, columns)
     return None
@@ -46,7 +49,7 @@ def is_sheet(path: Path) -> bool:
     suffix = path.suffix.lower()
     if suffix not in (".csv", ".tsv", ".xlsx") or not path.is_file():
         return False
-    return suffix == ".xlsx" or not whisper_header(read_lines(path))
+    return suffix == ".xlsx" or not whisper_header(_lines(path))
 
 
 def read_sheet(path: Path) -> list[Row]:
@@ -104,10 +107,16 @@ def _fit(header: list[str | None]) -> tuple[int, int]:
     return sum(map(bool, header)), len(header)
 
 
+def _lines(path: Path) -> Iterator[str]:
+    if path.stat().st_size > _MAX_BYTES:
+        raise InputError(f"{path} is larger than {_MAX_BYTES // 10**6} MB. Split it into several files.")
+    return io.StringIO(decode(path.read_bytes()), newline=None)
+
+
 def _readings(path: Path) -> list[list[list[str]]]:
     """The tables that the file may be: a workbook's sheets, or its text under each separator."""
     if path.suffix.lower() != ".xlsx":
-        lines = [line.replace("\0", "") + "\n" for line in read_lines(path)]
+        lines = [line.replace("\0", "") for line in _lines(path)]
         try:
             return [list(csv.reader(lines, delimiter=separator, skipinitialspace=True)) for separator in "\t;,|"]
         except csv.Error as error:
@@ -115,6 +124,8 @@ def _readings(path: Path) -> list[list[list[str]]]:
     import pandas as pd
 
     try:
+        with zipfile.ZipFile(path) as parts:
+            refuse_bomb(str(path), sum(part.file_size for part in parts.infolist()), path.stat().st_size)
         sheets = pd.read_excel(path, None, header=None, dtype=str, keep_default_na=False, engine="openpyxl")
     except (zipfile.BadZipFile, KeyError, ValueError) as error:
         raise InputError(f"{path} is not an Excel workbook: {error}.") from error

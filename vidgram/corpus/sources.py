@@ -1,130 +1,241 @@
-"""The subtitles and media among files, folders, sheets and archives. Archives are read in place."""
+"""The subtitles and media among files, folders, sheets and archives. Archives are read in place.
+
+Listing a folder opens no file, so that a shard pays next to nothing for the videos of the others.
+"""
 
 import lzma
-import re
+import os
 import tarfile
 import zipfile
 import zlib
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
-from functools import cache, partial
+from dataclasses import dataclass
+from functools import cache, cached_property, partial
 from pathlib import Path, PurePosixPath
-from typing import IO, cast
+from typing import IO, Any
 
-import ijson
-
-from vidgram.corpus.howto100m import COLUMNS, StrictJson
-from vidgram.corpus.languages import language_of_suffix
-from vidgram.corpus.sheet import Row, is_sheet, read_sheet, whisper_header
+from vidgram.corpus import formats
+from vidgram.corpus.formats import FORMATS, UNSUPPORTED, UNTIMED
+from vidgram.corpus.names import (
+    MEDIA_SUFFIXES,
+    VIDEO_SUFFIXES,
+    Name,
+    Namesake,
+    Variant,
+    are_several_videos,
+    depth_to_tell_apart,
+    read_name,
+    split_suffix,
+    topic_of,
+)
+from vidgram.corpus.sheet import Row, is_sheet, read_sheet
 from vidgram.errors import InputError
-from vidgram.files import walk
-from vidgram.video.catalogue import VIDEO_SUFFIXES
+from vidgram.files import refuse_bomb, unpacked, walk
 
-FORMATS = {".json3": "json", ".json": "json", ".vtt": "vtt", ".srt": "srt", ".tsv": "tsv", ".csv": "tsv", ".txt": "txt"}
-"""By suffix. Of the files that one tool writes for a video, the first has the most exact times."""
-_UNSUPPORTED = (".ass", ".ssa", ".lrc", ".sbv", ".ttml", ".dfxp", ".srv1", ".srv2", ".srv3")
-_MEDIA_SUFFIXES = (*VIDEO_SUFFIXES, ".m4a", ".mp3", ".wav", ".opus", ".ogg", ".flac")
-_TAR_SUFFIXES = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
-# yt-dlp's metadata, and the halves of a video that it has not yet joined.
-_LEFTOVER = re.compile(r"\.(?:info|live_chat)\.json$|\.(?:f\d{3}(?:-\w+)?|temp)\.(?:mp4|mkv|webm|m4a)$")
-_READ_ERRORS = (OSError, EOFError, tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
+ARCHIVE_SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
+_READ_ERRORS = (
+    OSError,
+    EOFError,
+    NotImplementedError,
+    tarfile.TarError,
+    zipfile.BadZipFile,
+    zlib.error,
+    lzma.LZMAError,
+)
+_KNOWN_SUFFIXES = {*FORMATS, *UNSUPPORTED, *MEDIA_SUFFIXES}
+_SPARED_MEMBER = 1_000_000
+"""Bytes. A zip may hold thousands of members that are just too small to be refused."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False)
 class Source:
     place: str
     """The path, for messages. An archive's member follows the archive's path."""
+    folder: str
+    """Within the inputs."""
     name: str
-    format: str | None
-    """A value of `FORMATS`, `howto100m`, `media`, `unsupported`, or None for a file that holds no speech."""
-    named: bool
-    """The user gave this very file, and not a folder or archive that holds it."""
-    opener: Callable[[], IO[bytes]]
-    video: str | None = None
-    """The id that a sheet gives it."""
+    opener: Callable[[], Any] | None = None
+    """For an archive's member."""
+    named: bool = False
+    """The user gave this very file, and not a folder, sheet or archive that holds it."""
+    video: str = ""
+    """The id, from a sheet or from `name_videos`."""
+
+    def __post_init__(self) -> None:
+        self.stem, self.suffix = split_suffix(self.name)
+        self.track = Name(self.stem)
+        self.is_paperwork = False
+
+    @contextmanager
+    def open_packed(self) -> Iterator[IO[bytes]]:
+        with _reading(self.place), self.opener() if self.opener else open(self.place, "rb") as stream:  # noqa: PTH123
+            yield stream
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
-        with _reading(self.place), self.opener() as stream:
-            yield stream
+        with self.open_packed() as stream:
+            yield unpacked(stream, self.place)
+
+    @cached_property
+    def format(self) -> str | None:
+        """As `formats.format_of` gives it."""
+        try:
+            format = formats.format_of(self.name, self.open)
+        except InputError:
+            return FORMATS[self.suffix]  # The reader will say what is wrong with it.
+        # FFmpeg needs a file of its own.
+        return None if format == "media" and self.opener else format
 
     @property
-    def stem(self) -> str:
-        return PurePosixPath(self.name).stem
+    def holds_speech(self) -> bool:
+        return not self.is_paperwork and self.format is not None
 
-    def video_and_language(self, wanted: str, videos: Collection[str] = ()) -> tuple[str, str | None]:
-        """`("a.b", "de")` for `a.b.de-AT.vtt` or `a.b.mp4.de.srt`, and `("a.b", None)` for `a.b.srt`.
+    @property
+    def is_collection(self) -> bool:
+        """Whether it has many videos, as HowTo100M's file does."""
+        if self.suffix != ".json":
+            return False
+        try:
+            is_worth_a_look = "format" in vars(self) or formats.may_be_collection(self.open)
+        except InputError:
+            return False
+        return is_worth_a_look and self.format == "howto100m"
 
-        `videos` are the stems of the media files. Beside `Dr.No.mp4`, `Dr.No.srt` is not Norwegian.
-        """
-        video, language = (self.stem, None) if self.stem in videos else _split_name(self.stem, wanted)
-        return self.video or video, language
+    @property
+    def kind(self) -> str:
+        if self.format == "media":
+            return "picture" if self.suffix in VIDEO_SUFFIXES else "sound"
+        return "untimed" if self.format in UNTIMED else "timed"
 
 
-def _split_name(video: str, wanted: str) -> tuple[str, str | None]:
-    stem, _, suffix = video.rpartition(".")
-    language = language_of_suffix(suffix, wanted) if stem else None
-    if language:
-        video = stem
-        stem, _, suffix = video.rpartition(".")
-    return stem if stem and f".{suffix.lower()}" in _MEDIA_SUFFIXES else video, language
-
-
-def find_sources(paths: Iterable[Path], archives: ExitStack) -> Iterator[Source]:
+def find_sources(paths: Iterable[Path], archives: ExitStack | None) -> Iterator[Source]:
     """Every file under `paths`, once: folders in order of name, archives in their own order.
 
-    Archives stay open until `archives` closes. Reading members in the order given never seeks backwards.
+    Archives stay open until `archives` closes, and without it are not opened. Reading members in the order given
+    never seeks backwards.
     """
-    seen = set()
-    for path in paths:
+    paths = list(paths)
+    homes = [os.path.abspath(path if path.is_dir() else path.parent) for path in paths]  # noqa: PTH100
+    top = os.path.commonpath(homes) if homes else ""
+    seen, real_folder = set(), cache(os.path.realpath)
+    for path, home in zip(paths, homes, strict=True):
         if not path.exists():
             raise InputError(f"{path} does not exist.")
         if is_sheet(path):
-            for video, file, format in _listed(read_sheet(path)):
-                yield Source(str(file), file.name, format, False, partial(_open_file, file), video)
+            yield from _listed(read_sheet(path))
             continue
-        named = not path.is_dir()
-        for file in [path] if named else (path / name for name, _ in walk(path)):
-            if (identity := file.parent.resolve() / file.name) in seen:
+        named, above = not path.is_dir(), home.removeprefix(top)
+        files = [(path.name, str(path))] if named else ((name, entry.path) for name, entry in walk(path))
+        for inside, place in files:
+            folder, _, name = f"{above}/{inside}".rpartition("/")
+            if (identity := (real_folder(place.removesuffix(name)), name)) in seen:
                 continue
             seen.add(identity)
-            if (legible := str(file).encode(errors="replace").decode()) != str(file):
+            source = Source(place.removeprefix("./"), folder, name, named=named)
+            if not archives:
+                yield source
+            elif (legible := source.place.encode(errors="replace").decode()) != source.place:
                 raise InputError(f"The name of {legible} is not UTF-8. Rename the file.")
-            with _reading(str(file)):
-                if file.name.lower().endswith((".zip", *_TAR_SUFFIXES)):
-                    yield from _members(file, archives)
-                else:
-                    yield _source(str(file), file.name, named, partial(_open_file, file))
+            elif name.lower().endswith(ARCHIVE_SUFFIXES):
+                with _reading(source.place):
+                    yield from _members(source, archives)
+            else:
+                yield source
+
+
+def name_videos(sources: list[Source], language: str) -> list[Source]:
+    """Fill in each source's `track` and `video`. Where several videos have one name, their folders join their ids."""
+    media = {source.stem for source in sources if source.suffix in MEDIA_SUFFIXES}
+    by_name = defaultdict(list)
+    for source in sources:
+        if source.suffix not in MEDIA_SUFFIXES:
+            source.track = read_name(source.stem, language, media)
+        if source.video:
+            continue
+        source.video = source.track.video
+        by_name[source.video].append(source)
+        if source.suffix == ".txt" and not source.named and source.video not in media:
+            source.is_paperwork = formats.is_paperwork(source.video)
+    for video, group in by_name.items():
+        if len(group) == 1 or len({topic_of(source.folder) for source in group}) == 1:
+            continue
+        speech = (source for source in group if source.holds_speech)
+        if are_several_videos(video, (Namesake(topic_of(s.folder), s.kind, s.track.language) for s in speech)):
+            # By suffix, since looking into every file is the work of the shard that owns it.
+            kinds = ((s, "picture" if s.suffix in MEDIA_SUFFIXES else "timed") for s in group)
+            known = (Namesake(topic_of(s.folder), kind, None) for s, kind in kinds if s.suffix in _KNOWN_SUFFIXES)
+            depth = depth_to_tell_apart(known)
+            for source in group:
+                source.video = "/".join((*topic_of(source.folder)[-depth:], video))
+    return sources
+
+
+def reason_to_skip(source: Source, language: str) -> str | None:
+    """Why a file is none of its video's tracks or media."""
+    if not source.holds_speech:
+        return "not_subtitles"
+    if source.track.language not in (None, language):
+        return "other_language"
+    return "forced_track" if source.track.variant == Variant.FORCED and not source.named else None
+
+
+def read_files(path: Path, language: str | None = None) -> list[tuple[str, Path]]:
+    """The files that decide the harvest of a folder, sheet or file, by their names relative to it, in order.
+
+    A video is among them only if it has no timed subtitles. Without a language, the tracks of all count.
+    """
+    if not path.is_dir() and not is_sheet(path):
+        return [(path.name, path)]
+    sources = name_videos(list(find_sources([path], None)), language or "")
+    skipped = {source: reason_to_skip(source, language or "") for source in sources}
+    timed = {s.video for s in sources if not skipped[s] and s.kind == "timed" and s.format != "unsupported"}
+
+    def is_read(source: Source) -> bool:
+        if source.name.lower().endswith(ARCHIVE_SUFFIXES) or source.is_collection:
+            return True
+        if source.format == "media":
+            return source.video not in timed
+        return skipped[source] is None or (skipped[source] == "other_language" and not language)
+
+    home = path if path.is_dir() else path.parent
+    files = {Path(source.place) for source in sources if is_read(source)} | {path}
+    return sorted((os.path.relpath(file, home), file) for file in files if file.is_file())
 
 
 def listed_files(sheet: Path) -> list[Path]:
     """The files that a sheet's harvest may read."""
-    return [file for _, file, _ in _listed(read_sheet(sheet))]
+    return [Path(source.place) for source in _listed(read_sheet(sheet))]
 
 
-def _listed(rows: list[Row]) -> Iterator[tuple[str, Path, str | None]]:
-    """The id, path and format of each file. A row that names no subtitles has those that lie beside its video."""
+def _listed(rows: list[Row]) -> Iterator[Source]:
+    """A row that names no subtitles has those that lie beside its video."""
 
     @cache
-    def subtitles_in(folder: Path) -> dict[str, list[Path]]:
+    def subtitles_in(folder: Path) -> dict[str, list[str]]:
         found = defaultdict(list)
-        for file in sorted(folder.iterdir()) if folder.is_dir() else ():
-            if file.suffix.lower() in (*FORMATS, *_UNSUPPORTED):
-                for name in {file.stem, _split_name(file.stem, "")[0]}:
-                    found[name].append(file)
+        for name in sorted(os.listdir(folder)) if folder.is_dir() else ():  # noqa: PTH208
+            stem, suffix = split_suffix(name)
+            if suffix in FORMATS or suffix in UNSUPPORTED:
+                for video in {stem, read_name(stem, "").video}:
+                    found[video].append(name)
         return found
+
+    def listed(file: Path, row: Row, format: str | None = None) -> Source:
+        source = Source(str(file), "", file.name, video=row.id)
+        if format:
+            source.format = format
+        return source
 
     for row in rows:
         if row.subtitles:
-            yield row.id, row.subtitles, FORMATS.get(row.subtitles.suffix.lower(), "unsupported")
+            yield listed(row.subtitles, row, FORMATS.get(split_suffix(row.subtitles.name)[1], "unsupported"))
         elif row.video:
-            for file in subtitles_in(row.video.parent).get(row.video.stem, ()):
-                with _reading(str(file)):
-                    yield row.id, file, _format(file.name, partial(_open_file, file))
+            folder = row.video.parent
+            yield from (listed(folder / name, row) for name in subtitles_in(folder).get(row.video.stem, ()))
         if row.video:
-            yield row.id, row.video, "media"
+            yield listed(row.video, row, "media")
 
 
 @contextmanager
@@ -132,73 +243,40 @@ def _reading(place: str) -> Iterator[None]:
     try:
         yield
     except _READ_ERRORS as error:
-        raise InputError(f"{place} cannot be read: {str(error).splitlines()[0].rstrip(':')}.") from error
+        raise InputError(f"{place} cannot be read: {str(error).partition(chr(10))[0].rstrip(':')}.") from error
 
 
-def _open_file(path: Path) -> IO[bytes]:
-    return path.open("rb")
+def _members(archive: Source, archives: ExitStack) -> Iterator[Source]:
+    is_zip = archive.suffix == ".zip"
+    for name, opener in (_zipped if is_zip else _tarred)(archive.place, archives):
+        path = PurePosixPath(name)
+        if any(part.startswith(".") and part != ".." for part in path.parts):
+            continue
+        folder = f"{archive.folder}/{archive.stem.removesuffix('.tar')}/{path.parent}"
+        source = Source(f"{archive.place}/{name}", folder, path.name, opener)
+        if not is_zip:
+            # Asked later and out of order, a packed tar would be unpacked from its start each time.
+            _ = source.format
+        yield source
 
 
-def _is_hidden(name: str) -> bool:
-    return any(part.startswith(".") and part != ".." for part in PurePosixPath(name).parts)
+def _zipped(place: str, archives: ExitStack) -> Iterator[tuple[str, Callable[[], Any]]]:
+    zipped = archives.enter_context(zipfile.ZipFile(place))
+    if any(item.flag_bits & 1 for item in zipped.infolist()):
+        raise InputError(f"{place} needs a password. Unpack it first.")
+
+    def open_member(item: zipfile.ZipInfo) -> IO[bytes]:
+        refuse_bomb(f"{place}/{item.filename}", item.file_size, item.compress_size, _SPARED_MEMBER)
+        return zipped.open(item)
+
+    return ((item.filename, partial(open_member, item)) for item in zipped.infolist() if not item.is_dir())
 
 
-def _members(path: Path, archives: ExitStack) -> Iterator[Source]:
-    members: Iterator[tuple[str, Callable[[], IO[bytes] | None]]]
-    if path.suffix.lower() == ".zip":
-        zipped = archives.enter_context(zipfile.ZipFile(path))
-        if any(item.flag_bits & 1 for item in zipped.infolist()):
-            raise InputError(f"{path} needs a password. Unpack it first.")
-        members = ((item.filename, partial(zipped.open, item)) for item in zipped.infolist() if not item.is_dir())
-    else:
-        tar = archives.enter_context(tarfile.open(path))  # noqa: SIM115
-        members = ((item.name, partial(tar.extractfile, item)) for item in tar if item.isfile())
-    for name, opener in members:
-        if not _is_hidden(name):
-            source = _source(f"{path}/{name}", PurePosixPath(name).name, False, cast(Callable[[], IO[bytes]], opener))
-            # FFmpeg needs a file of its own.
-            yield replace(source, format=None) if source.format == "media" else source
-
-
-def _source(place: str, name: str, named: bool, opener: Callable[[], IO[bytes]]) -> Source:
-    format = _format(name, opener)
-    if named and format is None:
-        raise InputError(
-            f"{place} is not a subtitle file. Give .srt, .vtt, .json3, .txt, Whisper's .json or "
-            "HowTo100M's raw_caption.json, alone or in folders, .zip and .tar.gz archives."
-        )
-    return Source(place, name, format, named, opener)
-
-
-def _format(name: str, opener: Callable[[], IO[bytes]]) -> str | None:
-    suffix = PurePosixPath(name).suffix.lower()
-    if _LEFTOVER.search(name):
-        return None
-    if suffix == ".json":
-        with opener() as stream:
-            return _json_format(stream)
-    if suffix in (".tsv", ".csv"):
-        with opener() as stream:
-            return "tsv" if whisper_header(stream.read(4000).decode("utf-8-sig", "replace").splitlines()) else None
-    if suffix in _MEDIA_SUFFIXES:
-        return "media"
-    return "unsupported" if suffix in _UNSUPPORTED else FORMATS.get(suffix)
-
-
-def _json_format(stream: IO[bytes]) -> str | None:
-    """Tell subtitles from the other JSON that lies beside videos, reading no more than it takes."""
-    depth, key = 0, None
-    try:
-        for event, value in ijson.basic_parse(StrictJson(stream)):
-            depth += event.startswith("start_") - event.startswith("end_")
-            if depth == 1 and event == "map_key" and value in ("segments", "events"):
-                return "json"
-            if depth == 2 and event == "map_key":
-                key = value
-            elif depth == 3 and event == "start_array" and key in COLUMNS:
-                return "howto100m"
-            else:
-                key = None
-    except (ijson.JSONError, UnicodeDecodeError):
-        return "json"  # The reader will say what is wrong with it.
-    return None
+def _tarred(place: str, archives: ExitStack) -> Iterator[tuple[str, Callable[[], Any]]]:
+    tar = archives.enter_context(tarfile.open(place))  # noqa: SIM115
+    size, packed = 0, Path(place).stat().st_size
+    for item in tar:
+        # The next member lies behind this one, so there is no passing over it.
+        refuse_bomb(place, size := size + item.size, packed)
+        if item.isfile():
+            yield item.name, partial(tar.extractfile, item)

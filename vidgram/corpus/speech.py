@@ -2,7 +2,6 @@
 
 import html
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
@@ -11,12 +10,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from vidgram.corpus.bilingual import without_translation
+from vidgram.corpus.boundaries import MARKS
+from vidgram.corpus.cues import Cue, seconds
 from vidgram.corpus.harvest_report import HarvestReport
 from vidgram.corpus.languages import is_foreign
 from vidgram.corpus.selection import EVERY_VIDEO, Selection
 from vidgram.corpus.settings import HarvestSettings
-from vidgram.corpus.subtitles import Cue
-from vidgram.corpus.tokens import CLITICS, spaced
+from vidgram.corpus.speakers import without_speakers
+from vidgram.corpus.tokens import CLITICS, respelled, spaced
 from vidgram.corpus.tracks import Track, TrackReader
 
 if TYPE_CHECKING:
@@ -26,12 +28,13 @@ _TIME_TAG = re.compile(r"<((?:\d+:)?\d+:\d\d[.,]\d+)>")
 # Ruby text, HTML and WebVTT tags, Whisper's special tokens, SubStation overrides and a terminal's colours.
 _MARKUP = re.compile(r"<rt>.{0,200}?</rt>|</?[A-Za-z|][^<>\n]*>|\{\\[^{}]*\}|\x1b\[[\d;]*m")
 _SPACERS = re.compile(r"<br\s*/?>|\\[Nnh]|>>+|[♩♪♫♬🎵🎶]")
-_INVISIBLE = re.compile("[\0\u00ad\u200b\u200e\u200f\u202a-\u202e\ufeff\ufffd\ud800-\udfff]")
-_DESCRIPTION = re.compile(r"\[[^\[\]]{0,200}\]|\([^()]{0,200}\)|(?<!\S)\*[^\W\d][^*\n]{0,40}\*")
-_SPEAKER = re.compile(r"^[- ]*[A-Z][A-Z.]+(?: [A-Z\d.]+){0,2}:(?=\s)", re.MULTILINE)
+_DESCRIPTION = re.compile(
+    r"\[[^\[\]]{0,200}\]|\([^()]{0,200}\)|(?<!\S)\*[^\W\d][^*\n]{0,40}\*|"
+    r"\uff08[^\uff08\uff09]{0,200}\uff09|\uff3b[^\uff3b\uff3d]{0,200}\uff3d|【[^【】]{0,200}】"
+)
 # Text that has been tokenized is put together again, so that all sources give the punctuator the same words.
-_DETACHED = re.compile(rf" +(?=(?:{'|'.join(CLITICS)})(?![\w'])|[.?!…,]+(?:\s|$))")
-_DASH_OR_STOP = re.compile(r"(?<=[。\uff01\uff1f])|(?:^|(?<=\s))-+(?=[^\W\d])")
+_DETACHED = re.compile(rf" +(?=(?:{'|'.join(CLITICS)})(?![\w'])|[{MARKS},]+(?:\s|$))")
+_DASH_OR_STOP = re.compile(r"(?<=[。｡\uff01\uff1f।\u06d4؟።\u0589။។])|(?:^|(?<=\s))-+(?=[^\W\d])")
 _LETTER = re.compile(r"[^\W_]")
 
 _INSTANT = 0.05
@@ -74,7 +77,7 @@ def read_speech(
 def transcribe(track: Track, settings: HarvestSettings, report: HarvestReport) -> Speech:
     """Join a track's cues into one run of words, and give each word its share of its cue's time."""
     if isinstance(track.content, str):
-        text = _spoken(_TIME_TAG.sub("", _plain(track.content)), settings)
+        (text,) = _spoken(without_translation([_untagged(_plain(track.content))], settings.language, report), settings)
         lines = [_words(line, settings.language) for line in text.split("\n")]
         said = [word for line in lines for word in line]
         return Speech(track.video, track.place, said, None, list(accumulate(filter(None, map(len, lines)))))
@@ -82,12 +85,11 @@ def transcribe(track: Track, settings: HarvestSettings, report: HarvestReport) -
     breaks = []
     words: list[str] = []
     runs: list[tuple[float, float, int]] = []
-    for cue, following in zip(cues, [*cues[1:], None], strict=False):
-        start, end, text = cue
+    texts = _spoken(without_translation([cue.text for cue in cues], settings.language, report), settings)
+    for (start, end, _), text, following in zip(cues, texts, [*cues[1:], None], strict=False):
         # YouTube shows a line until the next but one starts, but its speech ends when the next starts.
         if settings.overlaps == "clip" and following and start < following.start < end <= following.end + _INSTANT:
             end = following.start
-        text = _spoken(text, settings)
         said = _words(_untagged(text), settings.language)
         if not said:
             report.drop("cues", "no_speech")
@@ -127,9 +129,7 @@ def _plain_cues(cues: list[Cue], report: HarvestReport) -> list[Cue]:
 def _plain(text: str) -> str:
     """Without markup, entities and blank lines. Time tags stay."""
     # Some downloaders escape twice: &amp;#39;
-    text = _MARKUP.sub("", _SPACERS.sub(" ", html.unescape(html.unescape(text))))
-    if not text.isascii() or "\0" in text:
-        text = _INVISIBLE.sub("", unicodedata.normalize("NFC", text)).replace("\u2019", "'")
+    text = respelled(_MARKUP.sub("", _SPACERS.sub(" ", html.unescape(html.unescape(text)))))
     return "\n".join(filter(None, (" ".join(line.split()) for line in text.split("\n"))))
 
 
@@ -137,10 +137,10 @@ def _untagged(text: str) -> str:
     return _TIME_TAG.sub("", text) if "<" in text else text
 
 
-def _spoken(text: str, settings: HarvestSettings) -> str:
-    if settings.sound_descriptions == "drop":
-        text = _DESCRIPTION.sub(" ", _SPEAKER.sub("", text) if ":" in text else text)
-    return text
+def _spoken(texts: list[str], settings: HarvestSettings) -> list[str]:
+    if settings.sound_descriptions == "keep":
+        return texts
+    return without_speakers([_DESCRIPTION.sub(" ", text) for text in texts])
 
 
 def _words(text: str, language: str) -> list[str]:
@@ -155,8 +155,7 @@ def _anchors(text: str, start: float, end: float, language: str) -> list[tuple[i
     """For each time tag, the number of words before it and its time, held in order and inside the cue."""
     anchors = []
     for tag in _TIME_TAG.finditer(text):
-        parts = reversed(tag[1].replace(",", ".").split(":"))
-        start = min(max(start, sum(float(part) * 60**power for power, part in enumerate(parts))), end)
+        start = min(max(start, seconds(tag[1])), end)
         anchors.append((len(_words(_untagged(text[: tag.start()]), language)), start))
     total = len(_words(_untagged(text), language))
     return [(min(before, total), time) for before, time in anchors]

@@ -2,97 +2,75 @@
 
 import csv
 import io
-import json
-import math
 import re
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from itertools import pairwise
-from typing import IO, Any, NamedTuple
+from typing import IO
 
+import pysubs2
 import srt
 import webvtt
 
+from vidgram.corpus.cues import MAX_BYTES, Cue, Entry, checked_cues, seconds
 from vidgram.corpus.harvest_report import HarvestReport
+from vidgram.corpus.languages import code_page
+from vidgram.corpus.segments import json_entries
 from vidgram.corpus.sheet import whisper_header
+from vidgram.corpus.stamps import stamped_entries
+from vidgram.corpus.timed_xml import xml_entries
 from vidgram.errors import InputError
-
-MAX_BYTES = 100_000_000
-"""Of one video's subtitles. A day of speech takes 20 MB as json3, the wordiest format."""
-MAX_CUE = 20_000
-"""Characters, with markup."""
+from vidgram.files import decode, parse_json
 
 # Loose on purpose: a damaged timing line must end the cue before it, and not become that cue's text.
 _TIMING = re.compile(r"\s*+(?:\S{0,40}\s*-->|\d+:\d\d:\d\d[,.]\d+\W+\d+:\d\d)")
 # Parsing each cue whole would take a sixth of a harvest's time.
 _SRT_TIMING = re.compile(f"({srt.RGX_TIMESTAMP}) --> ({srt.RGX_TIMESTAMP})")
 _VTT_ASIDE = re.compile(r"\n[ \t]*\n(?:NOTE|STYLE|REGION)\b.*?(?=\n[ \t]*\n|\Z)", re.DOTALL)
+_SUBTITLES_AS_TEXT = re.compile(r"\s*(?:WEBVTT|\d+\s+\S+ --> \S+ *\n)")
+_MALFORMED = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, SyntaxError, RecursionError)
 
 
-class Cue(NamedTuple):
-    """Text shown from `start` to `end`, in seconds. It keeps its line breaks, markup and WebVTT time tags."""
-
-    start: float
-    end: float
-    text: str
-
-
-Entry = tuple[str, Any, Any, Any]
-"""A cue as its file has it, unchecked: its place in the file, start, end and text."""
-
-
-def read_text(stream: IO[bytes], place: str) -> str:
+def read_text(stream: IO[bytes], place: str, language: str) -> str:
     if len(content := stream.read(MAX_BYTES + 1)) > MAX_BYTES:
         raise InputError(f"{place} is larger than {MAX_BYTES // 10**6} MB. Split it into several files.")
-    try:
-        return io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig").read()
-    except UnicodeDecodeError as error:
-        raise InputError(f"{place} is not UTF-8 text ({error.reason}). Save it as UTF-8.") from error
+    return io.StringIO(decode(content, code_page(language)), newline=None).read()
 
 
-def read_cues(text: str, format: str, place: str, report: HarvestReport) -> list[Cue]:
-    """The cues of an `srt`, `vtt`, `json` (json3 or Whisper) or `tsv` file. Bad ones are counted in `report`."""
+def read_track(text: str, format: str, place: str, report: HarvestReport) -> list[Cue] | str:
+    """The cues of a file in one of `FORMATS`, or its text if it has no times. Bad cues are counted in `report`."""
     if not text.strip():
         return []
-    if format == "json":
-        try:
-            entries = list(_json_entries(json.loads(text)))
-        except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
-            raise InputError(f"{place} is not valid json3 or Whisper JSON: {error}.") from error
-    elif format == "tsv":
-        entries = list(_table_entries(text, place))
-    else:
-        is_vtt = text.lstrip().startswith("WEBVTT")
-        entries = list(_timed_entries(_VTT_ASIDE.sub(_blank_lines, text) if is_vtt else text, is_vtt))
-        if not is_vtt and all(start is None for _, start, _, _ in entries):
-            raise InputError(f"{place} has no timing line such as 00:00:01,000 --> 00:00:02,500.")
-    return checked_cues(entries, place, report)
-
-
-def checked_cues(entries: list[Entry], place: str, report: HarvestReport) -> list[Cue]:
-    """The entries that have text and sound times, in order of time."""
-    cues = []
-    for where, start, end, text in entries:
-        # A table reader has turned HowTo100M's cues such as "350" into numbers, and blank ones into NaN.
-        if type(text) in (int, float) and math.isfinite(text):
-            text = str(text).removesuffix(".0")
-        start, end = _seconds(start), _seconds(end)
-        if not 0 <= start <= end < math.inf:
-            report.drop("cues", "broken_times", f"{place}, {where}")
-        elif not isinstance(text, str) or not text.strip():
-            report.drop("cues", "empty", f"{place}, {where}")
-        elif len(text) > MAX_CUE:
-            report.drop("cues", "too_long", f"{place}, {where}")
-        else:
-            cues.append(Cue(start, end, text))
-    return sorted(cues, key=lambda cue: cue.start)
-
-
-def _seconds(value: Any) -> float:
     try:
-        return float(value)
-    except (TypeError, ValueError):
-        return math.nan
+        entries = _entries(text, format, place)
+    except (*_MALFORMED, pysubs2.Pysubs2Error) as error:
+        kind = "json3 or Whisper JSON" if format.startswith("json") else format.upper()
+        raise InputError(f"{place} is not valid {kind}: {error}.") from error
+    return entries if isinstance(entries, str) else checked_cues(entries, place, report)
+
+
+def _entries(text: str, format: str, place: str) -> list[Entry] | str:
+    match format:
+        case "json":
+            return json_entries(parse_json(text, place))
+        case "jsonl":
+            return json_entries([parse_json(line, place) for line in text.split("\n") if line.strip()])
+        case "json-text":
+            return parse_json(text, place)["text"].strip()
+        case "tsv":
+            return list(_table_entries(text, place))
+        case "xml":
+            return xml_entries(text)
+        case "ass" | "ssa" | "sami":
+            events = enumerate(pysubs2.SSAFile.from_string(text, format), 1)
+            return [(f"cue {n}", cue.start / 1000, cue.end / 1000, cue.plaintext) for n, cue in events if cue.is_text]
+        case "txt" | "lrc" if not _SUBTITLES_AS_TEXT.match(text):
+            return stamped_entries(text)
+    is_vtt = text.lstrip().startswith("WEBVTT")
+    entries = list(_timed_entries(_VTT_ASIDE.sub(_blank_lines, text) if is_vtt else text, is_vtt))
+    if not is_vtt and all(start is None for _, start, _, _ in entries):
+        raise InputError(f"{place} has no timing line such as 00:00:01,000 --> 00:00:02,500.")
+    return entries
 
 
 def _blank_lines(match: re.Match[str]) -> str:
@@ -148,6 +126,9 @@ def _srt_seconds(stamp: str) -> float:
 
 
 def _vtt_times(timing: str) -> tuple[float, float]:
+    if "-->" not in timing:
+        # SubViewer, which YouTube Studio exports as .sbv, differs only in this comma.
+        timing = timing.replace(",", " --> ")
     (cue,) = webvtt.from_string(f"WEBVTT\n\n{timing}\ntext\n").captions
     start, end = (
         3600 * time.hours + 60 * time.minutes + time.seconds + time.milliseconds / 1000
@@ -170,44 +151,6 @@ def _table_entries(text: str, place: str) -> Iterator[Entry]:
             )
             row = dict(zip(columns, (cell.strip(' "') for cell in cells), strict=False))
             start, end = row.get("start", ""), row.get("end", "")
-            if re.search(r"\d[.,\s]\d{3}", f"{start}-{end}") or _seconds(start) % 1 > 0 or _seconds(end) % 1 > 0:
+            if re.search(r"\d[.,\s]\d{3}", f"{start}-{end}") or seconds(start) % 1 > 0 or seconds(end) % 1 > 0:
                 raise InputError(f"{place}, line {number}: times must be whole milliseconds, not {start} and {end}.")
-            yield f"line {number}", _seconds(start) / 1000, _seconds(end) / 1000, row.get("text")
-
-
-def segment_entries(segments: list[dict[str, Any]]) -> list[Entry]:
-    """Whisper's segments."""
-    return [
-        (f"segment {n}", each.get("start"), each.get("end"), _whisper_text(each)) for n, each in enumerate(segments, 1)
-    ]
-
-
-def _json_entries(record: dict[str, Any]) -> Iterator[Entry]:
-    if "segments" in record:
-        yield from segment_entries(record["segments"])
-        return
-    for number, event in enumerate(record["events"], 1):
-        pieces = event.get("segs", [])
-        # The other events place a window or scroll it by a line.
-        if not pieces or (event.get("aAppend") and not any(piece.get("utf8", "").strip() for piece in pieces)):
-            continue
-        start = event.get("tStartMs", 0) / 1000
-        text = "".join(
-            (_tag(start + piece["tOffsetMs"] / 1000) if "tOffsetMs" in piece else "") + piece.get("utf8", "")
-            for piece in pieces
-        )
-        yield f"event {number}", start, start + event.get("dDurationMs", 0) / 1000, text
-
-
-def _whisper_text(segment: dict[str, Any]) -> Any:
-    words = segment.get("words")
-    if not words:
-        return segment.get("text")
-    # Whisper's words bring their own spaces. WhisperX's do not, and its numerals have no times. Chinese has none.
-    joined = "".join(word["word"] for word in words)
-    space = "" if " " in joined or joined == str(segment.get("text")).strip() else " "
-    return space.join(_tag(word.get("start")) + word["word"] + _tag(word.get("end")) for word in words)
-
-
-def _tag(seconds: float | None) -> str:
-    return "" if seconds is None else f"<{int(seconds // 60):02d}:{seconds % 60:06.3f}>"
+            yield f"line {number}", seconds(start) / 1000, seconds(end) / 1000, row.get("text")

@@ -8,9 +8,10 @@ from tqdm import tqdm
 
 from vidgram.corpus.boundaries import marked_ends, needs_marks
 from vidgram.corpus.harvest_report import HarvestReport
+from vidgram.corpus.names import VIDEO_SUFFIXES
 from vidgram.corpus.settings import HarvestSettings
 from vidgram.corpus.speech import read_speech
-from vidgram.video.catalogue import VIDEO_SUFFIXES, video_files
+from vidgram.video.catalogue import video_files
 
 
 @dataclass

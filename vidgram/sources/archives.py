@@ -15,7 +15,7 @@ from typing import IO
 from tqdm import tqdm
 
 from vidgram.errors import InputError
-from vidgram.files import atomic
+from vidgram.files import atomic, refuse_bomb
 
 log = logging.getLogger(__name__)
 
@@ -88,15 +88,19 @@ def _members(path: Path, patterns: Sequence[str]) -> Iterator[Member]:
         raise InputError(f"{path} does not exist.")
     elif not tarfile.is_tarfile(path):
         with zipfile.ZipFile(path) as zipped:
+            size = 0
             for item in zipped.infolist():
                 if not item.is_dir() and wanted(item.filename):
                     if item.flag_bits & 1:
                         raise InputError(f"{path} needs a password. Unpack it first.")
+                    refuse_bomb(str(path), size := size + item.file_size, path.stat().st_size)
                     with zipped.open(item) as member:
                         yield PurePosixPath(item.filename), member
     else:
         with tarfile.open(path) as tar:
+            size = 0
             for entry in tar:
+                refuse_bomb(str(path), size := size + entry.size, path.stat().st_size)
                 if entry.isdir() or not wanted(entry.name):
                     continue
                 if entry.isfile() and (content := tar.extractfile(entry)):

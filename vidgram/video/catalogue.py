@@ -12,15 +12,16 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from vidgram.corpus.names import USUAL_VIDEO_SUFFIXES, VIDEO_SUFFIXES, topic_of
 from vidgram.corpus.sheet import is_sheet, read_sheet
+from vidgram.corpus.sources import find_sources, name_videos
 from vidgram.errors import InputError
-from vidgram.files import read_record, walk, write_record
+from vidgram.files import read_record, write_record
 from vidgram.video.probe import measure_duration
 from vidgram.video.programs import DecoderError, require
-from vidgram.video.settings import SUFFIXES, DecodingSettings
+from vidgram.video.settings import DecodingSettings
 
 VERSION = 1
-VIDEO_SUFFIXES = (*SUFFIXES, ".mov", ".m4v")
 
 log = logging.getLogger(__name__)
 
@@ -108,20 +109,27 @@ def video_files(source: Path) -> Iterator[tuple[str, str]]:
             (row.id, str(row.video.absolute())) for row in read_sheet(source) if row.video and row.video.is_file()
         )
         return
-    for name, entry in walk(source):
-        video, dot, suffix = entry.name.rpartition(".")
-        if dot + suffix.lower() in VIDEO_SUFFIXES and entry.is_file():
-            yield video, name
+    # The subtitles beside the videos help to decide their ids, as they do in the harvest.
+    files = name_videos(list(find_sources([source], None)), "")
+    videos = [file for file in files if file.suffix in VIDEO_SUFFIXES and Path(file.place).is_file()]
+    # An .avi beside an .mp4 is what the .mp4 was made from.
+    converted = {file.video for file in videos if file.suffix in USUAL_VIDEO_SUFFIXES}
+    for file in videos:
+        if file.suffix in USUAL_VIDEO_SUFFIXES or file.video not in converted:
+            yield file.video, f"{file.folder}/{file.name}".removeprefix("/")
 
 
 def _find_files(wanted: set[str], folder: Path) -> dict[str, list[str]]:
     if wanted and not (folder.is_dir() or is_sheet(folder)):
         raise InputError(f"The video folder {folder} does not exist.")
-    files = defaultdict(list)
+    exact, other = defaultdict(list), defaultdict(list)
     for video, file in video_files(folder) if wanted else ():
-        if video in wanted:
-            files[video].append(file)
-    return files
+        exact[video].append(file)
+        # Text that lies elsewhere may have needed more or fewer folders to tell its videos apart.
+        name, topic = video.rpartition("/")[2], topic_of(file.rpartition("/")[0])
+        for depth in () if Path(file).is_absolute() else range(len(topic) + 1):
+            other["/".join((*topic[depth:], name))].append(file)
+    return {video: exact[video] or other[video] for video in wanted}
 
 
 def _describe(entry: Entry) -> str:

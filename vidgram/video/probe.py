@@ -5,7 +5,7 @@ from pathlib import Path
 
 from vidgram.video.programs import DecoderError, DecoderTimeout, address, output_of
 
-_ENTRIES = "packet=pts_time,duration_time,flags:stream=nb_read_frames:format=start_time"
+_ENTRIES = "packet=pts_time,dts_time,duration_time,flags:stream=nb_read_frames:format=start_time"
 
 
 def measure_duration(video: Path, timeout: float) -> float:
@@ -32,10 +32,12 @@ def _scan(video: Path, timeout: float, skipped: str) -> float:
         for line in output:
             section, *pairs = line.decode().strip().split("|")
             fields = dict(pair.split("=", 1) for pair in pairs if "=" in pair and not pair.endswith("=N/A"))
+            # AVI and MPEG files say of some frames only when they are decoded.
+            time = fields.get("pts_time", fields.get("dts_time"))
             # D marks a packet that an edit list hides.
-            if section == "packet" and "pts_time" in fields and "D" not in fields["flags"]:
-                start = min(start, float(fields["pts_time"]))
-                end = max(end, float(fields["pts_time"]) + float(fields.get("duration_time", 0)))
+            if section == "packet" and time and "D" not in fields["flags"]:
+                start = min(start, float(time))
+                end = max(end, float(time) + float(fields.get("duration_time", 0)))
             decoded += float(fields.get("nb_read_frames", 0))
             # The file's own start, which counts the sound too, comes last. It is not always known.
             start = float(fields.get("start_time", start))

@@ -5,6 +5,7 @@ import pytest
 
 from vidgram.corpus.benchmarks import read_captions, youcook2_videos
 from vidgram.corpus.sentences import Sentence
+from vidgram.corpus.tokens import respelled
 from vidgram.errors import InputError
 from vidgram.trees import read_trees
 
@@ -102,7 +103,7 @@ def test_official_files_give_the_words_of_their_trees(shared, file, split, count
     assert len({caption.id for caption in captions}) == len(captions) == count
     references = read_trees(shared / f"data/references/{trees}.trees")
     pairs = zip(captions[::step], references, strict=True)
-    assert [(caption.words, tree.words) for caption, tree in pairs if caption.words != tree.words] == []
+    assert [caption.id for caption, tree in pairs if caption.words != tuple(map(respelled, tree.words))] == []
 
 
 @pytest.mark.parametrize(

@@ -31,7 +31,7 @@ def test_a_sentence_runs_from_its_first_word_to_its_last(run, tmp_path):
     rows, report = run({"v.srt": srt((0, 4, "Wash it. Now dry"), (5, 7, "the leek!"))})
     assert rows == [("v", 0, 2, "wash it"), ("v", 2, 7, "now dry the leek")]
     assert [sentence.id for sentence in read_sentences(tmp_path / "out.jsonl")] == ["v#0", "v#1"]
-    assert report.kept == {"videos": 1, "cues": 2, "sentences": 2, "words": 6}
+    assert report.kept == {"files": 1, "videos": 1, "cues": 2, "sentences": 2, "words": 6}
 
 
 def test_overlapping_cues_end_when_the_next_starts(said):
@@ -220,9 +220,11 @@ def test_silent_and_foreign_videos_need_no_model(run, cleaning):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("v.srt", "Café au lait.".encode("cp1252"), "not UTF-8"),
+        ("v.ttml", "<tt><body>", "not valid XML"),
+        ("v.srt.gz", "plain", "not a gzip file"),
+        ("v.json3", '{"a": 1}', "not valid json3"),
         ("v.srt", "<html>Not found</html>", "no timing line"),
-        ("v.json3", '{"events": [', "not valid json3"),
+        ("v.json3", '{"events": [', "is damaged"),
     ],
 )
 def test_an_unreadable_file_is_an_error_only_if_named(run, folder, name, content, message):

@@ -83,7 +83,7 @@ def test_underlined_words_are_said_once(said):
 
 
 def test_another_format_is_named_with_its_remedy(run):
-    rows, report = run({"a.en.ttml": "<tt/>", "a.srt": WASH, "b.en.srv3": "<timedtext/>"})
+    rows, report = run({"a.en.scc": "94ae", "a.srt": WASH, "b.en.sup": "PG"})
     assert (len(rows), report.dropped["videos"]) == (1, {"unreadable": 1})
     assert "--convert-subs" in report.places["videos.unreadable"][0]
 
@@ -176,7 +176,7 @@ def test_german_abbreviations_end_no_sentence(run):
 
 def test_a_huge_file_is_refused_without_being_unpacked(run, tmp_path, monkeypatch):
     monkeypatch.setattr("vidgram.corpus.subtitles.MAX_BYTES", 10**6)
-    with zipfile.ZipFile(tmp_path / "a.zip", "w", zipfile.ZIP_DEFLATED) as zipped:
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as zipped:
         zipped.writestr("v.srt", WASH + " " * 10**6)
     assert "v.srt is larger than 1 MB" in run([tmp_path / "a.zip"])[1].places["videos.unreadable"][0]
 
@@ -236,7 +236,6 @@ def test_a_sheet_as_spreadsheets_save_it(run, folder, tmp_path, name, text):
         ("s.csv", "video\n", "lists no video"),
         ("s.csv", "video\na/v.mp4\nb/v.mp4", "rows 2 and 3 are both the video v.*`id`"),
         ("s.csv", "video,subtitles\na,b.mp4,a.srt", "row 2 has more cells"),
-        ("s.csv", "video\né.mp4".encode("cp1252"), "not UTF-8"),
         ("s.xlsx", "video", "not an Excel workbook"),
     ],
 )

@@ -1,0 +1,64 @@
+"""Speakers' names at the start of lines, told from speech such as "Remember: stir"."""
+
+from collections import Counter
+
+import regex
+
+_WORD = r"[\w.'#&@-]{1,30}"
+_LABEL = regex.compile(
+    rf"^(?P<lead>(?:[ \u2013-]|<[\d:.]+>)*+)(?P<name>(?=[^\W\d]){_WORD}(?:,? {_WORD}){{0,3}}) *+(?::(?!\S)|\uff1a)",
+    regex.MULTILINE,
+)
+_ROLE = regex.compile(
+    r"(?:(?:fe)?male |unknown |unidentified )?"
+    r"(?:speaker|spk|narrator|interviewer|interviewee|host|guest|announcer|presenter|moderator|participant|man|woman|"
+    r"voice(?:-?over)?|sprecher(?:in)?|locuteur|hablante|orador)(?:[ _#-]*\d+| [a-z])?",
+    regex.IGNORECASE,
+)
+_SPEECH = regex.compile(
+    r"(?:step|note|tip|hint|remember|warning|caution|important|example|question|answer|first|second|third|next|"
+    r"finally|lastly|also|now|so|look|listen|ingredients|number|part|rule|day|week|lesson|chapter|option|reason|"
+    r"mistake|method|result|bonus|pro|fun|the|an|and|but|my|our|your|this|here|one|two|three|der|die|das|schritt|"
+    r"tipp|achtung|wichtig|paso|étape)\b(?!-)",
+    regex.IGNORECASE,
+)
+"""How what is said before a colon often begins."""
+_PARTICLES = {"al", "bin", "da", "de", "del", "den", "der", "di", "la", "van", "von", "&"}
+
+
+def without_speakers(texts: list[str]) -> list[str]:
+    """The cues of one track, or its whole text. What is a name depends on the rest of the track."""
+    whole = "\n".join(texts)
+    if ":" not in whole and "\uff1a" not in whole:
+        return texts
+    speakers = _speakers(whole)
+
+    def without(label: regex.Match[str]) -> str:
+        return label["lead"] if label["name"] in speakers else label[0]
+
+    return [_LABEL.sub(without, text) for text in texts] if speakers else texts
+
+
+def _speakers(text: str) -> set[str]:
+    counts = Counter(label["name"] for label in _LABEL.finditer(text))
+    sure = {name for name in counts if (name.isupper() and len(name) > 1) or _ROLE.fullmatch(name)}
+    possible = {name for name in counts.keys() - sure if not _SPEECH.match(name)}
+    if not possible:
+        return sure
+    lines = text.strip().count("\n") + 1
+    ordinary = set(regex.findall(r"\b\p{Ll}\w*", _LABEL.sub("", text)))
+    names = {name for name in possible if _looks_like_a_name(name) and name.lower() not in ordinary}
+    first = _LABEL.match(text.lstrip())
+    turns = sum(counts[name] for name in names | sure)
+    is_dialogue = 5 * turns >= lines or (first is not None and first["name"] in names | sure)
+    found = {name for name in names if counts[name] > 2 or (is_dialogue and (turns > 1 or " " in name))}
+    # Meeting programs label nearly every line, with whatever name people typed.
+    habitual = {name for name in possible if counts[name] > 1 and 2 * counts.total() > lines}
+    return sure | found | habitual
+
+
+def _looks_like_a_name(name: str) -> bool:
+    """In a script without capitals, any few letters do."""
+    if name.lower() == name.upper():
+        return len(name) <= 12 and name.count(" ") <= 1 and (" " in name or len(name) <= 6)
+    return name[0].isupper() and all(not word[0].islower() or word in _PARTICLES for word in name.split())
