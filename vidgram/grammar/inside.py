@@ -64,13 +64,15 @@ def inside(rules: Rules, lengths: Tensor, layout: Layout, focus: Tensor | None =
 
     first, last = (words.index_select(0, row[: layout.sizes[0]]) for row in (layout.first_word, layout.last_word))
     pairs = by_sentence(first[:, :, None] * last[:, None, :], sentence_pp, 0)
-    chart, peak = _rescale(pairs.flatten(1) @ parent_pp.flatten(1).T, totals[0])
-    spans, peaks, scales = [chart], [peak], peak.log() + boosts[0]
+    value, peak = _rescale(pairs.flatten(1) @ parent_pp.flatten(1).T, totals[0])
+    # Autograd needs new tensors for each width. They break up the heap, which for 300 words wastes 300 MB.
+    spans = _Rows(value, layout.sizes, in_place=not torch.is_grad_enabled())
+    peaks, scales = (_Rows(part, layout.sizes, in_place=True) for part in (peak, peak.log() + boosts[0]))
 
     for inner, children in enumerate(layout.children):
         count, level = len(children), inner + 1
-        weights, scale = weigh_children(scales[children])
-        values = chart.index_select(0, children.flatten()).view(count, -1, n) * weights[:, :, None]
+        weights, scale = weigh_children(scales.joined[children])
+        values = spans.joined.index_select(0, children.flatten()).view(count, -1, n) * weights[:, :, None]
         left, beside_word, right = values.split([inner, 2, inner], 1)
 
         attached = edges.index_select(0, edge_rows[level].flatten()).view(count, 2 * n, n)
@@ -81,13 +83,34 @@ def inside(rules: Rules, lengths: Tensor, layout: Layout, focus: Tensor | None =
         value, peak = _rescale(summed, totals[level])
         spans.append(value)
         peaks.append(peak)
-        chart, scales = torch.cat([chart, value]), torch.cat([scales, scale + peak.log() + boosts[level]])
+        scales.append(scale + peak.log() + boosts[level])
 
     batch = torch.arange(len(lengths), device=lengths.device)
     whole = layout.span_row(lengths, torch.zeros_like(lengths), batch)
     said = torch.arange(top.shape[1], device=lengths.device) < lengths[:, None]
-    probability = (chart.index_select(0, whole) * rules.root.exp()).sum(1)
-    return Chart(probability.log() + scales[whole] + (top * said).sum(1), words, spans, peaks, scales, edges)
+    probability = (spans.joined.index_select(0, whole) * rules.root.exp()).sum(1)
+    log_likelihood = probability.log() + scales.joined[whole] + (top * said).sum(1)
+    return Chart(log_likelihood, words, spans.parts, peaks.parts, scales.joined, edges)
+
+
+class _Rows:
+    """A row for each span, added a width at a time: `parts` by width, and `joined` up to the latest one."""
+
+    def __init__(self, first: Tensor, sizes: list[int], *, in_place: bool) -> None:
+        self.parts, self.joined, self._widths = [first], first, 1
+        self._room = first.new_empty(sum(sizes), *first.shape[1:]) if in_place else None
+        if self._room is not None:
+            self.parts = list(self._room.split(sizes))
+            self.parts[0].copy_(first)
+
+    def append(self, part: Tensor) -> None:
+        if self._room is None:
+            self.parts.append(part)
+            self.joined = torch.cat([self.joined, part])
+        else:
+            self.parts[self._widths].copy_(part)
+            self.joined = self._room[: len(self.joined) + len(part)]
+        self._widths += 1
 
 
 def weigh_children(scales: Tensor) -> tuple[Tensor, Tensor]:

@@ -99,6 +99,7 @@ class Parser:
     def log_probabilities(self, sentences: Sentences) -> list[float]:
         """Equation 4's bound on log p(sentence), with z at its mean; minus infinity where there is no tree."""
 
+        @torch.no_grad()
         def bounds(batch: _Encoded) -> list[float]:
             return (inside(batch.rules, batch.lengths, batch.layout).log_likelihood - batch.kl).tolist()
 
