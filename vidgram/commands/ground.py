@@ -8,6 +8,8 @@ import vidgram
 from vidgram.commands import add_hardware, assignments
 from vidgram.errors import InputError
 
+_PNG = b"\x89PNG\r\n\x1a\n"
+
 log = logging.getLogger(__name__)
 
 
@@ -34,8 +36,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(options: argparse.Namespace) -> None:
-    if options.output.suffix.lower() != ".png":
-        raise InputError(f"The output is a PNG picture, so its name must end in .png, unlike {options.output}.")
+    _require_replaceable(options.output, options.video)
     from vidgram.corpus.tokens import tokenize
     from vidgram.grounding.grounder import Grounder
     from vidgram.grounding.model import load_model, require_named_code
@@ -56,3 +57,18 @@ def main(options: argparse.Namespace) -> None:
     rows = ground(Grounder(model, options.rollout), options.video, narration, parser, options.frames)
     draw(rows, f"{options.video.name}, by the model {options.model}.", options.output)
     log.info("Wrote %s", options.output)
+
+
+def _require_replaceable(output: Path, video: Path) -> None:
+    """The picture may replace an earlier picture, and nothing else."""
+    if output.suffix.lower() != ".png":
+        raise InputError(f"The output is a PNG picture, so its name must end in .png, unlike {output}.")
+    if not output.exists():
+        return
+    if video.exists() and output.samefile(video):
+        raise InputError(f"The output {output} is the input. Give the picture another name with -o.")
+    if output.is_file():
+        with output.open("rb") as file:
+            if file.read(len(_PNG)) in (_PNG, b""):
+                return
+    raise InputError(f"{output} exists and is no PNG picture. Give the picture another name with -o.")

@@ -216,6 +216,7 @@ def test_the_command_writes_a_picture(data, model, tmp_path, capsys):
         "-o",
         tmp_path / "a.png",
     ]
+    Image.new("RGB", (8, 8)).save(tmp_path / "a.png")
     main(["ground", *map(str, arguments)])
     assert Image.open(tmp_path / "a.png").width > 3 * 150
     assert "does not know" in capsys.readouterr().err
@@ -228,6 +229,7 @@ def test_the_command_writes_a_picture(data, model, tmp_path, capsys):
         ({"video": "captions.json"}, "cannot be read as a video"),
         ({"options": ["--start", "99"]}, "lasts 30 s"),
         ({"options": ["-o", "video.mp4"]}, "must end in .png"),
+        ({"saved": {"digests": 1}}, "is damaged"),
         ({"saved": {"version": 2}}, "format version 2"),
         ({"saved": {"model": {"size": 9}}}, "is damaged"),
         ({"saved": {"encoder": {"kind": "this:Encoder"}}}, "If you trust it"),
@@ -242,3 +244,44 @@ def test_the_command_names_a_fault_and_writes_nothing(data, model, tmp_path, mon
         main(["ground", "model", str(video), change.get("phrase", "red"), *change.get("options", [])])
     assert message in capsys.readouterr().err
     assert [path.name for path in tmp_path.iterdir()] == ["model"]
+
+
+def test_a_changed_model_is_refused_and_one_without_digests_opens(model, tmp_path):
+    folder, hardware = shutil.copytree(model, tmp_path / "model"), choose("cpu", "float32")
+    description, weights = json.loads((folder / "comma.json").read_text()), (folder / "comma.safetensors").read_bytes()
+
+    (folder / "comma.json").write_text(json.dumps(description | {"dictionary": description["dictionary"][::-1]}))
+    with pytest.raises(InputError, match="its words are not those that were saved"):
+        load_model(folder, hardware)
+
+    (folder / "comma.json").write_text(json.dumps(description))
+    (folder / "comma.safetensors").write_bytes(weights[:-3] + bytes([weights[-3] ^ 1]) + weights[-2:])
+    with pytest.raises(InputError, match="its weights are not those that were saved"):
+        load_model(folder, hardware)
+
+    del description["digests"]
+    (folder / "comma.json").write_text(json.dumps(description))
+    (folder / "comma.safetensors").write_bytes(weights)
+    torch.testing.assert_close(load_model(folder, hardware).state_dict(), load_model(model, hardware).state_dict())
+
+
+def test_a_model_whose_swap_was_stopped_is_the_new_one(model, tmp_path):
+    shutil.copytree(model, tmp_path / ".new")
+    (tmp_path / ".new/comma.json").rename(tmp_path / "comma.json")
+    (tmp_path / "comma.safetensors").write_bytes(b"the old weights")
+    assert load_model(tmp_path, choose("cpu", "float32")).blueprint.dictionary
+
+
+@pytest.mark.parametrize(
+    ("output", "message"), [("still.png", "the input"), ("link.png", "the input"), ("clip.png", "no PNG")]
+)
+def test_the_command_replaces_only_an_earlier_picture(model, tmp_path, monkeypatch, capsys, output, message):
+    monkeypatch.chdir(tmp_path)
+    Image.new("RGB", (8, 8)).save("still.png")
+    (tmp_path / "link.png").symlink_to("still.png")
+    (tmp_path / "clip.png").write_bytes(b"a misnamed video")
+    before = (tmp_path / output).read_bytes()
+    with pytest.raises(SystemExit):
+        main(["ground", str(model), "still.png", "red", "-o", output])
+    assert message in capsys.readouterr().err
+    assert (tmp_path / output).read_bytes() == before
