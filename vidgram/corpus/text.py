@@ -12,7 +12,7 @@ from vidgram.files import read_lines
 
 def read_text(path: Path, language: str, *, tokenized: bool = False) -> Iterator[Sentence]:
     """One sentence for each line, an empty one too. With `tokenized`, plain lines are only split at spaces."""
-    is_json = True if path.suffix.lower() == ".jsonl" else None
+    is_json = True if path.name.lower().removesuffix(".gz").endswith(".jsonl") else None
     count = 0
     for number, line in enumerate(read_lines(path), 1):
         place, line = f"{path}, line {number}", line.strip()

@@ -12,6 +12,7 @@ import torch
 from torch import Tensor
 from tqdm import tqdm
 
+from vidgram.corpus.tokens import lower_case, respelled
 from vidgram.corpus.vocabulary import Vocabulary
 from vidgram.errors import InputError
 from vidgram.grammar import decode
@@ -124,10 +125,7 @@ class Parser:
 
     def _for_each(self, sentences: list[Words], work: Callable[[_Encoded], Sequence[Result]]) -> list[Result | None]:
         # A language model tells apart words that the grammar's vocabulary does not.
-        keys = [
-            (tuple(self.vocabulary.encode(words)), tuple(map(str.lower, words)) if self._embedder else ())
-            for words in sentences
-        ]
+        keys = [(self._ids(words), tuple(map(str.lower, words)) if self._embedder else ()) for words in sentences]
         for number, words in enumerate(sentences, 1):
             if len(words) > MAX_PARSED_WORDS:
                 log.warning("Sentence %d is not parsed: it has over %d words.", number, MAX_PARSED_WORDS)
@@ -140,6 +138,14 @@ class Parser:
                 results.update(zip(batch, work(self._encode(batch)), strict=True))
                 bar.update(len(batch))
         return [results.get(key) for key in keys]
+
+    def _ids(self, words: Words) -> tuple[int, ...]:
+        """A treebank's words have not been through the tokenizer, whose spelling may be the one that is known."""
+        encode = self.vocabulary.encode
+        return tuple(
+            known or encode([lower_case(respelled(word), self.language)])[0]
+            for word, known in zip(words, encode(words), strict=True)
+        )
 
     @torch.no_grad()
     def _encode(self, batch: list[_Key]) -> _Encoded:

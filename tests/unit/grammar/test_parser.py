@@ -64,6 +64,13 @@ def test_generators_give_what_lists_give(parser, method):
             call(wrong)
 
 
+def test_a_treebanks_spelling_finds_the_tokenizers_words():
+    known = ["\u0131s\u0131", "ilk", "'s"]
+    parser = Parser(small_grammar().float(), Vocabulary([*WORDS[:-3], *known]), "tr", choose("cpu", "float32"))
+    written, tokenized, unknown = parser.log_probabilities([["ISI", "\u0130lk", "\u2019s"], known, ["?"] * 3])
+    assert written == tokenized != unknown
+
+
 def test_a_diverged_grammar_gives_an_error_and_no_trees(parser):
     parser.grammar.binary.bias[0] = math.nan
     with pytest.raises(InputError, match="not finite"):
