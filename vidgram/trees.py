@@ -4,14 +4,16 @@ Nothing here recurses.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from vidgram.errors import InputError
-from vidgram.files import atomic, read_lines, walk
+from vidgram.files import atomic, walk
+from vidgram.notation import MAX_DEPTH, Notation, bracketed_texts
 
 if TYPE_CHECKING:
     import nltk
@@ -19,18 +21,18 @@ if TYPE_CHECKING:
 BLANK = "X"
 """Written in place of a missing label or tag."""
 
-MAX_WORDS, MAX_DEPTH = 5_000, 10_000
-"""Of a tree that is read. A baseline's tree is as deep as it is long."""
+MAX_WORDS = 5_000
+"""Of a tree that is read."""
 MAX_PARSED_WORDS = 300
-"""A longer sentence gets a flat tree."""
-SUFFIXES = (".mrg", ".ptb", ".trees", ".tree")
+"""A longer sentence gets a flat tree, since time grows with the cube of the length."""
+SUFFIXES = (".mrg", ".penn", ".psd", ".ptb", ".tree", ".trees")
+TREES_TO_DECIDE = 1000
+"""What kind of file it is."""
 
-# The Penn Treebank's copyright notice, the Chinese Treebank's SGML, and comments.
-_ASIDE = re.compile(r"\s*(?:\*x\*|</?[A-Za-z]|#|%%|;;)")
-_TREES_TO_DECIDE_NOTATION = 1000
 _UNSAFE = re.compile(r"[\s()]")
 _ESCAPES = {"(": "-LRB-", ")": "-RRB-"}
-_OPENING = re.compile(r"\((\s*)([^\s()]+)")
+# How Benepar, SuPar and NLTK join the labels of a unary chain.
+_CHAIN = re.compile(r"(?<=\w)(?:::|\+)(?=\w)")
 
 
 class Span(NamedTuple):
@@ -99,7 +101,21 @@ def write_trees(trees: Iterable[Tree], path: Path) -> None:
 
 
 def tree_files(folder: Path) -> list[Path]:
-    return [folder / name for name, _ in walk(folder) if name.lower().endswith(SUFFIXES)]
+    """Packed ones too, unless they have been unpacked beside themselves."""
+    files = {name: folder / name for name, _ in walk(folder) if name.lower().removesuffix(".gz").endswith(SUFFIXES)}
+    return [file for name, file in files.items() if not _is_packed_copy(name, files) and not _is_picture(file)]
+
+
+def _is_packed_copy(name: str, names: Container[str]) -> bool:
+    return name.lower().endswith(".gz") and name[: -len(".gz")] in names
+
+
+def _is_picture(file: Path) -> bool:
+    """Photoshop shares `.psd` with the Penn historical corpora."""
+    if file.suffix.lower() != ".psd":
+        return False
+    with file.open("rb") as stream:
+        return stream.read(4) == b"8BPS"
 
 
 def read_trees(path: Path, labelled: bool | None = None) -> Iterator[Tree]:
@@ -114,85 +130,28 @@ def read_trees(path: Path, labelled: bool | None = None) -> Iterator[Tree]:
         for file in files:
             yield from read_trees(file, labelled)
         return
-    texts = _bracketed_texts(path)
-    first = list(islice(texts, _TREES_TO_DECIDE_NOTATION))
-    if labelled is None:
-        labelled = _has_labels("\n".join(text for _, text in first), path)
+    texts = bracketed_texts(path)
+    first = list(islice(texts, TREES_TO_DECIDE))
+    notation = Notation.of([text for _, text in first], path, labelled)
     for line, text in chain(first, texts):
         try:
-            yield from _parse(text, labelled)
+            yield from _parse(notation.tokens(text), notation.labelled)
         except ValueError as error:
             raise InputError(f"{path}, line {line}: {error}") from error
 
 
-def _bracketed_texts(path: Path) -> Iterator[tuple[int, str]]:
-    """Runs of lines whose brackets balance, each with the number of its first line."""
-    lines: list[str] = []
-    depth = first = 0
-    for number, line in enumerate(read_lines(path), 1):
-        if not lines:
-            if _ASIDE.match(line):
-                continue
-            first = number
-        lines.append(line)
-        depth += line.count("(") - line.count(")")
-        if depth > MAX_DEPTH:
-            raise InputError(f"{path}, line {first}: this tree is never closed, or over {MAX_DEPTH:,} levels deep.")
-        if depth <= 0:
-            if text := " ".join(lines).strip():
-                yield first, text
-            lines, depth = [], 0
-    if lines:
-        raise InputError(
-            f"{path}, line {first}: this tree is never closed. Write a bracket in a word as -LRB- or -RRB-."
-        )
+@lru_cache(maxsize=4096)
+def _unary_chain(label: str) -> list[str]:
+    return _CHAIN.split(label)
 
 
-def _tokens(text: str) -> list[str]:
-    return text.replace("(", " ( ").replace(")", " ) ").split()
-
-
-def _has_labels(text: str, path: Path) -> bool:
-    """Whether `(a b)` means the word b tagged a, and not two words. docs/scoring.md gives the rules."""
-    openings = _OPENING.findall(text)
-    shapes = set(_bracket_shapes(text))
-    if not openings or any(shape.startswith("b") and "w" in shape for shape in shapes):
-        return False
-    # Some slack, for the odd label such as NP-tmp.
-    capitals = sum(head.isascii() and head == head.upper() for _, head in openings) >= 0.9 * len(openings)
-    all_tagged = all(re.fullmatch("ww|w?b*", shape) for shape in shapes)
-    like_treebank = all_tagged and any(shape.startswith("wbb") for shape in shapes)
-    if all(space for space, _ in openings):
-        return capitals and like_treebank
-    # Capitals in ((A DOG) (SAW (A CAT))) are words: a treebank has no two phrases in a bracket without a label.
-    if (like_treebank and not capitals) or (capitals and "bb" in shapes and not like_treebank):
-        raise InputError(
-            f"{path}: cannot tell whether {openings[0][1]!r} is a label or a word. Write labels in capitals "
-            "or, in trees without labels, put a space after each opening bracket."
-        )
-    return capitals
-
-
-def _bracket_shapes(text: str) -> Iterator[str]:
-    """What each pair of brackets holds: `w` for a token and `b` for a bracket, so `(a (b c))` has `wb`."""
-    shapes = [""]
-    for token in _tokens(text):
-        if token == "(":
-            shapes[-1] += "b"
-            shapes.append("")
-        elif token != ")":
-            shapes[-1] += "w"
-        elif len(shapes) > 1:
-            yield shapes.pop()
-
-
-def _parse(text: str, labelled: bool) -> Iterator[Tree]:
+def _parse(tokens: list[str], labelled: bool) -> Iterator[Tree]:
     words: list[str] = []
     tags: list[str] = []
     nodes: list[list] = []  # start, end and label, in the order of their opening brackets
     unclosed: list[list] = []
     previous = ""
-    for token in _tokens(text):
+    for token in tokens:
         if token == "(":
             nodes.append([len(words), None, ""])
             unclosed.append(nodes[-1])
@@ -207,8 +166,10 @@ def _parse(text: str, labelled: bool) -> Iterator[Tree]:
             if labelled and node is nodes[-1] and node[1] - node[0] == 1 and previous != ")":
                 tags[-1] = nodes.pop()[2]
             if not unclosed:
-                spans = tuple([Span(*node) for node in nodes if node[0] < node[1]])
-                yield Tree(tuple(words), spans, tuple(tags) if any(tags) else None)
+                spans = [
+                    Span(start, end, part) for start, end, label in nodes if start < end for part in _unary_chain(label)
+                ]
+                yield Tree(tuple(words), tuple(spans), tuple(tags) if any(tags) else None)
                 words, tags, nodes = [], [], []
         elif labelled and previous == "(":
             nodes[-1][2] = token

@@ -2,11 +2,22 @@
 
 import argparse
 import logging
+import sys
+from collections.abc import Iterable, Iterator
+from itertools import tee
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import vidgram
 from vidgram.commands import add_hardware
 from vidgram.errors import InputError
+
+if TYPE_CHECKING:
+    from vidgram.grammar.parser import Parser, Words
+    from vidgram.trees import Tree
+
+_BATCH_CHARACTERS = 50_000
+"""About a thousand sentences, so that those of like length can be parsed together."""
 
 log = logging.getLogger(__name__)
 
@@ -15,8 +26,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help="a trained grammar's folder, or right, left or random")
     source = parser.add_mutually_exclusive_group()
     source.add_argument("file", nargs="?", type=Path, metavar="FILE", help="one sentence a line; default: stdin")
-    source.add_argument("--trees", type=Path, metavar="FILE", help="parse the words of these trees as they stand")
-    parser.add_argument("--normalise", action="store_true", help="first remove their traces, punctuation and capitals")
+    source.add_argument("--trees", type=Path, metavar="FILE", help="parse the spoken words of these trees")
+    words = parser.add_mutually_exclusive_group()
+    words.add_argument(
+        "--normalise", action="store_true", help="with --trees: also remove capitals and marks such as &"
+    )
+    words.add_argument("--verbatim", action="store_true", help="with --trees: keep traces and punctuation as words")
     parser.add_argument("--decoder", choices=["viterbi", "minimum-risk"], help="default: the grammar's own")
     parser.add_argument(
         "--right-edge-bonus", type=float, default=0.0, metavar="X", help="for minimum-risk; negative for the left edge"
@@ -27,33 +42,70 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(options: argparse.Namespace) -> None:
-    from vidgram.baselines import BASELINES, baseline_trees
-    from vidgram.corpus.text import read_text
-    from vidgram.treebank import normalise
-    from vidgram.trees import MAX_PARSED_WORDS, Tree, read_trees
+    from tqdm import tqdm
 
-    if options.normalise and not options.trees:
-        raise InputError("--normalise goes with --trees.")
+    from vidgram.baselines import BASELINES, baseline_trees
+    from vidgram.trees import MAX_PARSED_WORDS, Tree
+
+    if (options.normalise or options.verbatim) and not options.trees:
+        raise InputError(f"--{'normalise' if options.normalise else 'verbatim'} goes with --trees.")
     parser = None
     if options.model not in BASELINES:
         if not Path(options.model).is_dir():
             raise InputError(f"{options.model} is neither a grammar's folder nor one of {', '.join(BASELINES)}.")
         parser = vidgram.load(options.model, device=options.device, precision=options.precision)
-    if options.trees:
-        sentences = [(normalise(tree) if options.normalise else tree).words for tree in read_trees(options.trees)]
-    else:
-        path = Path("/dev/stdin") if options.file in (None, Path("-")) else options.file
-        lines = read_text(path, parser.language if parser else "en", tokenized=options.tokenized)
-        sentences = [sentence.words for sentence in lines]
-    for number, words in enumerate(sentences, 1):
-        if not words:
-            log.warning("Line %d has no words, and gets an empty tree.", number)
-        elif len(words) > MAX_PARSED_WORDS:
-            log.warning("Line %d has over %d words, and gets a flat tree.", number, MAX_PARSED_WORDS)
-    short = [words if len(words) <= MAX_PARSED_WORDS else () for words in sentences]
+    path = options.trees or (Path("/dev/stdin") if options.file in (None, Path("-")) else options.file)
+    sentences = _words_of_trees(path, options) if options.trees else _words_of_lines(path, parser, options)
     if parser:
-        trees = parser.parse(short, options.decoder, right_edge_bonus=options.right_edge_bonus)
+        parsed = _parse(parser, sentences, options, live=not (path.is_file() or path.is_dir()))
     else:
-        trees = list(baseline_trees(options.model, short, options.seed))
-    for words, tree in zip(sentences, trees, strict=True):
-        print((tree if tree.words else Tree(words, ())).brackets())
+        sentences, again = tee(sentences)
+        short = (words if len(words) <= MAX_PARSED_WORDS else () for words in again)
+        parsed = zip(sentences, baseline_trees(options.model, short, options.seed), strict=True)
+    # On a terminal, the trees themselves show the progress.
+    with tqdm(parsed, unit=" sentences", delay=2, disable=sys.stdout.isatty() or None) as counted:
+        for number, (words, tree) in enumerate(counted, 1):
+            place = f"{'Tree' if options.trees else 'Line'} {number}"
+            if not words:
+                log.warning("%s has no words, and gets an empty tree.", place)
+            elif not tree.words:
+                log.warning("%s has over %d words, and gets a flat tree.", place, MAX_PARSED_WORDS)
+            print((tree if tree.words else Tree(words, ())).brackets(), flush=True)
+
+
+def _words_of_trees(path: Path, options: argparse.Namespace) -> Iterator["Words"]:
+    from vidgram.treebank import spoken
+    from vidgram.trees import read_trees
+
+    trees = read_trees(path) if options.verbatim else spoken(read_trees(path), normalised=options.normalise)
+    return (tree.words for tree in trees)
+
+
+def _words_of_lines(path: Path, parser: "Parser | None", options: argparse.Namespace) -> Iterator["Words"]:
+    from vidgram.corpus.languages import usual_code
+    from vidgram.corpus.text import read_text
+
+    language = parser.language if parser else "en"
+    seen = {usual_code(language)}
+    for number, sentence in enumerate(read_text(path, language, tokenized=options.tokenized), 1):
+        if parser and sentence.language and usual_code(sentence.language) not in seen:
+            seen.add(usual_code(sentence.language))
+            log.warning(
+                "Line %d is in the language '%s', but the grammar is for '%s', and may know few of its words.",
+                *(number, sentence.language, language),
+            )
+        yield sentence.words
+
+
+def _parse(
+    parser: "Parser", sentences: Iterable["Words"], options: argparse.Namespace, *, live: bool
+) -> Iterator[tuple["Words", "Tree"]]:
+    """A sentence that is too long gets an empty tree."""
+    from vidgram.streaming import batches
+    from vidgram.trees import MAX_PARSED_WORDS
+
+    parser.shows_progress = False
+    for batch in batches(sentences, lambda words: 10 + sum(map(len, words)), _BATCH_CHARACTERS, live=live):
+        short = (words if len(words) <= MAX_PARSED_WORDS else () for words in batch)
+        trees = parser.parse(short, options.decoder, right_edge_bonus=options.right_edge_bonus)
+        yield from zip(batch, trees, strict=True)

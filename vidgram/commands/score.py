@@ -2,26 +2,30 @@
 
 import argparse
 import json
+import logging
 from pathlib import Path
+
+log = logging.getLogger(__name__)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("reference", type=Path, metavar="REFERENCE")
     parser.add_argument("predicted", type=Path, metavar="PREDICTED")
     parser.add_argument("--convention", choices=["ptc-pcfg", "kim"], default="ptc-pcfg", help="default: ptc-pcfg")
-    parser.add_argument("--normalise", action="store_true", help="ignore traces, punctuation and capitals in both")
+    words = parser.add_mutually_exclusive_group()
+    words.add_argument("--normalise", action="store_true", help="leave out marks such as & from cleaned references too")
+    words.add_argument("--verbatim", action="store_true", help="count a treebank's traces and punctuation as words")
     parser.add_argument("--json", action="store_true", help="print every score and count as JSON")
 
 
 def main(options: argparse.Namespace) -> None:
     from vidgram.scoring import score
-    from vidgram.treebank import normalise
     from vidgram.trees import read_trees
 
-    reference, predicted = read_trees(options.reference), read_trees(options.predicted)
-    if options.normalise:
-        reference, predicted = map(normalise, reference), map(normalise, predicted)
-    scores = score(reference, predicted, options.convention)
+    raw = options.normalise if options.normalise or options.verbatim else None
+    scores = score(read_trees(options.reference), read_trees(options.predicted), options.convention, raw=raw)
+    if scores.failed:
+        log.warning("The parser failed on %d of the %d scored sentences. Each has F1 0.", scores.failed, scores.scored)
     if options.json:
         print(json.dumps(scores.as_dict(), indent=1))
         return
@@ -29,4 +33,6 @@ def main(options: argparse.Namespace) -> None:
     for label, recall in scores.recall.items():
         if recall is not None:
             print(f"{label} recall {recall:.2f}")
+    if scores.ignored_words:
+        print(f"{scores.ignored_words:,} traces and marks of the references left out")
     print(f"{scores.scored:,} sentences scored and {scores.skipped:,} skipped, by the {scores.convention} convention")
