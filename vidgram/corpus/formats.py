@@ -55,7 +55,8 @@ def format_of(name: str, opener: Opener) -> str | None:
         return "unsupported" if suffix in UNSUPPORTED else FORMATS.get(suffix)
     with opener() as stream:
         head = stream.read(_JSON_HEAD if suffix == ".json" else _HEAD)
-    text = decode(head)
+    # Only its ASCII matters, and it may end inside a character.
+    text = decode(head, "latin-1")
     if suffix == ".json":
         return _json_format(text)
     if suffix == ".jsonl":
