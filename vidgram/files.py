@@ -45,7 +45,7 @@ def decode(content: bytes, code_page: str = "cp1252") -> str:
     """The text of a file as an editor or a spreadsheet saves it: in UTF-8, UTF-16 or a code page of Windows."""
     from bs4 import UnicodeDammit
 
-    return str(UnicodeDammit(content, user_encodings=["utf-8", code_page]).unicode_markup)
+    return str(UnicodeDammit(content, user_encodings=["utf-8", code_page]).unicode_markup) if content else ""
 
 
 def unpacked(stream: IO[bytes], place: str) -> IO[bytes]:
