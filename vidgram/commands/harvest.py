@@ -5,7 +5,6 @@ import logging
 from pathlib import Path
 
 from vidgram.commands import add_settings, assignments, given
-from vidgram.errors import InputError
 
 log = logging.getLogger(__name__)
 
@@ -13,7 +12,7 @@ log = logging.getLogger(__name__)
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="files, folders, sheets or archives")
     parser.add_argument("-o", "--output", required=True, type=Path, metavar="FILE.jsonl")
-    parser.add_argument("--punctuator", metavar="MODEL", help="a Hugging Face token classifier, by name or folder")
+    parser.add_argument("--punctuator", metavar="MODEL", help="a Hugging Face token classifier in place of our own")
     parser.add_argument("--transcriber", metavar="MODEL", help="a Whisper model, for videos without subtitles")
     parser.add_argument("--report", type=Path, metavar="FILE.json", help="also save what was kept and dropped")
     add_settings(parser, "max_words=30")
@@ -25,13 +24,13 @@ def main(options: argparse.Namespace) -> None:
     from vidgram.settings import overlay
 
     settings = HarvestSettings.check(overlay(given(options, "language"), *assignments(options)))
-    if options.report and options.report.resolve() in {path.resolve() for path in (*options.paths, options.output)}:
-        raise InputError(f"The report {options.report} is the output or one of the inputs. Name a new file.")
     report = harvest(
-        options.paths, options.output, settings, punctuator=options.punctuator, transcriber=options.transcriber
+        options.paths,
+        options.output,
+        settings,
+        punctuator=options.punctuator,
+        transcriber=options.transcriber,
+        report_file=options.report,
+        require_sentences=True,
     )
-    if not report.kept["sentences"]:
-        log.warning("No sentence was kept, so %s is empty.", options.output)
-    if options.report:
-        report.write(options.report)
     log.info("%s", report.summary())

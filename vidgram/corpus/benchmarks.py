@@ -101,7 +101,10 @@ def read_captions(
             "expected. Some copies of a benchmark drop repeated captions or missing videos."
         )
     split_words = str.split if tokenized else partial(tokenize, language=language)
-    return (Sentence(item.id, item.video, item.start, item.end, tuple(split_words(item.text)), language) for item in captions)
+    return (
+        Sentence(item.id, item.video, item.start, item.end, tuple(split_words(item.text)), language)
+        for item in captions
+    )
 
 
 def youcook2_videos(path: Path, split: str | None = None) -> set[str]:

@@ -2,29 +2,40 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from tqdm import tqdm
 
-from vidgram.corpus.boundaries import bare, marked_ends, needs_marks, sentence_spans, without_end_mark
+from vidgram.corpus.boundaries import marked_ends, needs_marks, sentence_spans, without_end_mark
+from vidgram.corpus.harvest_outputs import check_outcome, check_outputs, together
 from vidgram.corpus.harvest_report import HarvestReport
+from vidgram.corpus.loops import without_loops
 from vidgram.corpus.selection import EVERY_VIDEO, Selection
 from vidgram.corpus.sentences import Sentence, write_sentences
 from vidgram.corpus.settings import HarvestSettings
 from vidgram.corpus.speech import Speech, read_speech
 from vidgram.corpus.tokens import word_tokenizer
 from vidgram.errors import InputError
-
-if TYPE_CHECKING:
-    from vidgram.corpus.punctuation import Punctuator
+from vidgram.punctuators.choice import ENGLISH, WITHOUT
 
 log = logging.getLogger(__name__)
 
 _GROUP_WORDS = 50_000
 """Videos go to the punctuator in groups of about this many words, so that short ones fill its batches."""
+
+
+class Restorer(Protocol):
+    """A punctuator of any kind."""
+
+    identity: dict[str, str]
+    """Its `name`, `version` and `kind`."""
+
+    def restore(self, speeches: Sequence[Speech]) -> list[list[bool]]:
+        """For each word of each speech, whether a sentence ends there."""
 
 
 def harvest(
@@ -36,27 +47,45 @@ def harvest(
     selection: Selection = EVERY_VIDEO,
     transcriber: str | None = None,
     transcripts: Path | str | None = None,
+    learnt: Path | str | None = None,
+    report_file: Path | None = None,
+    require_sentences: bool = False,
 ) -> HarvestReport:
     """Write the sentences of the files, folders, sheets and archives in `paths` to `output`, video by video.
 
-    `punctuator` is the name or folder of a Hugging Face token classifier, loaded when a text needs it.
-    `transcriber` is a Whisper model, for videos without text. What it hears is kept in the folder `transcripts`,
-    by default beside the output.
+    `punctuator` is the name or folder of a Hugging Face token classifier, loaded when a text needs it. Without it,
+    English has the package's own, and another language learns one from `paths`, which is kept in the folder `learnt`.
+    `transcriber` is a Whisper model, for videos without text. What it hears is kept in the folder `transcripts`.
+    Both folders lie beside the output by default.
+
+    Only an earlier harvest's files are replaced. Unless it is one shard of several, a harvest that keeps nothing
+    fails if it would replace sentences, or if `require_sentences` is set.
     """
     inputs, output = [Path(path) for path in paths], Path(output)
-    if output.is_dir() or output.resolve() in {path.resolve() for path in inputs}:
-        raise InputError(f"The output {output} is a folder or one of the inputs. Name a new file.")
-    report = HarvestReport(settings.model_dump(mode="json"))
+    check_outputs(inputs, output, report_file)
+    report = HarvestReport(settings.identity(mode="json"))
     whisper = None
     if transcriber:
         from vidgram.corpus.transcription import Transcriber
 
         folder = Path(transcripts or output.with_name(".vidgram-transcripts"))
         whisper = Transcriber(transcriber, settings.language, folder)
+
+    def load(place: str) -> Restorer:
+        store = Path(learnt or output.with_name(".vidgram-punctuators"))
+        # Every shard learns from the whole corpus, so that all get the same punctuator.
+        corpus = read_speech(inputs, settings, HarvestReport(), replace(selection, shard=0, shards=1))
+        return _load(punctuator, settings, corpus, store, place)
+
     videos = tqdm(read_speech(inputs, settings, report, selection, whisper), "Harvest", unit=" videos", disable=None)
-    with videos:
-        segmented = _segment(videos, settings, punctuator, report)
-        write_sentences((s for speech, ends in segmented for s in _sentences(speech, ends, settings, report)), output)
+    with videos, together(*filter(None, [output, report_file])) as new:
+        spoken = (without_loops(speech, settings.language, report) for speech in videos)
+        segmented = _segment(spoken, settings, load, report)
+        write_sentences((s for speech, ends in segmented for s in _sentences(speech, ends, settings, report)), new[0])
+        if selection.shards == 1:
+            check_outcome(report, output, settings.language, require_sentences)
+        if report_file:
+            report.write(new[1])
     return report
 
 
@@ -86,14 +115,14 @@ def select_captions(
 
 
 def _segment(
-    videos: Iterable[Speech], settings: HarvestSettings, punctuator: str | None, report: HarvestReport
+    videos: Iterable[Speech], settings: HarvestSettings, load: Callable[[str], Restorer], report: HarvestReport
 ) -> Iterator[tuple[Speech, list[bool]]]:
     """Each video with, for each word, whether a sentence ends there. The videos keep their order."""
-    model: Punctuator | None = None
+    model: Restorer | None = None
     for group in _groups(videos):
         segmented, unmarked = [], []
         for speech in group:
-            ends = marked_ends(speech.words)
+            ends = marked_ends(speech.words, settings.language)
             if needs_marks(ends, settings.words_per_mark):
                 if settings.unpunctuated == "drop":
                     report.drop("videos", "unpunctuated", speech.place)
@@ -103,11 +132,11 @@ def _segment(
                     for said in speech.breaks:
                         ends[said - 1] = True
                 else:
-                    model = model or _load(punctuator, settings, speech.place)
+                    model = model or load(speech.place)
                     unmarked.append((speech, ends))
             segmented.append((speech, ends))
         if model and unmarked:
-            restored = model.sentence_ends([[bare(word) for word in speech.words] for speech, _ in unmarked])
+            restored = model.restore([speech for speech, _ in unmarked])
             for (_, ends), found in zip(unmarked, restored, strict=True):
                 ends[:] = [marked or end for marked, end in zip(ends, found, strict=True)]
             report.punctuator = model.identity
@@ -127,21 +156,26 @@ def _groups(videos: Iterable[Speech]) -> Iterator[list[Speech]]:
     yield group
 
 
-def _load(punctuator: str | None, settings: HarvestSettings, place: str) -> "Punctuator":
-    without = "set unpunctuated to cues to end a sentence with each cue or line, or to drop to leave such files out."
-    if punctuator is None:
-        raise InputError(
-            f"{place} has too few sentence marks to be split. Name a model that restores them, with "
-            f"--punctuator or in the config; or {without}"
-        )
-    # Punctuated input should not wait for torch to be imported.
-    from vidgram.corpus.punctuation import Punctuator
+def _load(name: str | None, settings: HarvestSettings, corpus: Iterable[Speech], store: Path, place: str) -> Restorer:
+    """The imports are here because punctuated input should not wait for torch."""
+    if name:
+        from vidgram.corpus.punctuation import Punctuator
 
-    log.info("Loading the punctuator %s", punctuator)
-    try:
-        return Punctuator.load(str(punctuator), settings)
-    except InputError as error:
-        raise InputError(f"{error}\n{place} needs it. To do without a punctuator, {without}") from error
+        log.info("Loading the punctuator %s", name)
+        try:
+            return Punctuator.load(str(name), settings)
+        except InputError as error:
+            raise InputError(f"{error}\n{place} needs it. To do without a punctuator, {WITHOUT}") from error
+    if settings.language == "en":
+        if not ENGLISH.exists():
+            raise InputError(f"{place} has too few sentence marks to be split. Use --punctuator, or {WITHOUT}")
+        from vidgram.punctuators.english import EnglishPunctuator
+
+        log.info("Restoring sentence ends where the text has no marks")
+        return EnglishPunctuator.load()
+    from vidgram.punctuators.learnt import learn_punctuator
+
+    return learn_punctuator(corpus, settings, store, place)
 
 
 def _sentences(speech: Speech, ends: list[bool], settings: HarvestSettings, report: HarvestReport) -> list[Sentence]:
@@ -164,7 +198,8 @@ def _sentences(speech: Speech, ends: list[bool], settings: HarvestSettings, repo
             if speech.times is not None:
                 # The first word's start and the last word's end, unless cues overlap.
                 start, end = round(min(starts[first:stop]), 3), round(max(finishes[first:stop]), 3)
-            sentences.append(Sentence(f"{speech.video}#{len(sentences)}", speech.video, start, end, words))
+            name = f"{speech.video}#{len(sentences)}"
+            sentences.append(Sentence(name, speech.video, start, end, words, settings.language))
     if sentences:
         report.kept.update(videos=1, sentences=len(sentences), words=sum(len(s.words) for s in sentences))
     else:

@@ -10,7 +10,7 @@ from vidgram.errors import InputError
 from vidgram.files import read_record, write_record
 
 KIND, VERSION = "harvest-report", 1
-UNITS = ("files", "videos", "cues", "sentences")
+UNITS = ("files", "videos", "cues", "phrases", "sentences")
 MAX_PLACES = 50
 
 
@@ -28,8 +28,8 @@ class HarvestReport:
     transcriber: str | None = None
     """The Whisper model, if it wrote any of the text."""
 
-    def drop(self, unit: str, reason: str, place: str | None = None) -> None:
-        self.dropped[unit][reason] += 1
+    def drop(self, unit: str, reason: str, place: str | None = None, count: int = 1) -> None:
+        self.dropped[unit][reason] += count
         if place is not None:
             self._remember(f"{unit}.{reason}", [place])
 
@@ -69,7 +69,7 @@ class HarvestReport:
     @classmethod
     def read(cls, path: Path) -> "HarvestReport":
         record = read_record(path, KIND, VERSION)
-        dropped = {unit: Counter(reasons) for unit, reasons in record["dropped"].items()}
+        dropped = {unit: Counter(record["dropped"].get(unit)) for unit in UNITS}
         record.update(kept=Counter(record["kept"]), dropped=dropped)
         return cls(**record)
 

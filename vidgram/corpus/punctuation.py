@@ -3,18 +3,20 @@
 import hashlib
 import re
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 import transformers
-from safetensors import SafetensorError
 from torch.nn.utils.rnn import pad_sequence
 
+from vidgram.corpus.boundaries import bare
 from vidgram.corpus.settings import HarvestSettings
+from vidgram.corpus.speech import Speech
 from vidgram.errors import InputError
 from vidgram.hardware import Hardware, choose
+from vidgram.hub import load_network, load_preprocessor
+from vidgram.punctuators.tagging import windows
 
 _MAX_WINDOW = 256
 _BATCH_SUBWORDS = {"cpu": 2048, "cuda": 32768}
@@ -47,21 +49,6 @@ def special_tokens(tokenizer: Any) -> tuple[list[int], list[int]]:
     return encoding["input_ids"][: inside[0]], encoding["input_ids"][inside[-1] + 1 :]
 
 
-def windows(length: int, size: int) -> list[tuple[int, int, int]]:
-    """(start, first, stop) of overlapping windows of `size` subwords. Each decides the span [first, stop).
-
-    These spans tile [0, length), and lie an eighth of a window from any edge that cuts the text.
-    """
-    margin = size // 8
-    found, first = [], 0
-    while first < length:
-        start = max(0, min(first - margin, length - size))
-        stop = length if start + size >= length else start + size - margin
-        found.append((start, first, stop))
-        first = stop
-    return found
-
-
 def end_labels(labels: dict[int, str], named: Sequence[str] = ()) -> list[int]:
     """The labels that end a sentence: those `named`, or else those like `.`, `?`, `.U` and `I-PERIOD`."""
     if named:
@@ -78,26 +65,14 @@ def end_labels(labels: dict[int, str], named: Sequence[str] = ()) -> list[int]:
     return ends
 
 
-def load_classifier(name: str, **options: Any) -> tuple[Any, Any, list[str]]:
-    """The model and tokenizer of a hub name or folder, and the names of the weights that it lacked."""
-    if not Path(name).is_dir() and (name.startswith((".", "/", "~")) or name.count("/") > 1):
-        raise InputError(f"The model folder {name} does not exist.")
-    verbosity = transformers.logging.get_verbosity()
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    try:
-        model, loading = transformers.AutoModelForTokenClassification.from_pretrained(
-            name, trust_remote_code=False, output_loading_info=True, dtype=torch.float32, **options
-        )
-        # Byte-level tokenizers spell a word differently after a space, and the words come without theirs.
-        tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False, add_prefix_space=True)
-    except (OSError, ValueError, SafetensorError) as error:
-        raise InputError(f"The model {name} cannot be loaded: {str(error).splitlines()[0]}") from error
-    finally:
-        transformers.logging.set_verbosity(verbosity)
+def load_classifier(name: str, role: str, **options: Any) -> tuple[Any, Any]:
+    """The model and tokenizer of a hub name or folder. The options are those of `load_network`."""
+    model = load_network(name, transformers.AutoModelForTokenClassification, role, **options)
+    # Byte-level tokenizers spell a word differently after a space, and the words come without theirs.
+    tokenizer = load_preprocessor(name, transformers.AutoTokenizer, role, add_prefix_space=True)
     if not tokenizer.is_fast:
         raise InputError(f"The model {name} has no fast tokenizer (tokenizer.json) to map subwords to words.")
-    return model, tokenizer, sorted(loading["missing_keys"])
+    return model, tokenizer
 
 
 class Punctuator:
@@ -109,7 +84,7 @@ class Punctuator:
         self._hardware = hardware or choose()
         self._model = model.to(self._hardware.device).eval()
         self._tokenizer = tokenizer
-        self._labelled_subword = settings.labelled_subword
+        self._language, self._labelled_subword = settings.language, settings.labelled_subword
         self._ends = end_labels(model.config.id2label, settings.sentence_end_labels)
         self._before, self._after = special_tokens(tokenizer)
         # RoBERTa's positions start at 2.
@@ -118,9 +93,7 @@ class Punctuator:
 
     @classmethod
     def load(cls, name: str, settings: HarvestSettings, hardware: Hardware | None = None) -> "Punctuator":
-        model, tokenizer, missing = load_classifier(name)
-        if missing:
-            raise InputError(f"{name} is not a trained token classifier: it has no weights for {missing[0]}.")
+        model, tokenizer = load_classifier(name, "a punctuator")
         punctuator = cls(model, tokenizer, settings, hardware)
         punctuator.identity = {
             "name": name,
@@ -130,6 +103,9 @@ class Punctuator:
         }
         return punctuator
 
+    def restore(self, speeches: Sequence[Speech]) -> list[list[bool]]:
+        return self.sentence_ends([[bare(word, self._language) for word in speech.words] for speech in speeches])
+
     def sentence_ends(self, texts: Sequence[Sequence[str]]) -> list[list[bool]]:
         """One flag for each word of each text. Words are in lower case, without punctuation."""
         encoded = [encode(self._tokenizer, words, self._labelled_subword) for words in texts]
@@ -138,7 +114,7 @@ class Punctuator:
         jobs = [
             (text.ids[start : start + self._window], first - start, found[first:stop])
             for text, found in zip(encoded, flags, strict=True)
-            for start, first, stop in windows(len(text.ids), self._window)
+            for start, first, stop in windows(len(text.ids), self._window, self._window // 8)
         ]
         jobs.sort(key=lambda job: -len(job[0]))
         size = max(1, _BATCH_SUBWORDS[self._hardware.device.type] // self._window)

@@ -33,7 +33,7 @@ class HarvestSettings(Settings):
     labelled_subword: Literal["first", "last"] = "first"
     """The subword on which the punctuator puts a word's label."""
     repeated_sentences: Literal["keep", "drop"] = "keep"
-    """What to do with a sentence that the same video has had before. Speech recognisers loop over music."""
+    """What to do with a sentence that the same video has had before. A recogniser's loops are always cut."""
     min_words: PositiveInt = 2
     """Shorter sentences are dropped."""
     max_words: PositiveInt = 39

@@ -1,8 +1,8 @@
-"""Training a small punctuator from punctuated transcripts, where no published one is at hand."""
+"""Training a Hugging Face token classifier on punctuated transcripts, as a config's `punctuators` ask."""
 
 import logging
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,6 +21,7 @@ from vidgram.corpus.speech import read_speech
 from vidgram.errors import InputError
 from vidgram.files import atomic, write_record
 from vidgram.hardware import Hardware, choose
+from vidgram.punctuators.examples import END, NOTHING, Example, boundary_scores
 
 log = logging.getLogger(__name__)
 
@@ -57,9 +58,10 @@ def train_punctuator(
     tokenizer.model_max_length = settings.window
     _fit(model, tokenizer, training, settings, hardware)
     found = Punctuator(model, tokenizer, HarvestSettings(), hardware).sentence_ends([t.words for t in held_out])
+    reference = [Example(t.video, t.words, np.where(t.ends, END, NOTHING)) for t in held_out]
     scores = {
         "kind": kind,
-        **boundary_scores([transcript.ends for transcript in held_out], found),
+        **boundary_scores(reference, [np.array(ends) for ends in found]),
         "held_out_videos": len(held_out),
         "held_out_words": sum(len(transcript.words) for transcript in held_out),
         "training_videos": len(training),
@@ -75,33 +77,19 @@ def train_punctuator(
     return scores
 
 
-def boundary_scores(reference: Sequence[Sequence[bool]], found: Sequence[Sequence[bool]]) -> dict[str, Any]:
-    """Precision, recall and F1 in percent. A text's last word ends a sentence anyway, and is not counted."""
-    pairs = Counter(
-        pair for ours, theirs in zip(reference, found, strict=True) for pair in zip(ours[:-1], theirs[:-1], strict=True)
-    )
-    right = pairs[True, True]
-    true, predicted = right + pairs[True, False], right + pairs[False, True]
-    return {
-        "precision": 100 * right / max(1, predicted),
-        "recall": 100 * right / max(1, true),
-        "f1": 200 * right / max(1, true + predicted),
-        "boundaries": true,
-    }
-
-
 def _read(
     paths: list[Path], harvest: HarvestSettings, settings: PunctuatorTraining
 ) -> tuple[list[Transcript], list[Transcript]]:
     """The transcripts to train on and those to hold out."""
     transcripts, words = [], 0
     for speech in read_speech(paths, harvest, HarvestReport()):
-        ends = marked_ends(speech.words)
+        ends = marked_ends(speech.words, harvest.language)
         if not is_punctuated(ends, harvest.words_per_mark):
             continue
         # A run this long is a stretch where the transcriber left the marks out.
         spans = [(first, stop) for first, stop in sentence_spans(ends) if stop - first <= harvest.words_per_mark]
-        sentences = [tuple(map(bare, speech.words[first:stop])) for first, stop in spans]
+        said = [bare(word, harvest.language) for word in speech.words]
+        sentences = [tuple(said[first:stop]) for first, stop in spans]
         if harvest.repeated_sentences == "drop":
             sentences = list(dict.fromkeys(sentences))
         if len(sentences) > 1:
@@ -122,11 +110,7 @@ def _read(
 
 def _pretrained(settings: PunctuatorTraining) -> tuple[Any, Any]:
     depth = {"num_hidden_layers": settings.layers} if settings.layers else {}
-    model, tokenizer, missing = load_classifier(
-        str(settings.base_model), ignore_mismatched_sizes=True, **_LABELS, **depth
-    )
-    if absent := [name for name in missing if name.startswith(model.base_model_prefix + ".")]:
-        raise InputError(f"{settings.base_model} has no weights for {absent[0]}. Has it fewer layers than asked?")
+    model, tokenizer = load_classifier(str(settings.base_model), "a base model", new_head=True, **_LABELS, **depth)
     if settings.window > tokenizer.model_max_length:
         raise InputError(f"{settings.base_model} reads {tokenizer.model_max_length} subwords at most. Lower window.")
     return model, tokenizer

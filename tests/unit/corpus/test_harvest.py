@@ -201,7 +201,9 @@ def test_lengths_titles_and_repeats(run):
     assert report.dropped["sentences"] == {"too_short": 1, "too_long": 1, "repeated": 1}
 
 
-@pytest.mark.parametrize("text", ["now we rest", "we add 1.5 cups for mr. lee", "Hi. " + "we mix it well " * 40])
+@pytest.mark.parametrize(
+    "text", ["now we rest", "we add 1.5 cups for mr. lee", "Hi. " + " ".join(f"we mix it {n} times" for n in range(30))]
+)
 def test_unpunctuated_text_needs_a_model(run, tmp_path, text):
     with pytest.raises(InputError, match=r"b\.txt .*--punctuator"):
         run({"a.txt": "Wash it.", "b.txt": text})

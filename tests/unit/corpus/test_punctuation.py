@@ -7,12 +7,13 @@ import pytest
 import tokenizers
 import torch
 import transformers
+from safetensors.torch import load_file, save_file
 
 from vidgram.corpus.harvest import harvest
-from vidgram.corpus.punctuation import Punctuator, end_labels, windows
+from vidgram.corpus.punctuation import Punctuator, end_labels
 from vidgram.corpus.sentences import read_sentences
 from vidgram.corpus.settings import HarvestSettings, PunctuatorTraining
-from vidgram.corpus.train_punctuator import boundary_scores, train_punctuator
+from vidgram.corpus.train_punctuator import train_punctuator
 from vidgram.errors import InputError
 
 LIMIT = 32
@@ -83,16 +84,6 @@ def transcripts(tmp_path_factory):
     return folder
 
 
-def test_windows_decide_each_subword_once_and_in_context():
-    for size in (1, 8, 30):
-        for length in range(100):
-            found = windows(length, size)
-            assert [at for _, first, stop in found for at in range(first, stop)] == list(range(length))
-            for start, first, stop in found:
-                assert first == 0 or first - start >= size // 8
-                assert stop + (stop < length) * (size // 8) <= start + size
-
-
 @pytest.mark.parametrize(("subword", "letter"), [("first", 0), ("last", -1)])
 def test_labels_return_to_their_words(subword, letter):
     rng = random.Random(0)
@@ -135,7 +126,7 @@ def test_no_word_is_lost_without_a_last_mark(silent, tmp_path, words):
 def test_a_model_without_a_trained_head_is_refused(tmp_path):
     encoder = save(transformers.BertModel(letter_config()), tmp_path / "encoder")
     for name, message in [
-        (encoder, "not a trained"),
+        (encoder, "lacks weights"),
         (tmp_path, "cannot be loaded"),
         (tmp_path / "no", "not exist"),
     ]:
@@ -143,9 +134,13 @@ def test_a_model_without_a_trained_head_is_refused(tmp_path):
             Punctuator.load(str(name), HarvestSettings())
 
 
-def test_boundary_scores_leave_out_the_last_word():
-    scores = boundary_scores([[True, False, True, True, True]], [[True, True, False, False, True]])
-    assert scores == pytest.approx({"precision": 50, "recall": 100 / 3, "f1": 40, "boundaries": 3})
+def test_a_checkpoint_that_lacks_a_weight_is_refused(tmp_path):
+    folder = save(transformers.BertForTokenClassification(letter_config()), tmp_path)
+    weights = load_file(tmp_path / "model.safetensors")
+    del weights["bert.encoder.layer.1.output.dense.weight"]
+    save_file({name: weight.clone() for name, weight in weights.items()}, tmp_path / "model.safetensors")
+    with pytest.raises(InputError, match=r"lacks weights.*layer\.1"):
+        Punctuator.load(folder, HarvestSettings())
 
 
 def test_a_punctuator_from_scratch_splits_new_text(transcripts, tmp_path):

@@ -1,0 +1,10 @@
+"""Label the public speech and prose that the English punctuator learns from, and split it into parts."""
+
+from pathlib import Path
+
+from vidgram.logs import logged
+from vidgram.punctuators.corpora import gather
+from vidgram.punctuators.settings import SOURCES
+
+with logged(snakemake.log[0]):
+    gather(dict(zip(SOURCES, map(Path, snakemake.input), strict=True)), Path(snakemake.output[0]))

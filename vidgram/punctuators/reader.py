@@ -1,0 +1,86 @@
+"""The part of the English punctuator that reads words: a small BERT, and a layer over each pair of neighbours."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import tokenizers
+import torch
+import transformers
+from safetensors.torch import load_file, save
+from torch import Tensor, nn
+
+from vidgram.files import read_lines, read_record, write_record
+from vidgram.punctuators.examples import LABELS
+from vidgram.punctuators.packing import pack, unpack
+from vidgram.punctuators.tagging import tag
+
+KIND, VERSION = "punctuator-reader", 1
+FILES = WEIGHTS, VOCABULARY, SHAPE = "reader.safetensors", "vocabulary.txt", "reader.json"
+SPECIAL = ("[PAD]", "[UNK]", "[CLS]", "[SEP]")
+"""The first subwords of the vocabulary."""
+TABLE = "encoder.embeddings.word_embeddings.weight"
+WINDOW = 128
+"""Subwords."""
+_MARGIN = 10
+_HEAD_WIDTH = 256
+
+
+def subword_tokenizer(vocabulary: Sequence[str]) -> tokenizers.Tokenizer:
+    tokenizer = tokenizers.Tokenizer(tokenizers.models.WordPiece({piece: at for at, piece in enumerate(vocabulary)}))
+    tokenizer.normalizer = tokenizers.normalizers.BertNormalizer()
+    tokenizer.pre_tokenizer = tokenizers.pre_tokenizers.BertPreTokenizer()
+    return tokenizer
+
+
+class Reader(nn.Module):
+    def __init__(self, vocabulary: Sequence[str], shape: dict[str, Any]) -> None:
+        """`shape` holds the sizes of a `BertConfig`."""
+        super().__init__()
+        self.vocabulary, self.shape = vocabulary, shape
+        self._tokenizer = subword_tokenizer(vocabulary)
+        config = transformers.BertConfig(
+            vocab_size=len(vocabulary),
+            max_position_embeddings=WINDOW + 2,
+            hidden_dropout_prob=0.0,
+            attention_probs_dropout_prob=0.0,
+            **{"attn_implementation": "eager", **shape},
+        )
+        self.encoder = transformers.BertModel(config, add_pooling_layer=False)
+        self.norm = nn.LayerNorm(config.hidden_size)
+        self.head = nn.Sequential(
+            nn.Linear(2 * config.hidden_size, _HEAD_WIDTH), nn.GELU(), nn.Linear(_HEAD_WIDTH, len(LABELS))
+        )
+
+    def forward(self, ids: Tensor) -> Tensor:
+        """(windows, subwords) -> (windows, subwords, labels)"""
+        before, after = (ids.new_full((len(ids), 1), SPECIAL.index(name)) for name in ("[CLS]", "[SEP]"))
+        states = self.norm(self.encoder(torch.cat([before, ids, after], 1)).last_hidden_state)
+        # A boundary lies between two words, and shows in the one that begins a sentence as much as in the other.
+        return self.head(torch.cat([states[:, 1:-1], states[:, 2:]], -1))
+
+    def encode(self, words: Sequence[str]) -> tuple[Tensor, Tensor]:
+        """The (subwords,) ids, and the (words,) place of each word's last subword, which bears its label."""
+        # The tokenizer would drop a word that is nothing but marks.
+        spoken = [word if any(map(str.isalnum, word)) else "-" for word in words]
+        encoding = self._tokenizer.encode(spoken, is_pretokenized=True)
+        last = np.searchsorted(encoding.word_ids, np.arange(len(words)), side="right") - 1
+        return torch.tensor(encoding.ids, dtype=torch.long), torch.from_numpy(last)
+
+    def read(self, words: Sequence[str]) -> Tensor:
+        """(words, labels) log-probabilities."""
+        ids, last = self.encode(words)
+        return tag(self, ids, WINDOW, _MARGIN)[last]
+
+    def save(self, folder: Path, record: dict[str, Any]) -> None:
+        (folder / WEIGHTS).write_bytes(save(pack(self.state_dict(), coarse=[TABLE])))
+        (folder / VOCABULARY).write_text("".join(f"{piece}\n" for piece in self.vocabulary), encoding="utf-8")
+        write_record(folder / SHAPE, KIND, VERSION, {"shape": self.shape, **record})
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        with torch.random.fork_rng([]):
+            reader = cls(list(read_lines(folder / VOCABULARY)), read_record(folder / SHAPE, KIND, VERSION)["shape"])
+        reader.load_state_dict(unpack(load_file(folder / WEIGHTS)))
+        return reader.eval()
