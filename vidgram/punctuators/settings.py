@@ -25,7 +25,7 @@ class ReaderTraining(Settings):
     """How many of its subwords to keep."""
     batch_size: PositiveInt = 8
     """Windows of 128 subwords in a step."""
-    steps: PositiveInt = 2200
+    steps: PositiveInt = 1700
     learning_rate: PositiveFloat = 3e-4
     """AdamW's peak rate for the pretrained layers."""
     head_learning_rate: PositiveFloat = 2e-3
