@@ -50,8 +50,9 @@ if HAS_PAGE:
         params:
             sentences=settings.page.sentences,
             trees=settings.page.trees,
-            decoding=lambda w: study.decoding(study.runs[w.run].system),
+            decoding=lambda w: study.decoding(study.runs[w.run].system, study.runs[w.run].corpus),
             precision=settings.compute.precision,
+            version=2,
         script:
             "../scripts/count_symbols.py"
 
@@ -79,6 +80,7 @@ if HAS_PAGE:
                 if name in study.harvested
             },
             records=RECORDS,
+            version=2,
         script:
             "../scripts/write_page.py"
 

@@ -1,7 +1,6 @@
 """Pictures of heat maps: a row for each phrase, and a column for each frame."""
 
 import logging
-import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
@@ -16,7 +15,8 @@ from vidgram.grounding.frames import hottest
 from vidgram.grounding.grounder import Grounder, Moment
 from vidgram.grounding.interactions import Segment
 from vidgram.grounding.train import held_out_sentences
-from vidgram.report.canvas import styled
+from vidgram.report.canvas import styled, wrap
+from vidgram.report.fonts import fit_fonts, missing_fonts
 from vidgram.video.catalogue import Catalogue
 
 if TYPE_CHECKING:
@@ -95,7 +95,7 @@ def draw(rows: Sequence[Row], note: str, output: Path) -> None:
         for row, (label, *panels) in zip(rows, grid, strict=True):
             for axes in (label, *panels):
                 axes.set_axis_off()
-            text = textwrap.fill(row.phrase, 24, max_lines=6)
+            text = wrap(row.phrase, 24, max_lines=6)
             label.text(1, 0.5, text, ha="right", va="center", size=8, weight="bold" if row.is_whole else "normal")
             for axes, moment in zip(panels, row.moments, strict=False):
                 heat = moment.heat[row.index]
@@ -104,6 +104,8 @@ def draw(rows: Sequence[Row], note: str, output: Path) -> None:
                 axes.plot(*hottest(heat), "o", ms=7, mfc="none", mec="#ff7f0e", mew=1.5, scalex=False, scaley=False)
                 if row.is_whole:
                     axes.set_title(f"{moment.seconds:.1f} s", size=7, pad=2)
-        figure.supxlabel(textwrap.fill(note, int(20 * width)), x=0.01, ha="left", size=6.5, color="0.3")
+        note += missing_fonts(figure, note)
+        figure.supxlabel(wrap(note, int(20 * width)), x=0.01, ha="left", size=6.5, color="0.3")
+        fit_fonts(figure)
         with atomic(output) as partial:
             figure.savefig(partial, format="png", dpi=130)

@@ -1,8 +1,6 @@
 """The page itself: one HTML file that holds its style, script, pictures and data."""
 
 import base64
-import re
-import statistics
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
@@ -14,17 +12,18 @@ import jinja2
 import vidgram
 from vidgram.files import atomic, read_record
 from vidgram.page import clips
-from vidgram.page.grammars import Grammar, GrammarFiles, tree_sets
+from vidgram.page.grammars import Grammar, GrammarFiles, direction, tree_sets
 from vidgram.page.plots import learning_plots, scale_plots
+from vidgram.page.systems import systems
+from vidgram.report import faults
+from vidgram.report.counts import CorpusCounts
+from vidgram.report.likelihoods import caveats, comparable_groups
 from vidgram.report.provenance import describe_benchmark, notes
-from vidgram.report.results import HOURS, Estimate, Result
-from vidgram.report.rows import Run, read_rows
+from vidgram.report.results import HOURS, METRIC_LABELS, Benchmark, Result
 from vidgram.report.selection import select
 from vidgram.report.settings import TableSettings
-from vidgram.report.spreadsheet import read_csv
 
-_COUNT = re.compile(" kept$| dropped: ")
-_FITS = {"nats_per_word": "Training", "held_out_nats_per_word": "Held out"}
+_ORIGINS = ("Data", "Encoders", "Hardware", "References", "Scoring")
 
 
 @dataclass(frozen=True)
@@ -54,29 +53,39 @@ def write_page(
         pictures: CoMMA's heat maps, as PNG.
     """
     corpora = corpora or {}
-    rows = read_rows([runs]) if runs else []
     results = select([runs], TableSettings.check({"name": "page"}))[0] if runs else []
+    results.sort(key=lambda result: not result.corpus)
     names = sorted({name for result in results for name in result.benchmarks})
     benchmarks = {name: describe_benchmark(name, results, "page") for name in names}
-    shown = [Grammar(files) for files in grammars]
+    columns = [(name, metric) for name in names for metric in ("s_f1", "c_f1")]
+    shown = [Grammar(files, results) for files in grammars]
     languages = {name: files.language for name, files in corpora.items()}
+    described = [
+        _corpus(files, [result for result in results if result.corpus == name]) for name, files in corpora.items()
+    ]
+    groups = comparable_groups(results)
     page = _template().render(
         study=study,
         version=vidgram.__version__,
-        origins=[
-            note.removesuffix(".").split(": ", 1) for note in notes(results, list(benchmarks.values()), hours=True)
+        origins=_origins(results, list(benchmarks.values())),
+        warnings=[
+            *((result.name, text) for result in results if (text := " ".join(faults.warnings(result)))),
+            *((corpus["label"], text) for corpus in described for text in corpus["warnings"]),
         ],
-        corpora=[_corpus(files) for files in corpora.values()],
-        pairs=len({(row.system, row.corpus) for row in rows if row.corpus}),
+        systems=systems(results),
+        pairs=len({(result.system, result.corpus) for result in results if result.corpus}),
         results=results,
         benchmarks=benchmarks,
-        hours=HOURS,
-        fits=_fits(rows, results),
+        columns=columns,
+        mark_notes=list(faults.mark_notes(results, columns)),
         scale_plots=scale_plots(runs, results) if runs else [],
+        groups=groups,
+        caveats=list(caveats(groups)),
         learning_plots=learning_plots([(grammar.result, grammar.curves) for grammar in shown], results),
         grammars=shown,
         languages=languages,
         tree_sets=tree_sets(shown, languages),
+        corpora=described,
         pictures=[(path.stem, path.read_bytes()) for path in pictures],
     )
     with atomic(output) as partial:
@@ -92,6 +101,7 @@ def _template() -> jinja2.Template:
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
+    environment.globals |= {"hours": HOURS, "metric_labels": METRIC_LABELS, "marks": faults.marks}
     environment.filters |= {
         "base64": lambda content: base64.b64encode(content).decode(),
         "number": lambda value: f"{int(value):,}" if str(value).isdecimal() else value,
@@ -106,24 +116,21 @@ def _clock(seconds: float) -> str:
     return f"{minutes}:{tenths / 10:04.1f}"
 
 
-def _corpus(files: CorpusFiles) -> dict[str, Any]:
-    stages: dict[str, dict[str, str]] = {}
-    for _, (stage, measure, value) in list(read_csv(files.counts))[1:]:
-        stages.setdefault(stage, {})[measure] = value
-    # A stage without counts is a model, such as the punctuator.
-    models = {name: stages.pop(name) for name in list(stages) if not any(map(_COUNT.search, stages[name]))}
+def _origins(results: Sequence[Result], benchmarks: Sequence[Benchmark]) -> list[tuple[str, str]]:
+    """The notes of a table, less what the warnings and the systems' descriptions say."""
+    pairs = (note.removesuffix(".").split(": ", 1) for note in notes(results, benchmarks, hours=True))
+    return [(topic, text) for topic, text in pairs if topic in _ORIGINS and text != "none"]
+
+
+def _corpus(files: CorpusFiles, results: Sequence[Result]) -> dict[str, Any]:
+    counts = CorpusCounts(files.counts)
     samples = read_record(files.clips, clips.KIND, clips.VERSION)["clips"]
-    return vars(files) | {"stages": stages, "models": models, "clips": samples}
-
-
-def _fits(rows: Sequence[Run], results: Sequence[Result]) -> dict[str, list[Estimate | None]]:
-    """By heading, the nats a word of each result. A column that no run has is left out."""
-
-    def estimate(result: Result, column: str) -> Estimate | None:
-        experiment = result.system, result.corpus, result.scale, result.recipe, result.decoder
-        cells = [getattr(row, column) for row in rows if row.experiment == experiment]
-        values = [float(cell) for cell in cells if cell]
-        return Estimate(statistics.fmean(values), statistics.stdev(values) if values[1:] else None) if values else None
-
-    columns = {heading: [estimate(result, column) for result in results] for column, heading in _FITS.items()}
-    return {heading: estimates for heading, estimates in columns.items() if any(estimates)}
+    return vars(files) | {
+        "label": results[0].corpus_label if results else files.label,
+        "ledgers": list(counts.ledgers()),
+        "training_ledgers": list(counts.training_ledgers(results)),
+        "warnings": list(counts.warnings()),
+        "models": counts.models,
+        "clips": samples,
+        "direction": direction(clip["text"] for clip in samples),
+    }

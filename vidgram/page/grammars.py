@@ -1,20 +1,22 @@
 """The records of the shown grammars, arranged for the page."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from vidgram.files import read_record
 from vidgram.page import symbols
 from vidgram.page.plots import Curve
-from vidgram.report.results import Result, summarise
+from vidgram.report.results import Result
 from vidgram.report.rows import read_rows
-from vidgram.training.settings import RUN_VERSION
+from vidgram.report.writing import is_right_to_left
+from vidgram.training.records import read_run
 
 _LABEL_COLUMNS = 6
 _HANDY_WORDS = range(5, 13)
+_TREES_PER_SYMBOL = 2
 _OTHER = "other labels"
 
 
@@ -29,12 +31,14 @@ class GrammarFiles:
 
 
 class Grammar:
-    def __init__(self, files: GrammarFiles) -> None:
+    def __init__(self, files: GrammarFiles, results: Sequence[Result]) -> None:
         (run,) = read_rows([files.row])
         self.seed = run.seed
-        self.result: Result = summarise([run])[0]
+        self.result = next(result for result in results if result.runs[0].experiment == run.experiment)
         self.record = read_record(files.symbols, symbols.KIND, symbols.VERSION)
-        self.curves: list[Curve] = [read_record(path, "run", RUN_VERSION)["curve"] for path in files.records]
+        self.curves: list[Curve] = [read_run(path)["curve"] for path in files.records]
+        self.direction = direction(word for symbol in self.record["preterminals"] for word, _ in symbol["words"])
+        self.symbols = [symbol["name"] for kind in ("nonterminals", "preterminals") for symbol in self.record[kind]]
         self.labels = self._label_columns()
         """The columns of the overlap with the references. None without references."""
 
@@ -55,34 +59,81 @@ class Grammar:
         return [*labels, symbols.NO_PHRASE] if totals else []
 
 
+def direction(words: Iterable[str]) -> str:
+    return "rtl" if is_right_to_left(words) else "ltr"
+
+
+class _Source(NamedTuple):
+    title: str
+    origin: str
+    grammar: int | None
+    """Its place among the shown grammars. None for a reference."""
+    trees: list[dict[str, Any]]
+
+
 def tree_sets(grammars: Sequence[Grammar], languages: Mapping[str, str]) -> list[dict[str, Any]]:
     """For each benchmark and then each corpus, its sentences and each source's trees. A reference comes first."""
     return [entry for entry in _tree_sets(grammars, languages) if entry["sentences"]]
 
 
 def _tree_sets(grammars: Sequence[Grammar], languages: Mapping[str, str]) -> Iterator[dict[str, Any]]:
+    def source(grammar: Grammar, trees: list[dict[str, Any]]) -> _Source:
+        return _Source(grammar.result.label, grammar.result.training_set, grammars.index(grammar), trees)
+
     for name in dict.fromkeys(name for grammar in grammars for name in grammar.record["benchmarks"]):
         scored = [grammar for grammar in grammars if name in grammar.record["benchmarks"]]
-        benchmark = scored[0].result.benchmarks[name]
-        sources = [("Reference", benchmark.references, scored[0].record["benchmarks"][name]["references"])]
-        sources += [(*_titles(grammar), grammar.record["benchmarks"][name]["trees"]) for grammar in scored]
+        benchmark, references = scored[0].result.benchmarks[name], scored[0].record["benchmarks"][name]["references"]
+        sources = [_Source("Reference", benchmark.references, None, references)]
+        sources += [source(grammar, grammar.record["benchmarks"][name]["trees"]) for grammar in scored]
         yield _tree_set(f"{benchmark.label} (benchmark)", languages[scored[0].result.corpus], sources)
     for corpus in dict.fromkeys(grammar.result.corpus for grammar in grammars):
         trained = [grammar for grammar in grammars if grammar.result.corpus == corpus]
-        sources = [(*_titles(grammar), grammar.record["trees"]) for grammar in trained]
-        yield _tree_set(f"{trained[0].result.corpus_label} (corpus)", languages[corpus], sources)
+        needed = _needed_spares(trained)
+        sources = [
+            source(grammar, [*grammar.record["trees"], *(grammar.record["spare"][index] for index in needed)])
+            for grammar in trained
+        ]
+        yield _tree_set(f"{trained[0].result.corpus_label} (corpus)", languages[corpus], sources) | {"isCorpus": True}
 
 
-def _titles(grammar: Grammar) -> tuple[str, str]:
-    return grammar.result.label, grammar.result.training_set
+def _needed_spares(grammars: Sequence[Grammar]) -> list[int]:
+    """The further sentences that give every symbol trees to lead to. All grammars of a corpus parsed the same."""
+
+    def used(tree: Mapping[str, Any]) -> set[str]:
+        return {*tree["tags"], *(label for _, _, label, *_ in tree["phrases"])}
+
+    needed: set[int] = set()
+    for grammar in grammars:
+        spare = grammar.record["spare"]
+        shown = [*grammar.record["trees"], *(spare[index] for index in needed)]
+        uses = Counter(symbol for tree in shown for symbol in used(tree))
+        for index, tree in enumerate(spare):
+            if index not in needed and any(uses[symbol] < _TREES_PER_SYMBOL for symbol in used(tree)):
+                needed.add(index)
+                uses.update(used(tree))
+    return sorted(needed)
 
 
-def _tree_set(name: str, language: str, sources: Sequence[tuple[str, str, list[dict[str, Any]]]]) -> dict[str, Any]:
+def _tree_set(name: str, language: str, sources: Sequence[_Source]) -> dict[str, Any]:
     sentences = [
         {"words": trees[0]["words"], "trees": [{"tags": tree["tags"], "phrases": tree["phrases"]} for tree in trees]}
-        for trees in zip(*(trees for _, _, trees in sources), strict=True)
+        for trees in zip(*(source.trees for source in sources), strict=True)
     ]
     # The page opens on the first sentence, whose trees should fit side by side.
     sentences.sort(key=lambda sentence: len(sentence["words"]) not in _HANDY_WORDS)
-    titles = [{"title": title, "origin": origin} for title, origin, _ in sources]
-    return {"name": name, "language": language, "sources": titles, "sentences": sentences}
+    titles = Counter(source.title for source in sources)
+    return {
+        "name": name,
+        "language": language,
+        "direction": direction(word for sentence in sentences for word in sentence["words"]),
+        "sources": [
+            {
+                "name": f"{title} on {origin}" if titles[title] > 1 and grammar is not None else title,
+                "title": title,
+                "origin": origin,
+                "grammar": grammar,
+            }
+            for title, origin, grammar, _ in sources
+        ],
+        "sentences": sentences,
+    }

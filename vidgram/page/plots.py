@@ -12,12 +12,17 @@ from vidgram.report.canvas import styled, to_svg
 from vidgram.report.figures import compose_figure, system_looks
 from vidgram.report.results import Result
 from vidgram.report.settings import FigureSettings
+from vidgram.report.writing import columns
 
 Curve = Sequence[Mapping[str, Any]]
 """The points of a run's record."""
 
-_LOSSES = {"nats_per_word": ("Text loss", "Nats a word"), "matching": ("Video matching loss", "Loss a sentence")}
+_LOSSES = {
+    "nats_per_word": ("fit in training", "Nats a word"),
+    "matching": ("video matching loss", "Loss a sentence"),
+}
 _MARKERS_PER_CURVE = 8
+_LEGEND_COLUMNS = 66
 
 
 @dataclass(frozen=True)
@@ -51,20 +56,26 @@ def learning_plots(curves: Sequence[tuple[Result, Sequence[Curve]]], results: Se
         looks = system_looks([result for result in results if result.corpus == corpus], {})
         for loss in _LOSSES:
             drawn = [
-                (result, seeds)
+                (result, measured)
                 for result, seeds in curves
-                if result.corpus == corpus and any(point.get(loss) for point in seeds[0])
+                if result.corpus == corpus and (measured := _having(loss, seeds))
             ]
             if drawn:
                 plots.append(_learning_plot(drawn, loss, looks))
     return plots
 
 
+def _having(loss: str, seeds: Sequence[Curve]) -> list[Curve]:
+    """The seeds that measured it, and of each the points that did."""
+    curves = ([point for point in seed if point.get(loss) is not None] for seed in seeds)
+    return [curve for curve in curves if any(point[loss] for point in curve)]
+
+
 def _learning_plot(
     curves: Sequence[tuple[Result, Sequence[Curve]]], loss: str, looks: Mapping[str, Mapping[str, Any]]
 ) -> Plot:
     name, unit = _LOSSES[loss]
-    title = f"{name} on {curves[0][0].corpus_label}"
+    title = f"{curves[0][0].corpus_label}: {name}"
     with styled():
         figure = Figure(figsize=(4.8, 3.1))
         figure.subplots_adjust(left=0.09, right=0.99, top=0.86)
@@ -76,14 +87,15 @@ def _learning_plot(
             # The systems' curves often coincide, so their markers take turns.
             spacing = max(1, len(first[0]) // _MARKERS_PER_CURVE)
             turns = (index * spacing // len(curves), spacing)
-            labels.append(f"{result.label} ({result.sentences:,} sentences)")
+            labels.append(result.label)
             lines += axes.plot(*first, linewidth=1.5, markersize=4.5, markevery=turns, zorder=3, **look)
             for other in others:
                 axes.plot(*other, color=look["color"], linewidth=0.7, alpha=0.5, marker=".", markevery=[-1])
         axes.set(xlabel="Training step", ylabel=unit, xlim=(0, None))
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-        axes.legend(lines, labels, loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=2, columnspacing=1)
+        across = max(1, min(3, _LEGEND_COLUMNS // (max(map(columns, labels)) + 6)))
+        axes.legend(lines, labels, loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=across, columnspacing=1)
         figure.suptitle(title, x=0.54, y=0.94, fontweight="bold")
         svg = to_svg(figure)
     ends = (f"{result.label} from {seeds[0][0][loss]:.2f} to {seeds[0][-1][loss]:.2f}" for result, seeds in curves)

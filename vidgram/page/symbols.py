@@ -3,29 +3,37 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple
 
 from vidgram.files import write_record
 from vidgram.page.samples import sample_indices
 from vidgram.report.trees import lay_out, phrase_labels, phrases
 from vidgram.trees import BLANK, Tree, read_trees
 
-KIND, VERSION = "page-grammar", 1
+KIND, VERSION = "page-grammar", 2
 NO_PHRASE, UNLABELLED = "no phrase", "a phrase"
 """Outcomes beside the reference's labels. A label never has a space."""
 
 _PHRASES, _RULES, _WORDS = 5, 3, 7
 _DRAWN_WORDS = range(3, 41)
 
-Item = TypeVar("Item", str, tuple[str, str])
+
+class _Use(NamedTuple):
+    """One phrase of a nonterminal."""
+
+    words: tuple[str, ...]
+    rule: tuple[str, str]
+    split: int
+    """The number of words under the rule's first child."""
 
 
 def describe_grammar(
     trees: Sequence[Tree], benchmarks: Mapping[str, tuple[Path, Path]], drawn: int, output: Path
 ) -> None:
     """Record a grammar's symbols, and `drawn` of its trees for the corpus and for each benchmark.
+
+    The corpus's other trees are kept as `spare`, for the symbols that the drawn ones lack.
 
     Args:
         trees: its parses of a shuffled sample of its corpus.
@@ -39,48 +47,84 @@ def describe_grammar(
             overlap[symbol] += labels
         order = sample_indices(len(references), len(references))
         shown[name] = {
-            "references": _drawings((references[index] for index in order), drawn),
-            "trees": _drawings((predictions[index] for index in order), drawn),
+            "references": list(map(_drawing, _drawable(references[index] for index in order)[:drawn])),
+            "trees": list(map(_drawing, _drawable(predictions[index] for index in order)[:drawn])),
         }
     nonterminals, preterminals = count_symbols(trees)
     content = {"sentences": len(trees), "nonterminals": nonterminals, "preterminals": preterminals, "overlap": overlap}
-    write_record(output, KIND, VERSION, content | {"trees": _drawings(trees, drawn), "benchmarks": shown})
+    drawable = _drawable(trees)
+    spare = [*drawable[drawn:], *(tree for tree in _distinct(trees) if len(tree.words) not in _DRAWN_WORDS)]
+    content |= {"trees": list(map(_drawing, drawable[:drawn])), "spare": list(map(_drawing, spare if drawn else ()))}
+    write_record(output, KIND, VERSION, content | {"benchmarks": shown})
 
 
 def count_symbols(trees: Iterable[Tree]) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
     """The nonterminals and the preterminals of a grammar's binary trees, the commonest first.
 
     Each has its `count` and its commonest `words`, which for a nonterminal are those that open its phrases.
-    A nonterminal also has its commonest `phrases`, and its `rules`, each with its commonest pair of parts.
+    A nonterminal also has typical `phrases`, the `lengths` between which the middle half of its phrases lie,
+    and its commonest `rules`, each with a typical pair of parts.
     """
     words: dict[str, Counter[str]] = defaultdict(Counter)
-    yields: dict[str, Counter[str]] = defaultdict(Counter)
-    parts: dict[str, dict[tuple[str, str], Counter[tuple[str, str]]]] = defaultdict(lambda: defaultdict(Counter))
+    uses: dict[str, list[_Use]] = defaultdict(list)
     for tree in trees:
         if not tree.tags:
             continue
         symbols = phrase_labels(tree) | {(index, index + 1): tag for index, tag in enumerate(tree.tags)}
-        texts = {(start, end): " ".join(tree.words[start:end]) for start, end in symbols}
         for node in lay_out(tree, range(len(tree.words))):
-            symbol = symbols[node.phrase]
-            words[symbol][tree.words[node.phrase[0]]] += 1
+            (start, end), symbol = node.phrase, symbols[node.phrase]
+            words[symbol][tree.words[start]] += 1
             if node.children:
                 left, right = (child.phrase for child in node.children)
-                yields[symbol][texts[node.phrase]] += 1
-                parts[symbol][symbols[left], symbols[right]][texts[left], texts[right]] += 1
+                uses[symbol].append(_Use(tree.words[start:end], (symbols[left], symbols[right]), left[1] - start))
 
     nonterminals, preterminals = [], []
     for symbol in sorted(words, key=lambda symbol: (-words[symbol].total(), symbol)):
-        entry = {"name": symbol, "count": words[symbol].total(), "words": _commonest(words[symbol], _WORDS)}
-        if symbol not in yields:
+        entry = {"name": symbol, "count": words[symbol].total(), "words": words[symbol].most_common(_WORDS)}
+        if symbol in uses:
+            nonterminals.append(entry | _describe_uses(uses[symbol]))
+        else:
             preterminals.append(entry)
-            continue
-        rules = [
-            {"children": children, "count": count, "parts": _commonest(parts[symbol][children], 1)[0][0]}
-            for children, count in _commonest({rule: uses.total() for rule, uses in parts[symbol].items()}, _RULES)
-        ]
-        nonterminals.append(entry | {"phrases": _commonest(yields[symbol], _PHRASES), "rules": rules})
     return nonterminals, preterminals
+
+
+def _describe_uses(uses: Sequence[_Use]) -> dict[str, Any]:
+    rules = []
+    for rule, count in Counter(use.rule for use in uses).most_common(_RULES):
+        ((words, _, split),) = _typical([use for use in uses if use.rule == rule], 1)
+        rules.append({"children": rule, "count": count, "parts": [" ".join(words[:split]), " ".join(words[split:])]})
+    lengths, counts = sorted(len(use.words) for use in uses), Counter(use.words for use in uses)
+    return {
+        "phrases": [(" ".join(use.words), counts[use.words]) for use in _typical(uses, _PHRASES)],
+        "lengths": [lengths[len(uses) // 4], lengths[3 * len(uses) // 4]],
+        "rules": rules,
+    }
+
+
+def _typical(uses: Sequence[_Use], number: int) -> list[_Use]:
+    """Distinct phrases, one from the middle of each of `number` equal parts of the uses ordered by length.
+
+    The commonest phrases would be the shortest, since only those recur. Among those of one length the commonest
+    is taken, and then the one whose rule, first word and last word are the most usual. A word counts for less
+    each time that it is shown, so that not every phrase opens with "the".
+    """
+    counts, rules = Counter(use.words for use in uses), Counter(use.rule for use in uses)
+    firsts, lasts = (Counter(use.words[end] for use in uses) for end in (0, -1))
+    lengths, number = sorted(len(use.words) for use in uses), min(number, len(counts))
+    chosen: dict[tuple[str, ...], _Use] = {}
+
+    def usualness(use: _Use) -> float:
+        shown = sum(words[end] == use.words[end] for words in chosen for end in (0, -1))
+        return rules[use.rule] * firsts[use.words[0]] * lasts[use.words[-1]] / 4**shown
+
+    for part in range(number):
+        length = lengths[(2 * part + 1) * len(lengths) // (2 * number)]
+        use = max(
+            (use for use in uses if use.words not in chosen),
+            key=lambda use: (-abs(len(use.words) - length), counts[use.words], usualness(use)),
+        )
+        chosen[use.words] = use
+    return list(chosen.values())
 
 
 def count_overlap(references: Iterable[Tree], predictions: Iterable[Tree]) -> dict[str, Counter[str]]:
@@ -104,18 +148,14 @@ def _read_references(path: Path) -> list[Tree]:
     return trees if is_tagged else [replace(tree, tags=None) for tree in trees]
 
 
-def _commonest(counts: Mapping[Item, int], number: int) -> list[tuple[Item, int]]:
-    """Of equally common items, the shorter ones are easier to read."""
-    return sorted(counts.items(), key=lambda item: (-item[1], len("".join(item[0])), item[0]))[:number]
+def _distinct(trees: Iterable[Tree]) -> list[Tree]:
+    """One for each sentence, in the order in which they first come."""
+    return list({tree.words: tree for tree in trees}.values())
 
 
-def _drawings(trees: Iterable[Tree], number: int) -> list[dict[str, Any]]:
-    """The first distinct sentences that are long enough to differ and short enough to draw."""
-    distinct: dict[tuple[str, ...], Tree] = {}
-    for tree in trees:
-        if len(tree.words) in _DRAWN_WORDS:
-            distinct.setdefault(tree.words, tree)
-    return [_drawing(tree) for tree in islice(distinct.values(), number)]
+def _drawable(trees: Iterable[Tree]) -> list[Tree]:
+    """The distinct sentences that are long enough to differ and short enough to draw."""
+    return [tree for tree in _distinct(trees) if len(tree.words) in _DRAWN_WORDS]
 
 
 def _drawing(tree: Tree) -> dict[str, Any]:

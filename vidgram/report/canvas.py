@@ -7,18 +7,22 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
+import matplotlib
 import matplotlib.style
 import seaborn as sns
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
 from vidgram.files import atomic
+from vidgram.report.fonts import MAIN_FAMILY, families, fit_fonts, missing_fonts
+from vidgram.report.writing import columns
 
 PAGE_INCHES = 7.0
 """The width of a figure that spans both columns of a paper."""
 
 _STYLE: dict[str, Any] = {
     # A browser that draws an SVG may lack the first.
-    "font.family": ["DejaVu Sans", "sans-serif"],
+    "font.family": [MAIN_FAMILY, "sans-serif"],
     "font.size": 9,
     "axes.titlesize": 9,
     "axes.spines.top": False,
@@ -43,25 +47,38 @@ def styled() -> AbstractContextManager[None]:
     return matplotlib.style.context(["default", sns.axes_style("ticks"), _STYLE])
 
 
+def wrap(text: str, width: int, max_lines: int | None = None) -> str:
+    """In lines about as wide as `width` Latin letters."""
+    characters = width * len(text) // max(columns(text), 1)
+    return textwrap.fill(text, max(characters, 8), max_lines=max_lines, break_on_hyphens=False)
+
+
 def save(figure: Figure, footnote: str, png: Path, pdf: Path, dpi: int) -> None:
     """Put `footnote` below everything else, and write both files. Equal figures give equal bytes."""
+    footnote += missing_fonts(figure, footnote)
+    fit_fonts(figure)
     box = figure.get_tightbbox()
     assert box is not None
     figure.text(
         box.x0 / figure.get_figwidth(),
         (box.y0 - 0.08) / figure.get_figheight(),
-        textwrap.fill(footnote, int(box.width * _NOTE_CHARACTERS_PER_INCH), break_on_hyphens=False),
+        wrap(footnote, int(box.width * _NOTE_CHARACTERS_PER_INCH)),
         verticalalignment="top",
         fontsize=_NOTE_POINTS,
         color="0.3",
     )
-    with atomic(png) as png_file, atomic(pdf) as pdf_file:
+    fit_fonts(figure)
+    # Type 42 holds TrueType outlines alone, which other fonts need not have.
+    has_others = any(families(text.get_text())[1:] for text in figure.findobj(Text))
+    embedding = matplotlib.rc_context({"pdf.fonttype": 3} if has_others else {})
+    with embedding, atomic(png) as png_file, atomic(pdf) as pdf_file:
         figure.savefig(png_file, format="png", dpi=dpi, bbox_inches="tight")
         figure.savefig(pdf_file, format="pdf", metadata={"CreationDate": None}, bbox_inches="tight")
 
 
 def to_svg(figure: Figure) -> bytes:
     """The figure with its text left as text, for a browser to draw in any script. Equal figures give equal bytes."""
+    fit_fonts(figure)
     file = io.BytesIO()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")

@@ -20,6 +20,8 @@ _REASONS = {
     "files": {
         "not subtitles": "not subtitles or text",
         "other language": "named as another language",
+        "unreadable": "could not be read",
+        "forced track": "a forced track, which holds only part of the speech",
         "duplicate": "another track of the same video was read",
         "equally good track": "an equally good track of the same video was read",
     },
@@ -39,6 +41,8 @@ _REASONS = {
     },
     "cues": {
         "empty": "without text",
+        "untimed": "without a time",
+        "translated line": "a line of translation",
         "broken times": "with broken times",
         "too long": "too long to be a cue",
         "repeated": "repeating the cue before",
@@ -110,22 +114,20 @@ class CorpusCounts:
             for name, count in kept.items()
             if name not in _UNITS and count
         ]
-        if "files" not in kept:
-            remarks += [f"Files passed over ({reason}): {count:,}." for reason, count in self._losses("files")]
-        yield Ledger(
-            "Videos or texts", "found", self._losses("videos"), "gave sentences", kept.get("videos", 0), remarks
-        )
-        # The harvest may count units of its own.
-        units = dict.fromkeys(["cues", *(unit for stage, unit in self._dropped if stage == "harvest")])
-        for unit in (unit for unit in units if unit not in ("files", "videos", "sentences")):
-            if (losses := self._losses(unit)) or unit in kept:
-                title = "Subtitle cues" if unit == "cues" else unit.capitalize()
-                yield Ledger(title, "read", losses, "kept", kept.get(unit, 0))
+        # Of some units only the losses are counted, so they make no sum.
+        for unit in dict.fromkeys(unit for stage, unit in self._dropped if stage == "harvest"):
+            if unit not in (*kept, "videos", "sentences"):
+                remarks += [f"{unit.capitalize()} left out ({why}): {count:,}." for why, count in self._losses(unit)]
+        videos = kept.get("videos", 0)
+        yield Ledger("Videos or texts", "found", self._losses("videos"), "gave sentences", videos, remarks)
+        if "cues" in kept:
+            yield Ledger("Subtitle cues", "read", self._losses("cues"), "kept", kept["cues"])
         if "video" in self._kept:
             yield Ledger(
                 "Video files", "looked for", self._losses("videos", ["video"]), "usable", self._kept["video"]["videos"]
             )
-        size = f"They have {corpus.get('words', 0):,} words. Videos or texts among them: {corpus.get('videos', 0):,}."
+        origin = "one video or text" if corpus.get("videos") == 1 else f"{corpus.get('videos', 0):,} videos or texts"
+        size = f"They have {corpus.get('words', 0):,} words, and come from {origin}."
         losses = self._losses("sentences", ["harvest", "training set"])
         yield Ledger("Sentences", "found", losses, "in the corpus", self.sentences, [size])
 
@@ -135,7 +137,7 @@ class CorpusCounts:
         for result in results:
             if (run := result.runs[0]).sentences is None:
                 continue
-            unused = f"outside the scale {run.scale}"
+            unused = "outside the scale"
             if run.held_out_share:
                 held_out = f"held out to measure the fit ({100 * run.held_out_share:g}%)"
                 unused = held_out if run.scale == "all" else f"{unused}, or {held_out}"
@@ -146,12 +148,13 @@ class CorpusCounts:
                 f"beyond the first {offered:,}, and so for the teachers alone": run.sentences - offered,
                 f"with more than {run.max_words} words, which the recipe skips": offered - trained,
             }
-            sharing[tuple(loss for loss in losses.items() if loss[1]), trained].append(result.label)
-        for (steps, trained), labels in sharing.items():
-            yield Ledger(f"For {', '.join(dict.fromkeys(labels))}", "in the corpus", steps, "trained on", trained)
+            sharing[run.scale, tuple(loss for loss in losses.items() if loss[1]), trained].append(result.label)
+        for (scale, steps, trained), labels in sharing.items():
+            title = f"For {', '.join(dict.fromkeys(labels))}" + ("" if scale == "all" else f" at the scale {scale}")
+            yield Ledger(title, "in the corpus", steps, "trained on", trained)
 
     def warnings(self) -> Iterator[str]:
-        """Large losses that the config did not ask for, and sentences that are not sentences."""
+        """Large losses that the config did not ask for."""
         stages = {"videos": ("videos or texts", ["harvest"]), "sentences": ("sentences", ["harvest", "training set"])}
         for unit, (noun, names) in stages.items():
             losses = self._losses(unit, names, but=_ASKED_FOR)
@@ -162,8 +165,6 @@ class CorpusCounts:
             if lost and lost >= _MUCH * total:
                 reason, count = max(losses, key=lambda loss: loss[1])
                 yield f"{lost:,} of {total:,} {noun} were dropped. The commonest reason: {reason} ({count:,})."
-        if count := self._kept["harvest"].get("videos split at cues"):
-            yield f"In {count:,} of its videos or texts each cue or line counts as a sentence, though few may be whole."
 
     def _losses(
         self, unit: str, stages: Sequence[str] = ("harvest",), but: Collection[str] = ()

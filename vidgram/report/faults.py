@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import product
 
 from vidgram.baselines import COLLAPSED
 from vidgram.report.results import HOURS, METRIC_LABELS, Column, Result
@@ -21,14 +22,14 @@ def mark_notes(results: Sequence[Result], columns: Sequence[Column]) -> Iterator
             f"{COLLAPSED_MARK} Collapsed: in a run, at least {COLLAPSED:.0f}% of the phrases are those of left- or "
             "right-branching trees."
         )
-    unbeaten = dict.fromkeys(
-        f"{baseline.label} has {baseline.score:.1f} {METRIC_LABELS[metric]} on {result.benchmarks[name].label}"
-        for result in results
-        for (name, metric), baseline in result.unbeaten.items()
-        if (name, metric) in columns
-    )
+    unbeaten: dict[str, dict[str, None]] = defaultdict(dict)
+    for (name, metric), result in product(columns, results):
+        if baseline := result.unbeaten.get((name, metric)):
+            score = f"{baseline.score:.1f} {METRIC_LABELS[metric]} on {result.benchmarks[name].label}"
+            unbeaten[baseline.label][score] = None
     if unbeaten:
-        yield f"{UNBEATEN_MARK} No better than a baseline: {'; '.join(unbeaten)}."
+        scores = "; ".join(f"{label} has {', '.join(scores)}" for label, scores in unbeaten.items())
+        yield f"{UNBEATEN_MARK} No better than a baseline: {scores}."
 
 
 def remedies(result: Result) -> str:

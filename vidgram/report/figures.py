@@ -17,6 +17,7 @@ from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from vidgram.errors import InputError
 from vidgram.report.canvas import PAGE_INCHES, save, styled
+from vidgram.report.faults import COLLAPSED_MARK
 from vidgram.report.provenance import describe_benchmark, notes
 from vidgram.report.published import CITATION
 from vidgram.report.results import METRIC_LABELS, Column, Result
@@ -153,6 +154,9 @@ def _draw_curve(axes: Axes, points: Sequence[Result], column: Column, look: dict
     known = np.pad(~np.isnan(spreads), 1)
     lone = known[1:-1] & ~known[:-2] & ~known[2:]
     axes.errorbar(sizes[lone], means[lone], spreads[lone], fmt="none", color=look["color"], capsize=3, lw=1)
+    for point, size, mean in zip(points, sizes, means, strict=True):
+        if point.collapsed:
+            axes.annotate(COLLAPSED_MARK, (size, mean), (3, 4), textcoords="offset points", color=look["color"])
     (line,) = axes.plot(sizes, means, markersize=4.5, linewidth=1.5, **look)
     return line
 
@@ -181,6 +185,8 @@ def _reading_note(results: Sequence[Result], column: Column) -> str:
     elif counts:
         seeds = " to ".join(map(str, sorted({min(counts), max(counts)})))
         parts.append(f"Mean ± sample standard deviation over {seeds} seeds.")
+    if any(result.collapsed for result in results):
+        parts.append(f"{COLLAPSED_MARK} marks a point with a collapsed run.")
     if any(result.published for result in results):
         parts.append("Published bands span the paper's ± values.")
     return " ".join([*parts, "The legend gives each line's highest mean."])

@@ -18,10 +18,12 @@ from matplotlib.textpath import text_to_path
 
 from vidgram.errors import InputError
 from vidgram.report.canvas import PAGE_INCHES, save, styled
+from vidgram.report.fonts import families
 from vidgram.report.provenance import describe_benchmark, notes
 from vidgram.report.results import summarise
 from vidgram.report.rows import read_rows
 from vidgram.report.settings import TreeFigureSettings
+from vidgram.report.writing import is_right_to_left
 from vidgram.treebank import category
 from vidgram.trees import BLANK, Tree, escape, read_trees
 
@@ -83,6 +85,8 @@ def draw_trees(
     with styled():
         widths = [_inches(word) + _WORD_GAP for word in reference.words]
         places = [end - width / 2 for end, width in zip(accumulate(widths), widths, strict=True)]
+        if is_right_to_left(reference.words):
+            places = [sum(widths) - place for place in places]
         layouts = [lay_out(tree, places) for _, tree in panels]
         titles = [f"({letter}) {title}" for letter, (title, _) in zip(ascii_lowercase, panels, strict=False)]
         width = max(sum(widths), *(1.3 * _inches(title) for title in titles), 2.2)
@@ -148,7 +152,8 @@ def _parallel_tree(path: Path, index: int, reference: Tree) -> Tree:
 
 
 def _inches(text: str) -> float:
-    return text_to_path.get_text_width_height_descent(text, FontProperties(size=_POINTS), ismath=False)[0] / 72
+    font = FontProperties(family=families(text), size=_POINTS)
+    return text_to_path.get_text_width_height_descent(text, font, ismath=False)[0] / 72
 
 
 def lay_out(tree: Tree, places: Sequence[float]) -> list[Node]:

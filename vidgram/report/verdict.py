@@ -1,10 +1,9 @@
 """What a finished study comes to, in a few lines for the terminal."""
 
-import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from vidgram.report import faults
+from vidgram.report import faults, writing
 from vidgram.report.counts import CorpusCounts
 from vidgram.report.likelihoods import caveats, comparable_groups
 from vidgram.report.results import Result, summarise
@@ -67,11 +66,8 @@ def _likelihoods(results: Sequence[Result]) -> Iterator[str]:
 
 def _aligned(rows: Iterable[Sequence[str]]) -> Iterator[str]:
     table = list(rows)
-    widths = [max(map(_width, column)) for column in zip(*table, strict=True)]
+    widths = [max(map(writing.columns, column)) for column in zip(*table, strict=True)]
     for row in table:
-        yield "  ".join(cell + " " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)).rstrip()
-
-
-def _width(text: str) -> int:
-    """A terminal gives a Chinese character two columns."""
-    return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in text)
+        yield "  ".join(
+            cell + " " * (width - writing.columns(cell)) for cell, width in zip(row, widths, strict=True)
+        ).rstrip()

@@ -1,9 +1,23 @@
 """The page in headless Chromium."""
 
+import re
+
 import pytest
 
-ODD = "<b>$x$</script>"
-ODD_WORDS = ["<b>", "</script>", "$x$", "<!--", "{{7*7}}", "&amp;", "\"'"]
+from tests.unit.page.invented import ARABIC, LONG, ODD, RARE, SENTENCES, make_page
+
+# What is shown and lies outside the window, or outside a box that hides or scrolls it sideways.
+CUT_OFF = """
+const shown = [...document.querySelectorAll("body *")].filter((node) => node.checkVisibility());
+const cut = shown.filter((node) => {
+  const { left, right } = node.getBoundingClientRect(), frame = node.ownerSVGElement?.getBoundingClientRect();
+  if (frame) return left < frame.left - 1 || right > frame.right + 1;
+  const hides = getComputedStyle(node).overflowX !== "visible" && !node.matches("select, input");
+  if (hides && node.scrollWidth > node.clientWidth + 1) return true;
+  return left < -1 || right > document.documentElement.clientWidth + 1;
+});
+return cut.map((node) => node.outerHTML.slice(0, 80));
+"""
 
 
 class Page:
@@ -15,34 +29,54 @@ class Page:
     def all(self, selector):
         return self.browser.find_elements("css selector", selector)
 
+    def each(self, selector, expression):
+        script = f"return [...document.querySelectorAll(arguments[0])].map((node) => {expression})"
+        return self.browser.execute_script(script, selector)
+
     def texts(self, selector):
-        return [" ".join(element.get_property("textContent").split()) for element in self.all(selector)]
+        return [" ".join(text.split()) for text in self.each(selector, "node.textContent")]
 
     def press(self, selector, *keys):
         self.all(selector)[0].send_keys(*keys)
 
+    def click(self, selector):
+        self.each(selector, "node.scrollIntoView({block: 'center'})")
+        self.all(selector)[-1].click()
+
     def search(self, query):
-        self.press("#search", self.keys.CONTROL, "a")
-        self.press("#search", self.keys.BACKSPACE, query)
-        return self.texts("#sentences option")
+        script = """const box = document.getElementById("search");
+        box.value = arguments[0];
+        box.dispatchEvent(new Event("input", {bubbles: true}));
+        return [...document.querySelectorAll("#sentences label")].map((label) => label.textContent);"""
+        return self.browser.execute_script(script, query)
 
     def differences(self):
-        return [
-            {path.get_attribute("data-span") for path in tree.find_elements("css selector", "path.differs")}
-            for tree in self.all("#forest svg")
-        ]
+        spans = self.each("#forest svg", "[...node.querySelectorAll('path.differs')].map((path) => path.dataset.span)")
+        return list(map(set, spans))
 
+    def in_sight(self, selector):
+        (top,) = self.each(selector, "node.checkVisibility() ? node.getBoundingClientRect().top / innerHeight : -1")
+        return 0 <= top < 1
 
-@pytest.fixture(scope="module")
-def study(make_page):
-    return make_page()
+    def controls(self):
+        return self.each("input, select", "node.matches('[type=radio], [type=checkbox]') ? node.checked : node.value")
+
+    def view(self):
+        return self.each(".grammar", "node.hidden"), self.texts("#sentences label, #found, #forest figure")
+
+    def wait_for(self, condition):
+        from selenium.webdriver.support.wait import WebDriverWait
+
+        WebDriverWait(self.browser, 30, 0.02).until(lambda _: condition())
 
 
 @pytest.fixture
 def visit(browser):
-    def visit(path):
+    def visit(path, width=1280, fragment=""):
+        screen = {"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": False}
+        browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
         browser.get("about:blank")
-        browser.get(path.as_uri())
+        browser.get(path.as_uri() + fragment)
         return Page(browser)
 
     yield visit
@@ -51,15 +85,29 @@ def visit(browser):
     assert browser.execute_script("return performance.getEntriesByType('resource').length") == 0
 
 
-def test_search_finds_words_as_people_type_them(visit, study):
+def test_search_finds_whole_words_as_people_type_them(visit, study):
     page = visit(study)
-    assert len(page.search("")) == 4
-    assert page.search("Cat  dog") == ["the dog sees a cat"]
-    assert page.search("GRÖßTE") == ["die größte Zwiebel schneiden"]
-    assert page.search("切洋葱") == page.search("切 洋葱") == ["我们 切 洋葱"]
-    assert page.texts("#forest .basis .word") == ["我们", "切", "洋葱"]
-    assert page.search(".*") == page.search("thedog") == []
-    assert (page.texts("#found"), page.all("#forest svg")) == (["0 of 4 sentences"], [])
+    dog, onion, chinese, _, oil, soup, there, were, *_ = SENTENCES
+    expected = {
+        "Cat  dog": [dog],
+        "(dog) [cat": [dog],
+        "GRÖßTE": [onion],
+        "he": [oil],
+        "He\N{RIGHT SINGLE QUOTATION MARK}s gonna": [oil],
+        "oil,": [oil],
+        '"heat the oil."': [oil],
+        "don't": [soup],
+        "do n't": [soup],
+        "well-known U.S. soup!": [soup],
+        "we're": [there],
+        "were": [were],
+        "切洋葱": [chinese],
+        "切 洋葱。": [chinese],
+        "葱": [chinese],
+    } | {query: [] for query in (".*", "thedog", "apart", "oi", "(dog|cat", "\\")}
+    assert {query: page.search(query) for query in expected} == expected
+    page.press("#search", "s")
+    assert (page.texts("#found")[0].split(".")[0], page.all("#forest svg")) == ("0 of 9 sentences", [])
 
 
 def test_differences_are_marked_by_more_than_colour(visit, study):
@@ -75,22 +123,22 @@ def test_differences_are_marked_by_more_than_colour(visit, study):
     assert page.differences() == [{"0-2"}, set(), {"0-2", "0-3", "0-4"}]
 
 
-def test_sentences_on_which_the_trees_agree_can_be_left_out(visit, make_page):
-    page = visit(make_page(sides=["left"], scales=[10]))
+def test_sentences_on_which_the_trees_agree_can_be_left_out(visit, tmp_path):
+    page = visit(make_page(tmp_path, [{"side": "left", "s_f1": 50}], benchmarks=["gold"]))
     page.press("#differing", " ")
-    assert page.texts("#sentences option") == ["the dog sees a cat"]
+    assert page.texts("#sentences label") == ["the dog sees a cat"]
+    assert page.all(".badge, .mark") == []
 
 
 def test_users_words_stay_text(visit, study):
     page = visit(study)
-    assert page.search("</script>") == [" ".join(ODD_WORDS)]
-    assert page.texts("#forest .basis .word") == ODD_WORDS
+    assert page.search("</script>") == [SENTENCES[3]]
+    assert page.texts("#forest .basis .word") == SENTENCES[3].split()
     assert page.texts("h1") == page.texts("#corpora .lead") == [ODD]
-    assert " ".join(ODD_WORDS) in page.texts(".clips q")
+    assert SENTENCES[3] in page.texts(".clips q")
     assert {"<b>", "$x$"} <= set(page.texts(".preterminals .words"))
     assert page.texts("#forest figcaption b") == ["Reference", f"right {ODD}", f"left {ODD}"]
     assert len(page.all("script")) == 2
-    assert all(picture.get_property("naturalWidth") and picture.accessible_name for picture in page.all("img"))
 
 
 def test_the_keyboard_works_every_control(visit, study):
@@ -98,36 +146,154 @@ def test_the_keyboard_works_every_control(visit, study):
     assert [grammar.is_displayed() for grammar in page.all(".grammar")] == [True, False]
     page.press("[name=grammar]", page.keys.RIGHT)
     assert [grammar.is_displayed() for grammar in page.all(".grammar")] == [False, True]
-    page.press("#sentences", page.keys.DOWN)
-    assert page.texts("#forest .basis .word") == page.texts("#sentences option")[1].split()
-    page.press("#set", page.keys.DOWN)
+    page.press("[name=sentence]", page.keys.DOWN, page.keys.DOWN)
+    assert page.texts("#forest .basis .word") == page.texts("#sentences label")[2].split()
+    page.press("#set", page.keys.END)
     assert page.texts("#forest figcaption b") == [f"right {ODD}", f"left {ODD}"]
-    assert all(control.accessible_name for control in page.all("input, select, a"))
+    assert all(control.accessible_name for control in page.all(".finder input, select, nav a, .pills input"))
 
 
-def test_the_numbers_are_those_of_the_runs(visit, study):
+def test_the_scores_are_those_of_the_seeds_and_weak_ones_are_marked_where_they_stand(visit, study):
     page = visit(study)
-    assert page.texts("#scores tbody tr:first-child td") == ["烹饪 (10)", "2", "30.0 ± 0.0", "13.0 ± 1.4"]
-    assert page.texts("#learning tbody tr:first-child td")[2:] == ["4.500 ± 0.707", "0:01:30"]
-    assert page.texts(".stages dd") == ["12,345"]
-    # Of the 11 scored phrases of the right-branching trees, the references have one NP and one VP.
+    rows = {row[0]: row[1:3] for row in page.each("#scores tbody tr", "[...node.cells].map((cell) => cell.innerText)")}
+    rows = {" ".join(name.split()): [" ".join(cell.split()) for cell in cells] for name, cells in rows.items()}
+    assert rows[f"right {ODD} 烹饪 (228), 2 seeds"] == ["53.0 ± 1.4", "30.0 ± 0.0"]
+    weak = f"left {ODD} † collapsed ‡ no better than a baseline 烹饪 (228), 2 seeds"
+    assert rows[weak] == ["13.0 ± 1.4 †‡", "30.0 ± 0.0 †"]
+    warning = page.texts(".warnings li")[0]
+    assert all(fact in warning for fact in ("2 of 2 seeds", "96%", "13.0 against 40.0", "Its bonus was halved."))
+    # The references have one NP and one VP among the 62 scored phrases of the right-branching trees.
     overlap = zip(page.texts(".grammar:first-of-type th.heat"), page.texts(".grammar td.heat"), strict=False)
-    assert dict(overlap) == {"NP": "9%", "VP": "9%", "no phrase": "82%"}
+    assert dict(overlap) == {"NP": "2%", "VP": "2%", "no phrase": "97%"}
     origins = " ".join(page.texts(".origins dd"))
     assert all(fact in origins for fact in (f"invented {ODD}", "toy eyes", "invented trees"))
 
 
-def test_one_grammar_without_references(visit, make_page):
-    page = visit(make_page(scored=False, sides=["left"], scales=[10], seeds=[1], held_out_nats_per_word=5.25))
-    assert page.texts("h2") == ["Corpora", "Learning", "Symbols", "Trees"]
-    assert page.texts("#learning tbody td")[2:4] == ["4.000", "5.250"]
-    assert (page.differences(), page.all(".heat")) == ([set()], [])
+def test_only_true_likelihoods_are_shown_and_never_as_comparable_when_they_are_not(visit, study):
+    page = visit(study)
+    assert page.texts("#learning thead th")[1].startswith("Held out")
+    assert page.texts("#learning tbody:nth-of-type(1) tr:last-child td") == [
+        "6.250 ± 0.000 †",
+        "\N{EN DASH}",
+        "0:01:30",
+    ]
+    assert page.texts("#learning tbody:nth-of-type(2) tr:last-child td")[:2] == ["≤ 5.500 ± 0.000", "≤ 4.500 ± 0.707"]
+    assert [re.findall("vocabulary of (.+) words", title) for title in page.texts(".conditions")] == [
+        ["10,000"],
+        ["20,000"],
+    ]
+    compared, bound = page.texts(".caveat")
+    assert "cannot be compared: a smaller vocabulary" in compared and "upper bound" in bound
+    (curves,) = page.each("#learning img", "node.alt")
+    assert f"right {ODD} from 11.00 to 3.50" in curves and "left" not in curves
 
 
-def test_a_phone_need_not_scroll_sideways(visit, study, browser):
-    visit(study)
-    screen = {"width": 375, "height": 700, "deviceScaleFactor": 1, "mobile": False}
-    browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
-    width = browser.execute_script("return document.documentElement.scrollWidth")
-    browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
-    assert width <= 375
+def test_each_system_is_described(visit, study):
+    taught, video = visit(study).texts(".system > p:not(.note)")
+    assert all(fact in taught for fact in ("A PCFG of 30", "text alone", "2 teacher", "a bonus of 0.2", "“best”"))
+    assert all(fact in video for fact in ("A compound PCFG", "video clips", "toy eyes", "Viterbi"))
+
+
+def test_the_counts_add_up_from_the_files_to_what_was_trained_on(visit, study):
+    page = visit(study)
+    ledgers = page.each(
+        ".ledger",
+        "[...node.querySelectorAll('dl div')].map((row) => [...row.children].map((cell) => cell.textContent))",
+    )
+    for *steps, (_, left) in ledgers:
+        numbers = [int(number.replace(",", "").replace("\N{MINUS SIGN}", "-")) for _, number in steps]
+        assert not numbers or f"{sum(numbers):,}" == left
+    lines = [[" ".join(line).replace("\N{MINUS SIGN}", "-") for line in ledger] for ledger in ledgers]
+    assert lines[0] == ["found 4", "not subtitles or text -1", "read 3"]
+    assert ["found 12,590", "with more than 39 words -12,345", "sung by a choir -5", "in the corpus 240"] in lines
+    assert ["in the corpus 240", "held out to measure the fit (5%) -12", "trained on 228"] in lines
+    taught = [
+        "beyond the first 100, and so for the teachers alone -128",
+        "with more than 20 words, which the recipe skips -7",
+    ]
+    assert [*taught, "trained on 93"] in [ledger[2:] for ledger in lines]
+    assert "1 had no punctuation, so each cue or line counts as a sentence." in page.texts(".ledger .note")
+    assert any("12,350 of 12,590 sentences were dropped" in warning for warning in page.texts(".warnings li"))
+
+
+def test_a_symbol_leads_to_trees_that_use_it_and_back(visit, study):
+    page = visit(study)
+    page.search("dog")
+    page.click(".grammar:first-of-type summary")
+    page.click(f"#symbol-0-{RARE} .to-trees")
+    assert page.texts("#sentences label") == ["rare ending"] and page.in_sight("#search")
+    assert page.texts("#forest .basis .sought") == [RARE] and page.each("#symbol", "node.value") == [f"symbol-0-{RARE}"]
+    # The other grammar's entry is both hidden and folded away.
+    page.click(f"#forest a[href='#symbol-1-{RARE}']")
+    assert page.in_sight(f"#symbol-1-{RARE}") and page.each("[name=grammar]", "node.checked") == [False, True]
+    assert visit(study, fragment=f"#symbol-1-{RARE}").in_sight(f"#symbol-1-{RARE}")
+
+
+def test_every_symbol_has_trees(visit, study):
+    found = visit(study).each(".to-trees", "(node.click(), document.querySelectorAll('#forest .sought').length)")
+    assert len(found) == 2 * 15 and all(found)
+
+
+def test_after_back_the_controls_and_the_view_agree(visit, study, plain_study, browser):
+    page = visit(study)
+    page.press("[name=grammar]", page.keys.RIGHT)
+    page.press("#set", page.keys.DOWN)
+    page.press("#basis", page.keys.DOWN)
+    page.press("#search", "the")
+    page.press("#differing", " ")
+    page.press("[name=sentence]", page.keys.DOWN)
+    before = page.controls(), page.view()
+    assert before[1][0] == [True, False] and "3 of 9 sentences" in before[1][1]
+
+    steps = [
+        lambda: browser.get(plain_study.as_uri()),
+        lambda: page.click("#forest a[href='#symbol-0-N1']"),
+        lambda: page.click("#symbol-1-N2 .to-trees"),
+        lambda: (page.click("nav a[href='#scores']"), page.search("oil")),
+    ]
+    for step in steps:
+        step()
+        assert (page.controls(), page.view()) != before
+        browser.back()
+        page.wait_for(lambda: (page.controls(), page.view()) == before)
+    browser.refresh()
+    assert (page.controls(), page.view()) == before
+
+
+def test_a_study_without_references_tells_its_systems_apart(visit, plain_study):
+    page = visit(plain_study)
+    assert page.texts("section h2") == ["Systems", "Learning", "Symbols", "Trees", "Corpora"]
+    assert "no F1" in page.texts("#systems .lead")[0] and "one seed" in page.texts("#learning")[0]
+    assert page.texts("#learning tbody td")[:2] == ["5.250", "4.000"] and page.all(".heat") == []
+    for selector in (".system h3", "#learning th[scope=row]", ".pills label"):
+        assert len(set(page.texts(selector))) == 3
+    assert page.texts("#basis option") == ["Best [right]", "Best [left]"]
+    assert "that Best [right] lacks" in page.texts(".verdict")[1]
+
+
+def test_right_to_left_text_runs_from_the_right(visit, plain_study):
+    page = visit(plain_study)
+    assert page.texts("#forest .basis .word") == ARABIC[0].split()
+    places = page.each("#forest .basis .word", "node.getBoundingClientRect().left")
+    assert places == sorted(places, reverse=True)
+    assert set(page.each("#sentences label, .grammar .words, q", "getComputedStyle(node).direction")) == {"rtl"}
+    assert page.search("ثم البصل،") == [ARABIC[1]]
+
+
+def test_heat_maps_and_plots_are_shown(visit, study):
+    page = visit(study)
+    assert page.texts("#grounding figcaption") == ["attention"]
+    assert page.each("img", "node.naturalWidth > 0 && node.alt.length > 0") == [True] * 5
+
+
+@pytest.mark.parametrize("width", [390, 800, 1280])
+def test_nothing_is_cut_off(visit, study, plain_study, browser, width):
+    for path, long in (study, LONG), (plain_study, ARABIC[1]):
+        page = visit(path, width)
+        page.each("details", "(node.open = true)")
+        for query in ("", long.split()[0]):
+            page.search(query)
+            assert browser.execute_script(CUT_OFF) == []
+            # A tree must not fit by shrinking past reading.
+            assert min(page.each("#forest svg", "node.clientWidth / node.viewBox.baseVal.width")) > 0.8
+        assert page.texts("#forest .basis .word") == long.split()

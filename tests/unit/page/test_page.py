@@ -5,6 +5,7 @@ import random
 import re
 import subprocess
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import nltk
@@ -12,6 +13,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from tests.unit.page import invented
 from vidgram.corpus.dataset import build_dataset
 from vidgram.corpus.sentences import Sentence
 from vidgram.page.choice import shown_grammars
@@ -19,7 +21,7 @@ from vidgram.page.clips import sample_clips
 from vidgram.page.document import write_page
 from vidgram.page.samples import sample_sentences
 from vidgram.page.symbols import count_overlap, count_symbols, describe_grammar
-from vidgram.settings import overlay
+from vidgram.study.layers import load_study
 from vidgram.study.plan import Study
 from vidgram.study.reading import read_config
 from vidgram.trees import Span, Tree, write_trees
@@ -56,9 +58,21 @@ def test_symbols_are_counted_as_nltk_counts_them():
         assert symbol["count"] == len(own)
         check(symbol["words"], (node.leaves()[0] for node in own))
         if symbol in nonterminals:
-            check(symbol["phrases"], (" ".join(node.leaves()) for node in own))
+            phrases = Counter(" ".join(node.leaves()) for node in own)
+            assert len(dict(symbol["phrases"])) == 5 and all(phrases[text] == n for text, n in symbol["phrases"])
             rules = [(rule["children"], rule["count"]) for rule in symbol["rules"]]
             check(rules, (tuple(child.label() for child in node) for node in own))
+
+
+def test_a_symbols_phrases_are_as_long_as_its_phrases_are():
+    chance = random.Random(0)
+    # Only the shortest ever recur.
+    phrases = [chance.choices("ab", k=2) for _ in range(40)] + [chance.choices("abcdef", k=6) for _ in range(160)]
+    trees = [invented.branching(" ".join(words), "right") for words in phrases]
+    trees = [replace(tree, spans=(Span(0, len(tree.words), "N0"), *tree.spans[1:])) for tree in trees]
+    symbol = next(symbol for symbol in count_symbols(trees)[0] if symbol["name"] == "N0")
+    assert [len(text.split()) for text, _ in symbol["phrases"]] == [2, 6, 6, 6, 6]
+    assert symbol["lengths"] == [6, 6]
 
 
 def test_overlap_takes_the_outermost_category_and_leaves_out_whole_sentences():
@@ -97,7 +111,7 @@ def test_a_sample_spans_the_corpus_and_is_the_same_every_time(tmp_path):
 
 
 def test_the_papers_page_shows_the_first_seed_of_the_largest_scale_of_a_few_systems():
-    shown = shown_grammars(Study(overlay(*map(read_config, (ROOT / "config.yaml", ROOT / "configs/paper.yaml")))))
+    shown = shown_grammars(load_study({}, [ROOT / "configs/paper.yaml"]))
     assert list(shown)[:3] == [f"{name}-pcfg/howto100m/2.4M/seed-1110" for name in ("c", "mmc", "ptc")]
     assert len(shown) == 8 and all(len(seeds) == 5 and seeds[0] == first for first, seeds in shown.items())
 
@@ -131,11 +145,11 @@ def test_frames_are_those_of_the_sentences_time_and_a_lost_video_costs_only_its_
     assert "No such file" in clips["lost"]["fault"]
 
 
-def test_equal_studies_give_equal_pages_whose_plots_keep_their_labels_as_text(make_page):
-    page = make_page().read_text(encoding="utf-8")
-    assert page == make_page().read_text(encoding="utf-8")
+def test_equal_studies_give_equal_pages_whose_plots_keep_their_labels_as_text(study, plain_study, tmp_path):
+    assert invented.plain_study(tmp_path).read_bytes() == plain_study.read_bytes()
+    page = study.read_text(encoding="utf-8")
     plots = [base64.b64decode(text).decode() for text in re.findall(r'svg\+xml;base64,([^"]+)', page)]
-    assert len(plots) == 2
+    assert len(plots) == 4
     assert all("烹饪" in plot and "&lt;b&gt;$x$&lt;/script&gt;" in plot for plot in plots)
 
 

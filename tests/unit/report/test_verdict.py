@@ -59,7 +59,7 @@ def test_faults_are_marked_in_every_format_and_then_explained(tmp_path):
     }
     assert flags == {("best", "1", "Random"), ("good", "", "")}
     assert "| 42.0 †‡ | 42.0 †‡ |" in markdown and "| 46.0 | 46.0 |" in markdown and "| Random" not in markdown
-    assert "Random has 45.0 S-F1 on Gold" in markdown and "Remedies: Best" in markdown
+    assert "Random has 45.0 C-F1 on Gold, 45.0 S-F1 on Gold" in markdown and "Remedies: Best" in markdown
     assert r"42.0 \dag{}\ddag{}" in latex
 
 
@@ -143,11 +143,12 @@ def test_unknown_reasons_are_counted_and_a_large_loss_is_warned_of(tmp_path):
     report = HarvestReport({"min_words": 2, "max_words": 10})
     report.dropped["sentences"].update(too_long=4, sung_over_music=30)
     report.dropped["videos"].update(excluded=50)
+    report.dropped["cues"].update(hummed=3)
     report.kept.update(files=7, videos_read_twice=2)
     files, videos, sentences = counts_of(tmp_path, report, [3] * 9 + [11]).ledgers()
     assert (files.came_in, videos.came_in, sentences.came_in, sentences.left) == (7, 53, 44, 9)
     assert dict(sentences.losses) == {"sung over music": 30, "with more than 10 words": 5}
-    assert videos.remarks == ["Videos read twice: 2."]
+    assert videos.remarks == ["Videos read twice: 2.", "Cues left out (hummed): 3."]
     assert closing_lines(tmp_path) == [
         "Warning: text: 35 of 44 sentences were dropped. The commonest reason: sung over music (30)."
     ]

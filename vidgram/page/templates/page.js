@@ -1,183 +1,145 @@
-// Users' words reach the document only as text nodes and attribute values, never as markup.
+// All that the reader has chosen is `view`, which the browser's history keeps. `render` sets both the controls
+// and what they control from it, so the two agree after Back, Forward and Reload.
 
-const byId = (id) => document.getElementById(id);
+const treeData = byId("tree-sets")?.textContent ?? "[]";
+const sets = JSON.parse(treeData);
+const grammars = [...document.querySelectorAll(".grammar")];
+const grammarChoices = [...document.querySelectorAll("[name=grammar]")];
 
-function filled(node, attributes, children) {
-  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
-  node.append(...children);
-  return node;
-}
-const html = (tag, attributes, ...children) => filled(document.createElement(tag), attributes, children);
-const svg = (tag, attributes, ...children) =>
-  filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+const UNFILTERED = { query: "", symbol: "", differing: false, basis: 0, sentence: -1 };
+// A view of an earlier page at this address would point to other sentences.
+const OPENING = { page: treeData.length, grammar: 0, entry: "", set: 0, ...UNFILTERED };
+const remembered = () => (history.state?.page === OPENING.page ? history.state : null);
+let view = remembered() ?? OPENING;
 
 // Without a script, all grammars stand one below another.
-function offerGrammars(choice) {
-  const grammars = document.querySelectorAll(".grammar");
-  const show = () => {
-    const chosen = Number(choice.querySelector(":checked").value);
-    grammars.forEach((grammar, index) => (grammar.hidden = index !== chosen));
-  };
-  choice.hidden = grammars.length < 2;
-  choice.addEventListener("change", show);
-  show();
+function renderSymbols() {
+  byId("grammar-choice").hidden = grammars.length < 2;
+  grammars.forEach((grammar, index) => (grammar.hidden = index !== view.grammar));
+  grammarChoices[view.grammar].checked = true;
+  document.querySelector(".grammar .sought")?.classList.remove("sought");
+  byId(view.entry)?.classList.add("sought");
+  byId(view.entry)?.closest("details")?.setAttribute("open", "");
 }
 
-// Drawing a tree. Lengths are in pixels.
+const symbolsOf = (source, tree) =>
+  [...tree.tags, ...tree.phrases.map(([, , label]) => label)].map((name) => symbolId(source, name));
 
-const LEVEL = 24, TOP = 12, FOOT = 40, GAP = 12, NARROWEST = 38;
-const ruler = document.createElement("canvas").getContext("2d");
-const style = getComputedStyle(document.documentElement);
-const WORD_FONT = style.getPropertyValue("--word-font"), LABEL_FONT = style.getPropertyValue("--label-font");
-
-function textWidth(text, font) {
-  ruler.font = font;
-  return ruler.measureText(text).width;
-}
-
-// All trees of a sentence share these columns, so that equal phrases look equal.
-function columns({ words, trees }) {
-  let width = 0;
-  const middles = words.map((word, index) => {
-    const tags = trees.map((tree) => textWidth(tree.tags[index], LABEL_FONT));
-    const own = Math.max(NARROWEST, Math.max(textWidth(word, WORD_FONT), ...tags) + GAP);
-    return (width += own) - own / 2;
+function symbolOptions({ sources }) {
+  const groups = sources.filter((source) => source.grammar !== null).map((source) => {
+    const entries = [...grammars[source.grammar].querySelectorAll("[id^=symbol-]")];
+    const options = entries.map((entry) => new Option(`${entry.querySelector(".symbol").textContent} of ${source.name}`, entry.id));
+    return html("optgroup", { label: source.name }, ...options);
   });
-  const across = (place) => {
-    const left = middles[Math.floor(place)];
-    return left + (place % 1) * (middles[Math.ceil(place)] - left);
-  };
-  return { width, across };
+  return [new Option("any", ""), ...groups];
 }
 
-const spanOf = ([start, end]) => `${start}-${end}`;
-
-function lacking(tree, other) {
-  const known = new Set(other.phrases.map(spanOf));
-  return tree.phrases.filter((phrase) => !known.has(spanOf(phrase)));
+function sentenceOption(set, index) {
+  const choice = html("input", { type: "radio", name: "sentence", value: index, autocomplete: "off" });
+  return html("label", {}, choice, html("span", {}, set.sentences[index].words.join(" ")));
 }
 
-function bracketed(words, tree, marked) {
-  const texts = [...words];
-  for (const phrase of tree.phrases) {
-    const [, , label, , , children] = phrase;
-    const name = marked.includes(phrase) ? `differs: ${label}` : label;
-    texts.push(`[${[name, ...children.map((child) => texts[child])].join(" ").trim()}]`);
-  }
-  return texts.at(-1);
+// Replacing a control's options would take the keyboard's focus from it, so that waits until they change.
+function offer(control, key, options) {
+  if (control.dataset.key !== String(key)) control.replaceChildren(...options());
+  control.dataset.key = key;
 }
 
-// Each phrase is a bar with a leg down to each child, as in the study's figures.
-function drawTree(words, tree, marked, { width, across }) {
-  const levels = tree.phrases.at(-1)[4];
-  const up = (level) => TOP + (levels - level) * LEVEL;
-  const points = words.map((_, index) => [across(index), up(0)]);
-  const branches = [], labels = [];
-  for (const phrase of tree.phrases) {
-    const [, , label, place, level, children] = phrase;
-    const x = across(place), y = up(level), differs = marked.includes(phrase);
-    const legs = children.map((child) => points[child]);
-    const inner = legs.slice(1, -1).map((leg) => `M${leg}V${y}`).join("");
-    const d = `M${legs[0]}V${y}H${legs.at(-1)[0]}V${legs.at(-1)[1]}${inner}`;
-    const kind = differs ? "differs" : "agrees";
-    points.push([x, y]);
-    branches.push(svg("path", { d, class: kind, "data-span": spanOf(phrase) }));
-    const text = (differs ? "×" : "") + label;
-    if (!text) continue;
-    const half = textWidth(text, LABEL_FONT) / 2 + 4;
-    const box = svg("rect", { x: x - half, y: y - 8, width: 2 * half, height: 16, rx: 4 });
-    labels.push(svg("g", { class: `label ${kind}` }, box, svg("text", { x, y: y + 4 }, text)));
-  }
-  const leaves = words.flatMap((word, index) => [
-    svg("text", { x: across(index), y: up(0) + 16, class: "word" }, word),
-    svg("text", { x: across(index), y: up(0) + 32, class: "tag" }, tree.tags[index]),
-  ]);
-  const height = up(0) + FOOT;
-  const spoken = bracketed(words, tree, marked);
-  const frame = { width, height, viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": spoken };
-  return svg("svg", frame, ...branches, ...labels, ...leaves);
+function renderTrees() {
+  const set = sets[view.set], list = byId("sentences"), { sources, sentences } = set;
+  const found = search(set, view.query).filter((index) => {
+    const { trees } = sentences[index];
+    if (view.differing && !trees.some((tree) => lacking(tree, trees[view.basis]).length)) return false;
+    return !view.symbol || trees.some((tree, place) => symbolsOf(sources[place], tree).includes(view.symbol));
+  });
+  const chosen = found.includes(view.sentence) ? view.sentence : found[0];
+
+  offer(byId("set"), "all", () => sets.map(({ name }, index) => new Option(name, index)));
+  offer(byId("symbol"), view.set, () => symbolOptions(set));
+  offer(byId("basis"), view.set, () => sources.map(({ name }, index) => new Option(name, index)));
+  offer(list, [view.set, ...found], () => found.map((index) => sentenceOption(set, index)));
+  for (const name of ["set", "symbol", "basis"]) byId(name).value = view[name];
+  if (byId("search").value !== view.query) byId("search").value = view.query;
+  byId("differing").checked = view.differing;
+  byId("basis").disabled = byId("differing").disabled = sources.length < 2;
+  Object.assign(list, { lang: set.language, dir: set.direction });
+  const hint = !found.length && view.query.trim() ? ". The search takes whole words." : "";
+  byId("found").textContent = `${found.length} of ${sentences.length} sentences${hint}`;
+  if (!found.length) return byId("forest").replaceChildren();
+
+  const choice = list.querySelector(`[value="${chosen}"]`), { offsetTop, offsetHeight } = choice.parentNode;
+  choice.checked = true;
+  list.scrollTop = Math.min(offsetTop, Math.max(list.scrollTop, offsetTop + offsetHeight - list.clientHeight));
+  drawSentence(byId("forest"), set, sentences[chosen], view.basis, view.symbol);
 }
 
-const QUOTED = 4;
-
-function verdict(words, marked, basis) {
-  if (!marked.length) return [`No phrase that ${basis.title} lacks.`];
-  const quoted = marked
-    .slice(0, QUOTED)
-    .map(([start, end]) => html("q", { class: "words" }, words.slice(start, end).join(" ")));
-  if (marked.length > QUOTED) quoted.push(`and ${marked.length - QUOTED} more`);
-  const opening = `${marked.length} ${marked.length === 1 ? "phrase" : "phrases"} that ${basis.title} lacks: `;
-  return [html("b", {}, opening), ...quoted.flatMap((quote, index) => (index ? [", ", quote] : [quote]))];
+function render() {
+  if (grammars.length) renderSymbols();
+  if (sets.length) renderTrees();
 }
 
-function drawSentence(set, sentence, basis) {
-  const { words, trees } = sentence, layout = columns(sentence);
-  byId("forest").style.setProperty("--tree-width", `${layout.width}px`);
-  return trees.map((tree, index) => {
-    const { title, origin } = set.sources[index], marked = lacking(tree, trees[basis]);
-    const drawing = drawTree(words, tree, marked, layout);
-    const standard = trees.length > 1 ? ["The others are compared with this tree."] : [];
-    return html(
-      "figure",
-      { class: index === basis ? "card basis" : "card" },
-      html("figcaption", {}, html("b", {}, title), " ", html("small", {}, origin)),
-      html("div", { class: "drawing", lang: set.language }, drawing),
-      html("p", { class: "verdict" }, ...(index === basis ? standard : verdict(words, marked, set.sources[basis]))),
-    );
+function change(changes) {
+  view = { ...view, ...changes };
+  render();
+  history.replaceState(view, "");
+}
+
+// A link is a step that Back undoes.
+function follow(changes, target) {
+  history.pushState(view, "", `#${target.id}`);
+  change(changes);
+  show(target);
+}
+
+function show(target) {
+  target.scrollIntoView();
+  target.focus({ preventScroll: true });
+}
+
+const grammarOf = (entry) => grammars.indexOf(entry.closest(".grammar"));
+const entryView = (entry) => ({ grammar: grammarOf(entry), entry: entry.id });
+
+function treesView(entry) {
+  const set = sets.findIndex(({ isCorpus, sources }) => isCorpus && sources.some(({ grammar }) => grammar === grammarOf(entry)));
+  const basis = sets[set].sources.findIndex(({ grammar }) => grammar === grammarOf(entry));
+  return { ...UNFILTERED, set, basis, symbol: entry.id };
+}
+
+document.addEventListener("click", (event) => {
+  const link = event.target.closest("a[href^='#symbol-'], a[data-symbol]");
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  const entry = byId(link.dataset.symbol ?? link.getAttribute("href").slice(1));
+  if (link.dataset.symbol) follow(treesView(entry), byId("trees"));
+  else follow(entryView(entry), entry);
+});
+
+const CONTROLS = {
+  grammar: ({ value }) => ({ grammar: Number(value), entry: "" }),
+  search: ({ value }) => ({ query: value }),
+  set: ({ value }) => ({ ...UNFILTERED, query: view.query, set: Number(value) }),
+  symbol: ({ value }) => ({ symbol: value }),
+  basis: ({ value }) => ({ basis: Number(value) }),
+  differing: ({ checked }) => ({ differing: checked }),
+  sentence: ({ value }) => ({ sentence: Number(value) }),
+};
+for (const kind of ["input", "change"]) {
+  document.addEventListener(kind, ({ target }) => {
+    if ((kind === "input") === (target.type === "search")) change(CONTROLS[target.name || target.id](target));
   });
 }
 
-// Searching. People do not type the spaces that a tokenizer puts into Chinese, Japanese or Thai.
-
-const UNSPACED = / ?([\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]) ?/gu;
-const plain = (text) => text.normalize("NFKC").toLowerCase();
-
-function matches(words, query) {
-  const text = plain(words.join(" ")).replace(UNSPACED, "$1");
-  return plain(query).split(/\s+/).every((term) => text.includes(term));
+// An address that is new to the history keeps the view, unless it names a symbol.
+function arrive() {
+  const entry = !remembered() && location.hash.startsWith("#symbol-") && byId(location.hash.slice(1));
+  change(remembered() ?? (entry ? entryView(entry) : {}));
+  if (entry) show(entry);
 }
-
-function offerTrees(sets) {
-  const [search, which, basis, list, differing] = ["search", "set", "basis", "sentences", "differing"].map(byId);
-  const current = () => sets[which.value];
-  const differ = ({ trees }) => trees.some((tree) => lacking(tree, trees[basis.value]).length);
-
-  function draw() {
-    const sentence = current().sentences[list.value];
-    byId("forest").replaceChildren(...(sentence ? drawSentence(current(), sentence, Number(basis.value)) : []));
-  }
-
-  function find() {
-    const { sentences } = current(), chosen = list.value;
-    const options = sentences.flatMap((sentence, index) =>
-      matches(sentence.words, search.value) && (!differing.checked || differ(sentence))
-        ? [new Option(sentence.words.join(" "), index)]
-        : [],
-    );
-    list.replaceChildren(...options);
-    list.selectedIndex = Math.max(0, options.findIndex((option) => option.value === chosen));
-    byId("found").textContent = `${options.length} of ${sentences.length} sentences`;
-    draw();
-  }
-
-  function open() {
-    const { sources, language } = current();
-    basis.replaceChildren(...sources.map(({ title, origin }, index) => new Option(`${title} · ${origin}`, index)));
-    basis.disabled = differing.disabled = sources.length < 2;
-    differing.checked &&= !differing.disabled;
-    list.lang = language;
-    list.replaceChildren();
-    find();
-  }
-
-  which.append(...sets.map(({ name }, index) => new Option(name, index)));
-  which.addEventListener("change", open);
-  search.addEventListener("input", find);
-  basis.addEventListener("change", find);
-  differing.addEventListener("change", find);
-  list.addEventListener("change", draw);
-  open();
-}
-
-if (byId("grammar-choice")) offerGrammars(byId("grammar-choice"));
-if (byId("tree-sets")) offerTrees(JSON.parse(byId("tree-sets").textContent));
+addEventListener("popstate", arrive);
+addEventListener("pageshow", render);
+let drawnWidth = innerWidth;
+addEventListener("resize", () => {
+  if (drawnWidth !== innerWidth) render();
+  drawnWidth = innerWidth;
+});
+arrive();
