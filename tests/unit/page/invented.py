@@ -26,7 +26,7 @@ SENTENCES = [
     "<b> </script> $x$ <!-- {{7*7}} &amp; \"'",
     "he 's gon na heat the oil",
     "do n't boil the well known u.s. soup",
-    "we 're there",
+    "c'm on we 're there",
     "they were a part",
     LONG,
     "rare ending",

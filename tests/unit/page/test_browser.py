@@ -101,6 +101,7 @@ def test_search_finds_whole_words_as_people_type_them(visit, study):
         "well-known U.S. soup!": [soup],
         "we're": [there],
         "were": [were],
+        "C'mon": [there],
         "切洋葱": [chinese],
         "切 洋葱。": [chinese],
         "葱": [chinese],
@@ -162,7 +163,7 @@ def test_the_scores_are_those_of_the_seeds_and_weak_ones_are_marked_where_they_s
     assert rows[weak] == ["13.0 ± 1.4 †‡", "30.0 ± 0.0 †"]
     warning = page.texts(".warnings li")[0]
     assert all(fact in warning for fact in ("2 of 2 seeds", "96%", "13.0 against 40.0", "Its bonus was halved."))
-    # The references have one NP and one VP among the 62 scored phrases of the right-branching trees.
+    # The references have one NP and one VP among the 64 scored phrases of the right-branching trees.
     overlap = zip(page.texts(".grammar:first-of-type th.heat"), page.texts(".grammar td.heat"), strict=False)
     assert dict(overlap) == {"NP": "2%", "VP": "2%", "no phrase": "97%"}
     origins = " ".join(page.texts(".origins dd"))

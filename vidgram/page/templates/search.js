@@ -11,7 +11,8 @@ const folded = (text, language) =>
 
 function mayJoin(before, after) {
   const edges = [[...before].at(-1), [...after][0]];
-  if (CLINGS.test(after) || before + after === "cannot" || edges.some((edge) => UNSPACED.test(edge))) return true;
+  if (CLINGS.test(after) || before.includes("'") || before + after === "cannot") return true;
+  if (edges.some((edge) => UNSPACED.test(edge))) return true;
   return !edges.every((edge) => LETTER.test(edge)) && !edges.every((edge) => DIGIT.test(edge));
 }
 
