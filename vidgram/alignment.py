@@ -39,8 +39,10 @@ def _all(tree: Tree) -> list[bool]:
 
 
 def _readings(tree: Tree) -> list[list[bool]]:
-    """The spoken words, and those with the traces."""
-    return [[role == "word" for role in roles(tree)], [not is_punctuation(word) for word in tree.words]]
+    """The spoken words; those with the symbols that only a tag shows to be punctuation; and with the traces too."""
+    found, no_marks = roles(tree), [not is_punctuation(word) for word in tree.words]
+    overt = [keep and role != "trace" for keep, role in zip(no_marks, found, strict=True)]
+    return [[role == "word" for role in found], overt, no_marks]
 
 
 def _keys(tree: Tree) -> list[str]:

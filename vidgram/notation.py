@@ -13,6 +13,8 @@ MAX_DEPTH = 10_000
 
 # The Penn Treebank's copyright notice, the Chinese Treebank's SGML, and comments.
 _ASIDE = re.compile(r"\s*(?:\*x\*|</?[A-Za-z?!]|#|%%|;;|//)")
+_NUMBERING = re.compile(r"\A(?:[^\s()]+\t|\d+[.:]? )\s*(?=\()")
+"""A sentence's number or name before its tree."""
 _COMMENT_START, _COMMENT_END = ("/*", "/~*"), ("*/", "*~/")
 _FAILURES = {"SENTENCE_SKIPPED_OR_UNPARSABLE", "None", "null"}
 """Lines that parsers write in place of a tree."""
@@ -24,6 +26,7 @@ _BARE_BRACKETS = [
 ]
 _OPENING = re.compile(r"\((\s*)([^\s()]+)")
 _INNERMOST = re.compile(r"\(([^()]*)\)")
+_UNTAGGED_ZERO = re.compile(r"\(0\)(?=\s*\()")
 _WRAPPED = re.compile(r"\s*\(\s*\(")
 _IDENTIFIER = re.compile(r"\(\s*ID\s[^()]*\)(?=\s*\)\s*$)")
 _MARKUP = {"CODE", "ID", "METADATA", "VERSION"}
@@ -54,6 +57,7 @@ def bracketed_texts(path: Path) -> Iterator[tuple[int, str]]:
         if not lines:
             if _ASIDE.match(line):
                 continue
+            line = _NUMBERING.sub("", line)
             first, depth, escapes, is_escaped = number, 0, 0, False
         lines.append(line)
         depth += line.count("(") - line.count(")")
@@ -115,7 +119,7 @@ class Notation:
     def tokens(self, text: str) -> list[str]:
         """The brackets, labels and words of some trees, as the Penn Treebank would have them."""
         if self.bracketed_words and text.count("(") > 1:
-            text = _INNERMOST.sub(r" \1 ", text)
+            text = _INNERMOST.sub(r" \1 ", _UNTAGGED_ZERO.sub("(-NONE- (0))", text))
         if self.lemmas:
             text = _INNERMOST.sub(_without_lemma, text)
         tokens = _tokens(text)
@@ -150,18 +154,18 @@ def _has_lemmas(text: str) -> bool:
 
 
 def _without_lemma(leaf: re.Match[str]) -> str:
-    """A word with hyphens has as many in its lemma. `$` marks where a written word was cut in two."""
+    """A word's hyphens are `<dash/>`, or its lemma has as many. `$` marks where a written word was cut in two."""
     match leaf[1].split():
         case [tag, word] if not word.startswith("*"):
             parts = word.split("-")
             word = "-".join(parts[: (len(parts) + 1) // 2]) or word
-            return f"({tag} {word.strip('$') or word})"
+            return f"({tag} {word.strip('$').replace('<dash/>', '-') or word})"
     return leaf[0]
 
 
 def _has_bracketed_words(text: str) -> bool:
     """Whether each label is a capital one, and each word is inside a tag's only child."""
-    brackets = list(_brackets(text))
+    brackets = list(_brackets(_UNTAGGED_ZERO.sub("", text)))
     labels = [head for head, shape in brackets if re.fullmatch("wb+", shape)]
     leaves = [index for index, (_, shape) in enumerate(brackets[:-1]) if set(shape) == {"w"}]
     if not leaves or any(re.search("bw|wwb", shape) for _, shape in brackets):

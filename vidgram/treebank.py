@@ -17,14 +17,14 @@ log = logging.getLogger(__name__)
 Role = Literal["word", "trace", "punctuation"]
 
 _TRACE = "-NONE-"
-_STARRED = re.compile(r"\*(?:[^*]+\*)?(?:-\d+)?")
+_STARRED = re.compile(r"\*(?:[^*]+\*)?(?:-[A-Z])?(?:-\d+)?")
 """A trace where there is no tag for one: `*T*-1`, `*pro*`, `*`."""
 _ASIDE_TAGS = {"UH", "INTJ", "SYM", "NFP"}
 """With these, `*sigh*` is a word."""
 _SILENT = re.compile(r"S?C|P|W[A-Z]+P")
 """With these categories, `0` is a word that was left unsaid."""
 _BRACKET_WORDS = {f"{mark}{side}{kind}B{mark}" for mark in "-=*" for side in "LR" for kind in "RSC"}
-_PUNCTUATION_TAGS = {"PU", "PUNC", "PUNCT", "PONCT", "HYPH"}
+_PUNCTUATION_TAGS = {"PU", "PUNC", "PUNCT", "PONCT", "HYPH", ".", ",", "-LRB-", "-RRB-"}
 _STOPS = re.compile("FULL STOP|COMMA$|QUESTION MARK|EXCLAMATION MARK|COLON|DANDA")
 
 
@@ -46,8 +46,8 @@ def _tags(tree: Tree) -> tuple[str, ...]:
 def _role(word: str, tag: str) -> Role:
     if tag == _TRACE or (word == "0" and _SILENT.fullmatch(category(tag))):
         return "trace"
-    # By the word and not its tag, so that a reference and a prediction lose the same words.
-    if is_punctuation(word):
+    # Tags differ between treebanks, so they only decide for symbols such as `~`.
+    if is_punctuation(word) or (tag in _PUNCTUATION_TAGS and not any(map(str.isalnum, word))):
         return "punctuation"
     return "trace" if _STARRED.fullmatch(word) and tag not in _ASIDE_TAGS else "word"
 

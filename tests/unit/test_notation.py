@@ -41,6 +41,8 @@ def written(trees):
         ('(S ($( ") (VVIMP geh) ($( )))', '(S ($-LRB- ") (VVIMP geh) ($-LRB- -RRB-))'),
         ("(S (NP (DT (the)) (NN (dog))) (VBZ (barks)))", DOG),
         ("(S (NN (rumah sakit)) (JJ (besar)))", "(S (NN (X rumah) (X sakit)) (JJ besar))"),
+        ("(SBAR (0) (S (CD (0)) (VB (ada))))", "(SBAR (-NONE- 0) (S (CD 0) (VB ada)))"),
+        (f"1\t{DOG}\nwsj_2\t{DOG}\n3. {DOG}", "\n".join([DOG] * 3)),
         (DOG.lower(), None),
         ("(Satz (Gruppe (ART der) (NN Hund)) (VVFIN bellt))", None),
         ("\n".join(["(фраза (имя (мест мой) (сущ пёс)) (глаг лает))"] * 10), None),
@@ -64,10 +66,10 @@ def test_a_verb_is_not_taken_for_a_label(read):
 def test_icepahc(read):
     trees = read(
         "( (VERSION (FORMAT dash)))\n\n( (CODE <P_1>) (ID SAGA,.0))\n\n"
-        "( (IP-MAT (NP-SBJ *con*)\n\t(VBDI Sá-sjá)\n\t(CODE {COM:illegible})\n"
+        "( (IP-MAT (NP-SBJ *con*-D)\n\t(VBDI Sá-sjá)\n\t(CODE {COM:illegible})\n"
         "\t(NP-OB1 (N-A hest$-hestur) (D-A $inn-hinn)\n"
         "\t\t(CP-REL (WNP-1 0) (C 0) (IP-SUB (NP-SBJ *T*-1) (VBDI kom-koma) (NUM 0-0))))\n"
-        "\t(NPR-D Norður-Noregi-norður-noregur)\n\t(. .-.))\n  (ID 1250.SAGA.NAR-SAG,.1))\n"
+        "\t(NPR-D Norður-Noregi-norður-noregur)\n\t(, <dash/>-<dash/>) (. .-.))\n  (ID 1250.SAGA.NAR-SAG,.1))\n"
     )
     assert written(spoken(trees)) == (
         "(X (IP (VBDI Sá) (NP (N-A hest) (D-A inn) (CP (IP (VBDI kom) (NUM 0)))) (NPR-D Norður-Noregi)))"

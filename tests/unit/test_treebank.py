@@ -58,6 +58,11 @@ def test_other_words_are_still_an_error(read, words):
         score(read(RAW), right(words))
 
 
+@pytest.mark.parametrize("words", ["a b c", "a ~ b c .", "0 a ~ b c"])
+def test_a_symbol_with_a_punctuation_tag_is_left_out(read, words):
+    assert sentence_f1(read("(IP (-NONE- 0) (N a) (PU ~) (VP (V b) (N c)) (PU 。))"), right(words)) == [100]
+
+
 def test_verbatim_counts_every_word(read):
     (tree,) = read(RAW)
     assert score([tree], right(" ".join(tree.words)), raw=False).predicted_spans == len(tree.words) - 2
