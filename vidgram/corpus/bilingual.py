@@ -28,20 +28,22 @@ def without_translation(texts: list[str], language: str, report: HarvestReport) 
 
 def _in_another_script(cues: list[list[str]], language: str) -> set[tuple[int, int]]:
     """The cue and row of each such line."""
-    is_latin = scripts(language) == ["Latin"]
-    if is_latin and all(line.isascii() for cue in cues for line in cue):
+    if scripts(language) == ["Latin"] and all(line.isascii() for cue in cues for line in cue):
         return set()
     lines = {(at, row): line for at, cue in enumerate(cues) for row, line in enumerate(cue) if _LETTER.search(line)}
-    # Latin letters turn up in every language, so it is the others that tell.
-    foreign = {place for place, line in lines.items() if bool(_telling(language).search(line)) == is_latin}
+    foreign = {place for place, line in lines.items() if not _is_written_as(line, language)}
     return foreign if _MIN_SHARE * len(lines) <= len(foreign) <= (1 - _MIN_SHARE) * len(lines) else set()
 
 
+def _is_written_as(line: str, language: str) -> bool:
+    """Latin letters turn up in every language, so those of other scripts weigh more."""
+    own = len(_own_letter(language).findall(line))
+    return 3 * own > 2 * len(_LETTER.findall(line)) if scripts(language) == ["Latin"] else own > 0
+
+
 @cache
-def _telling(language: str) -> regex.Pattern[str]:
-    if (names := scripts(language)) == ["Latin"]:
-        return regex.compile(r"(?V1)\p{Han}|[[\p{Letter}\p{Mark}]--[\p{Latin}\p{Common}\p{Inherited}]]{2}")
-    return regex.compile("|".join(rf"\p{{Script={name}}}" for name in names))
+def _own_letter(language: str) -> regex.Pattern[str]:
+    return regex.compile("|".join(rf"\p{{Script={name}}}" for name in scripts(language)))
 
 
 def _in_another_language(cues: list[list[str]], language: str) -> set[tuple[int, int]]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from vidgram.corpus.cues import Entry, time_tag
+from vidgram.corpus.cues import Entry, seconds, time_tag
 
 LISTS = ("segments", "chunks", "transcription", "snippets", "transcript", "body", "words")
 """Whisper and its kin, Transformers, whisper.cpp, youtube-transcript-api (two), Bilibili, and OpenAI's word times."""
@@ -25,7 +25,7 @@ def segment_entries(segments: list[dict[str, Any]]) -> list[Entry]:
 
 def _times(segment: dict[str, Any]) -> tuple[Any, Any]:
     if "offsets" in segment:
-        return segment["offsets"]["from"] / 1000, segment["offsets"]["to"] / 1000
+        return seconds(segment["offsets"]["from"]) / 1000, seconds(segment["offsets"]["to"]) / 1000
     if "timestamp" in segment:
         start, end = segment["timestamp"]
         # Transformers leaves the end open where the sound stops in mid-speech.
@@ -34,7 +34,7 @@ def _times(segment: dict[str, Any]) -> tuple[Any, Any]:
     if "end" in segment or "to" in segment:
         return start, segment.get("end", segment.get("to"))
     duration = segment.get("duration", segment.get("dur"))
-    return start, ... if duration is None else float(start) + float(duration)
+    return start, ... if duration is None else seconds(start) + seconds(duration)
 
 
 def _text(segment: dict[str, Any]) -> Any:

@@ -41,7 +41,7 @@ def without_speakers(texts: list[str]) -> list[str]:
 
 def _speakers(text: str) -> set[str]:
     counts = Counter(label["name"] for label in _LABEL.finditer(text))
-    sure = {name for name in counts if (name.isupper() and len(name) > 1) or _ROLE.fullmatch(name)}
+    sure = {name for name in counts if _is_in_capitals(name) or _ROLE.fullmatch(name)}
     possible = {name for name in counts.keys() - sure if not _SPEECH.match(name)}
     if not possible:
         return sure
@@ -55,6 +55,10 @@ def _speakers(text: str) -> set[str]:
     # Meeting programs label nearly every line, with whatever name people typed.
     habitual = {name for name in possible if counts[name] > 1 and 2 * counts.total() > lines}
     return sure | found | habitual
+
+
+def _is_in_capitals(name: str) -> bool:
+    return name.isupper() and len(name) > 1 and name.count(" ") < 3
 
 
 def _looks_like_a_name(name: str) -> bool:

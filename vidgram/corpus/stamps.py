@@ -24,13 +24,15 @@ _LIKELY = [re.compile(rf"(?P<time>{_SPAN}):?\s+(?:[|\u2013-] )?(?P<text>.*)")]
 _SAID_AGAIN = re.compile(r"(?:\d+ (?:hours?|minutes?|seconds?)(?:, )?)+")
 """YouTube's page spells each stamp out for screen readers."""
 _BARE_SPEAKER = re.compile(r"(?:Speaker \w+|Unknown)")
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _LATEST_START = 3600
 """Seconds. A later first stamp is the time of day, or a broadcaster's time code."""
 
 
 def stamped_entries(text: str) -> list[Entry] | str:
     """The stretches between a text's stamps. If it has none that can time its words, the text without any."""
-    lines = [(number, line.strip()) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+    plain = _COLOUR.sub("", text).replace("\u00a0", " ")
+    lines = [(number, line.strip()) for number, line in enumerate(plain.split("\n"), 1) if line.strip()]
     stamps = [_stamp(line, _SURE + _LIKELY) for _, line in lines]
     if (count := sum(map(bool, stamps))) < 2 or 4 * count < len(lines):
         stamps = [stamp and _stamp(stamp.string, _SURE) for stamp in stamps]

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import logging
 import re
 from collections.abc import Callable, Iterator
 from functools import lru_cache
@@ -62,7 +63,7 @@ def _entries(text: str, format: str, place: str) -> list[Entry] | str:
         case "xml":
             return xml_entries(text)
         case "ass" | "ssa" | "sami":
-            events = enumerate(pysubs2.SSAFile.from_string(text, format), 1)
+            events = enumerate(_events(text, format), 1)
             return [(f"cue {n}", cue.start / 1000, cue.end / 1000, cue.plaintext) for n, cue in events if cue.is_text]
         case "txt" | "lrc" if not _SUBTITLES_AS_TEXT.match(text):
             return stamped_entries(text)
@@ -71,6 +72,15 @@ def _entries(text: str, format: str, place: str) -> list[Entry] | str:
     if not is_vtt and all(start is None for _, start, _, _ in entries):
         raise InputError(f"{place} has no timing line such as 00:00:01,000 --> 00:00:02,500.")
     return entries
+
+
+def _events(text: str, format: str) -> pysubs2.SSAFile:
+    # pysubs2 logs to the root logger. Finding no handler there, Python would add one that repeats all our messages.
+    logging.root.addHandler(quiet := logging.NullHandler())
+    try:
+        return pysubs2.SSAFile.from_string(text, format)
+    finally:
+        logging.root.removeHandler(quiet)
 
 
 def _blank_lines(match: re.Match[str]) -> str:

@@ -1,4 +1,4 @@
-"""Speech without subtitles, written down by Whisper. Each file's transcript is kept, so a stopped job goes on."""
+"""Speech without subtitles, written down by Whisper. Transcripts are kept by content, so none is made twice."""
 
 import logging
 from functools import cached_property
@@ -10,13 +10,12 @@ import torch
 import transformers
 from filelock import FileLock
 
+from vidgram.digests import digest_of, file_digest, is_older, model_digest
 from vidgram.errors import InputError
 from vidgram.files import read_record, write_record
 from vidgram.hardware import choose
-from vidgram.video.pretrained import load_pretrained
-from vidgram.video.settings import EncoderSettings
+from vidgram.hub import load_network, load_preprocessor
 from vidgram.video.sound import RATE, read_sound
-from vidgram.video.store import digest_of
 
 KIND, VERSION = "transcript", 1
 _WINDOW = 30 * RATE
@@ -34,26 +33,42 @@ class Transcriber:
 
     def segments(self, file: Path, timeout: float) -> list[dict[str, Any]] | None:
         """The `start`, `end` and `text` of what is said, or None if it is said in another language."""
-        status = file.stat()
-        identity = digest_of([self.name, self._language, file.name, status.st_size, status.st_mtime_ns])
+        former = self._kept_by_date(file)
+        if former and not self._model_digest:
+            return read_record(former, KIND, VERSION)["segments"]
+        if not self._model_digest:
+            _ = self._parts  # Only a model that has been fetched has a revision.
+            del self._model_digest
+        identity = digest_of([self._model_digest or self.name, self._language, file_digest(file)])
         kept = self._folder / f"{identity}.json"
         self._folder.mkdir(parents=True, exist_ok=True)
         # Two corpora may share a video.
         with FileLock(self._folder / f".{identity}.lock"):
+            if former and former.exists():
+                former.replace(kept)
             if not kept.exists():
                 log.info("Transcribing %s with %s", file, self.name)
                 segments = self._transcribe(read_sound(file, timeout))
                 write_record(kept, KIND, VERSION, {"file": file.name, "model": self.name, "segments": segments})
         return read_record(kept, KIND, VERSION)["segments"]
 
+    def _kept_by_date(self, file: Path) -> Path | None:
+        """The transcript under the name that the first release gave it, unless the model has changed since."""
+        status = file.stat()
+        identity = digest_of([self.name, self._language, file.name, status.st_size, status.st_mtime_ns])
+        former = self._folder / f"{identity}.json"
+        return former if former.exists() and is_older(self.name, former.stat().st_mtime) else None
+
+    @cached_property
+    def _model_digest(self) -> str | None:
+        return model_digest(self.name)
+
     @cached_property
     def _parts(self) -> tuple[Any, Any]:
+        # Generating warns at length of settings that are Whisper's own.
         transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
-        settings = EncoderSettings(kind="transformers:Whisper", weights=self.name)
-        model, processor = load_pretrained(
-            settings, transformers.WhisperForConditionalGeneration, transformers.WhisperProcessor
-        )
+        model = load_network(self.name, transformers.WhisperForConditionalGeneration, "a Whisper model")
+        processor = load_preprocessor(self.name, transformers.WhisperProcessor, "a Whisper model")
         return model.to(choose().device).eval(), processor
 
     @torch.inference_mode()

@@ -52,6 +52,7 @@ FILES = [
     ("v.txt", srt(*CUES)),
     ("v.txt", vtt(*CUES)),
     ("v.txt", each("[00:0{a}.000 --> 00:0{b}.000]  {t}\n")),
+    ("v.txt", each("\x1b[1m[0:0{a}\u00a0-->\u00a00:0{b}]\x1b[0m {t}\n")),
     ("v.txt", each("[{a}.00s -> {b}.00s] {t}\n")),
     ("v.txt", each("{a}.000000\t{b}.000000\t{t}\n")),
     ("v.txt", each("0:0{a} - 0:0{b} {t}\n")),
@@ -95,6 +96,11 @@ def test_windows_code_pages(run, language, encoding, text, words):
 def test_a_sheet_that_excel_saved(run, folder, encoding):
     path = folder({"s.csv": "id\tsubtitles\r\nv\tcafé.srt\r\n".encode(encoding), "café.srt": srt(*CUES)})
     assert run([path / "s.csv"])[0] == ROWS
+
+
+def test_a_segment_without_a_time_costs_only_itself(run):
+    rows, report = run({"v.json": json.dumps([*SNIPPETS, {"text": "Lost.", "start": None, "duration": 1}])})
+    assert (rows, report.dropped["cues"]) == (ROWS, {"broken_times": 1})
 
 
 def test_an_open_end_lasts_as_long_as_its_words(run):

@@ -1,12 +1,16 @@
 """What yt-dlp, Whisper and spreadsheets leave on disk."""
 
+import hashlib
 import json
+import os
+import shutil
 import subprocess
 import unicodedata
 import zipfile
 
 import pandas as pd
 import pytest
+import transformers
 
 from tests.media import GERMAN, film, srt, vtt
 from vidgram.corpus.harvest import harvest
@@ -121,7 +125,8 @@ def test_transcription_follows_shards_and_resumes(tmp_path, monkeypatch):
         return [{"start": 0, "end": seconds, "text": f" Wait {seconds} seconds."}]
 
     def run(shard=0, shards=1, model="stub"):
-        output, selection = tmp_path / "out.jsonl", Selection(shard, shards)
+        (tmp_path / model).write_text(model)
+        output, selection, model = tmp_path / "out.jsonl", Selection(shard, shards), str(tmp_path / model)
         report = harvest([tmp_path / "in"], output, HarvestSettings(), selection=selection, transcriber=model)
         return {sentence.video: " ".join(sentence.words) for sentence in read_sentences(output)}, report
 
@@ -131,9 +136,42 @@ def test_transcription_follows_shards_and_resumes(tmp_path, monkeypatch):
     sentences, report = run()
     assert heard == [1, 2, 3, 3, 4]
     assert sentences == {"subtitled": "wash it"} | {f"v{n}": f"wait {n} seconds" for n in range(1, 5)}
-    assert "Transcribed 4 videos with stub." in report.summary()
+    assert f"Transcribed 4 videos with {tmp_path}/stub." in report.summary()
     assert run(0, 2, "other")[0] | run(1, 2, "other")[0] == sentences
     assert sorted(heard[5:]) == [1, 2, 3, 4]
+
+
+def test_a_transcript_follows_the_content_of_video_and_model(tmp_path, monkeypatch):
+    video, model, heard = tmp_path / "v.mp4", tmp_path / "model", []
+    video.write_text("one")
+    model.write_text("weights")
+    monkeypatch.setattr("vidgram.corpus.transcription.read_sound", lambda file, _: file.read_text())
+    monkeypatch.setattr(Transcriber, "_transcribe", lambda _, sound: heard.append(sound) or [{"text": sound}])
+
+    def text(file):
+        return Transcriber(str(model), "en", tmp_path).segments(file, 1)[0]["text"]
+
+    # As the first release named and wrote it.
+    date = video.stat().st_mtime_ns
+    name = hashlib.sha256(json.dumps([str(model), "en", "v.mp4", 3, date]).encode()).hexdigest()
+    record = {"format": "vidgram-transcript", "version": 1, "file": "v.mp4", "segments": [{"text": "kept"}]}
+    (tmp_path / f"{name}.json").write_text(json.dumps(record))
+    assert text(video) == "kept"
+    model.touch()
+    assert (text(shutil.copy(video, tmp_path / "moved.mp4")), heard) == ("kept", [])
+    video.write_text("two")
+    os.utime(video, ns=(date, date))
+    assert text(video) == "two"
+    model.write_text("changed")
+    assert (text(video), heard) == ("two", ["two", "two"])
+
+
+def test_a_whisper_that_lacks_weights_is_refused(tmp_path):
+    sizes = {"d_model": 12, "encoder_layers": 1, "decoder_layers": 1, "encoder_ffn_dim": 4, "decoder_ffn_dim": 4}
+    model = transformers.WhisperForConditionalGeneration(transformers.WhisperConfig(**sizes))
+    model.save_pretrained(tmp_path, state_dict={k: v for k, v in model.state_dict().items() if "conv1" not in k})
+    with pytest.raises(InputError, match=r"lacks weights.*conv1"):
+        Transcriber(str(tmp_path), "en", tmp_path / "kept").segments(film(tmp_path / "v.mkv", 1, sound=TONE), 9)
 
 
 @pytest.mark.slow

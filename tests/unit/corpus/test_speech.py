@@ -70,6 +70,7 @@ def test_a_bilingual_track_gives_either_language(said, language, lines):
 
 def test_a_line_with_a_foreign_name_stays(said):
     assert "iPhone" in said("v.srt", track("我们用\niPhone", "先洗米。", "再加水。"), language="zh")[0]
+    assert "word" in said("v.srt", track("The word for rice is 米饭.", "Say it again."))[0]
 
 
 @pytest.mark.parametrize(
