@@ -30,8 +30,8 @@ Opener = Callable[[], AbstractContextManager[IO[bytes]]]
 # yt-dlp's metadata, and the halves of a video that it has not yet joined.
 _LEFTOVER = re.compile(r"\.(?:info|live_chat)\.json$|\.(?:f\d{3}(?:-\w+)?|temp)\.(?:mp4|mkv|webm|m4a)$")
 _PAPERWORK = re.compile(
-    r"(?:.*[ _.-])?(?:read[ _-]?me|description|info|metadata)|(?:read[ _-]?me|licen[cs]e)[ _.-].*|"
-    r"(?:(?:my|video|file)[ _-]?)?(?:notes?|todo|list|links|urls|ids|log)(?:[ _-]*\(?\d+\)?)*|"
+    r"(?:.*[ _.-])?read[ _-]?me(?:[ _.-].*)?|(?:.*\.)?(?:description|info|metadata|log)|"
+    r"(?:(?:my|video|file)[ _-]?)?(?:notes?|todo|list|links|urls|ids)[\d ()_-]*|"
     r"licen[cs]e|copying|copyright|notice|changelog|credits|authors|citation|requirements|manifest|"
     r"(?:md5|sha\d+|check)sums?|liesmich|lisezmoi|leeme",
     re.IGNORECASE,

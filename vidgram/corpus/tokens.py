@@ -75,8 +75,8 @@ def word_tokenizer(language: str) -> Callable[[str], tuple[str, ...]]:
         # In text that is tokenized already, spaCy would take the apostrophe of a lone 'm for a quote.
         if word in CLITICS or len(word) > MAX_LETTERS:
             return (word,)
-        tokens = (token.text for part in cut(word) for token in tokenizer(part) if not token.is_punct)
-        return tuple(kept for token in tokens if (kept := _STRAY_MARKS.sub("", token).strip()))
+        tokens = (part for token in tokenizer(word) if not token.is_punct for part in cut(token.text))
+        return tuple(kept for token in tokens if (kept := _STRAY_MARKS.sub("", token)))
 
     return split
 

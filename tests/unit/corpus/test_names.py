@@ -105,6 +105,11 @@ def test_strays_change_nothing(run, folder):
     assert run([path / "README.txt"])[0][0][3] == "these are my files"
 
 
+@pytest.mark.parametrize("name", ["job description", "license plates", "video log 3", "notes on rice"])
+def test_a_transcript_with_such_a_word_in_its_title_is_read(run, name):
+    assert run({f"{name}.txt": "Wash it."})[0][0][0] == name
+
+
 def test_a_sheets_files_are_named_from_its_folder(folder):
     path = folder({"s.csv": "video\nfilms/v.mp4\nfilms/gone.mp4", "films/v.mp4": "", "films/v.srt": WASH, "w.srt": DRY})
     assert [name for name, _ in read_files(path / "s.csv", "en")] == ["films/v.srt", "s.csv"]
