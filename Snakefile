@@ -10,15 +10,14 @@ from snakemake.utils import min_version
 min_version("9.0")
 
 
-configfile: f"{workflow.basedir}/config.yaml"
-
-
 include: "rules/common.smk"
+include: "rules/steps.smk"
 
 
 if not REPORT_ONLY:
 
     include: "rules/retrieve.smk"
+    include: "rules/punctuator.smk"
     include: "rules/harvest.smk"
     include: "rules/features.smk"
     include: "rules/references.smk"
@@ -38,6 +37,9 @@ rule all:
         DIFFERENCES,
         GROUNDING_FILES,
         PAGE_FILES,
+
+
+include: "rules/targets.smk"
 
 
 onerror:

@@ -1,12 +1,11 @@
 # CoMMA: training, pointing, retrieval and heat maps for video, and phrase grounding on Flickr30k.
 
-from vidgram.example.settings import CROWD_PARTS, CROWDS
 from vidgram.grounding.plan import GroundingPlan
+from vidgram.grounding.steps import GroundingSteps
 
-try:
+with refusals():
     comma = GroundingPlan(study)
-except InputError as error:
-    sys.exit(f"error: {error}")
+grounding = GroundingSteps(comma, steps)
 
 GROUNDED = f"{RESULTS}/grounding"
 CLIP_RUN = f"{GROUNDED}/clips/{{system}}/seed-{{seed}}"
@@ -14,27 +13,28 @@ PHRASE_RUN = f"{GROUNDED}/phrases/{{system}}/seed-{{seed}}"
 
 
 rule generate_crowds:
+    input:
+        needs(steps.generate_crowds),
     output:
-        [f"{CROWDS}/{part}" if "." in part else directory(f"{CROWDS}/{part}") for part in CROWD_PARTS],
+        done(steps.generate_crowds().outputs),
     log:
         "logs/generate_crowds.log",
     localrule: True
     conda:
         "../envs/core.yaml"
+    params:
+        step=defined_by(steps.generate_crowds),
     script:
         "../scripts/generate_crowds.py"
 
 
 rule train_comma:
     input:
-        dataset=lambda w: f"{WORK}/datasets/{comma.systems[w.system].corpus}",
-        clips=lambda w: f"{WORK}/clips/{'/'.join(comma.features(w.system))}",
-        stores=lambda w: stores(*comma.features(w.system)),
-        weights=lambda w: paths(comma.weights(w.system)),
+        needs(grounding.train_comma),
     output:
-        model=f"{CLIP_RUN}/comma.json",
-        weights=f"{CLIP_RUN}/comma.safetensors",
-        record=f"{CLIP_RUN}/run.json",
+        model=done(f"{CLIP_RUN}/comma.json"),
+        weights=done(f"{CLIP_RUN}/comma.safetensors"),
+        record=done(f"{CLIP_RUN}/run.json"),
     log:
         f"{LOGS}/train_comma/{{system}}/seed-{{seed}}.log",
     conda:
@@ -42,11 +42,9 @@ rule train_comma:
     threads: settings.threads
     resources:
         mem_mb=memory(12_000),
-        runtime=minutes(lambda w, input: 5 * guess.megabytes([input.dataset])),
+        runtime=minutes(lambda w, input: 5 * read_by(grounding.train_comma, w, "dataset")),
     params:
-        run=lambda w: comma.run(w.system),
-        precision=settings.compute.precision,
-        version=1,
+        step=defined_by(grounding.train_comma),
     script:
         "../scripts/train_comma.py"
 
@@ -54,9 +52,9 @@ rule train_comma:
 rule score_retrieval:
     input:
         model=rules.train_comma.output.model,
-        dataset=lambda w: f"{WORK}/datasets/{comma.systems[w.system].corpus}",
-        clips=lambda w: f"{WORK}/clips/{'/'.join(comma.features(w.system))}",
-        stores=lambda w: stores(*comma.features(w.system)),
+        dataset=lambda w: done(steps.build_dataset(comma.systems[w.system].corpus).path),
+        clips=lambda w: done(steps.index_clips(*comma.features(w.system)).path),
+        stores=lambda w: done(paths(steps.stores(*comma.features(w.system)))),
     output:
         f"{CLIP_RUN}/scores/retrieval.json",
     log:
@@ -75,31 +73,25 @@ rule score_retrieval:
 
 rule fetch_segments:
     input:
-        annotations=lambda w: paths(comma.annotations(w.benchmark)),
+        needs(grounding.fetch_segments),
     output:
-        f"{WORK}/segments/{{benchmark}}/fetched.json",
+        done(f"{WORK}/segments/{{benchmark}}/fetched.json"),
     log:
         f"{LOGS}/fetch_segments/{{benchmark}}.log",
     localrule: True
     conda:
         "../envs/core.yaml"
     params:
-        folder=lambda w: study.path(comma.benchmarks[w.benchmark].videos),
-        origin=lambda w: comma.benchmarks[w.benchmark].fetch.model_dump(include={"origin", "address", "page"}),
+        step=defined_by(grounding.fetch_segments),
     script:
         "../scripts/fetch_segments.py"
 
 
 rule catalogue_segments:
     input:
-        annotations=lambda w: paths(comma.annotations(w.benchmark)),
-        videos=lambda w: (
-            expand(rules.fetch_segments.output, **w)
-            if comma.benchmarks[w.benchmark].fetch
-            else watched([comma.benchmarks[w.benchmark].videos])
-        ),
+        needs(grounding.catalogue_segments),
     output:
-        f"{WORK}/segments/{{benchmark}}/catalogue.json",
+        done(f"{WORK}/segments/{{benchmark}}/catalogue.json"),
     log:
         f"{LOGS}/catalogue_segments/{{benchmark}}.log",
     conda:
@@ -108,20 +100,16 @@ rule catalogue_segments:
         mem_mb=memory(2000),
         runtime=minutes(lambda w, input: 30),
     params:
-        folder=lambda w: study.path(comma.benchmarks[w.benchmark].videos),
-        files=lambda w: text_digests([comma.benchmarks[w.benchmark].videos]),
-        min_coverage=lambda w: comma.benchmarks[w.benchmark].min_coverage,
+        step=defined_by(grounding.catalogue_segments),
     script:
         "../scripts/catalogue_segments.py"
 
 
 rule encode_segments:
     input:
-        annotations=lambda w: paths(comma.annotations(w.benchmark)),
-        catalogue=rules.catalogue_segments.output[0],
-        weights=lambda w: paths(study.encoder_files(w.encoder).values()),
+        needs(grounding.encode_segments),
     output:
-        directory(f"{WORK}/segments/{{benchmark}}/encoded/{{encoder}}"),
+        done(f"{WORK}/segments/{{benchmark}}/encoded/{{encoder}}"),
     log:
         f"{LOGS}/encode_segments/{{benchmark}}/{{encoder}}.log",
     conda:
@@ -131,11 +119,7 @@ rule encode_segments:
         mem_mb=memory(6000),
         runtime=minutes(lambda w, input: 120),
     params:
-        folder=lambda w: study.path(comma.benchmarks[w.benchmark].videos),
-        encoder=lambda w: study.encoder(w.encoder),
-        short_side=settings.video.short_side,
-        precision=settings.compute.precision,
-        version=1,
+        step=defined_by(grounding.encode_segments),
     script:
         "../scripts/encode_segments.py"
 
@@ -143,8 +127,7 @@ rule encode_segments:
 rule score_pointing:
     input:
         model=rules.train_comma.output.model,
-        annotations=lambda w: paths(comma.annotations(w.benchmark)),
-        encoded=lambda w: f"{WORK}/segments/{w.benchmark}/encoded/{comma.systems[w.system].encoder}",
+        encoded=lambda w: done(grounding.encode_segments(w.benchmark, comma.systems[w.system].encoder).path),
     output:
         f"{CLIP_RUN}/scores/{{benchmark}}.json",
     log:
@@ -157,6 +140,7 @@ rule score_pointing:
         mem_mb=memory(4000),
         runtime=minutes(lambda w, input: 15),
     params:
+        annotations=lambda w: list(map(study.path, comma.annotations(w.benchmark))),
         rollout=comma.settings.rollout,
     script:
         "../scripts/score_pointing.py"
@@ -164,13 +148,9 @@ rule score_pointing:
 
 rule draw_heat_maps:
     input:
-        model=lambda w: f"{GROUNDED}/{comma.shown_run(w.picture)}/comma.json",
-        grammar=lambda w: [f"{RESULTS}/runs/{run}/grammar.json" for run in comma.grammar_runs(w.picture)],
-        narrations=lambda w: (
-            paths(comma.annotations(benchmark))
-            if (benchmark := comma.pictures[w.picture].benchmark)
-            else [f"{WORK}/datasets/{comma.shown(w.picture).corpus}"]
-        ),
+        model=lambda w: done(f"{GROUNDED}/{comma.shown_run(w.picture)}/comma.json"),
+        grammar=lambda w: done(paths(map(steps.grammar, comma.grammars(w.picture)))),
+        dataset=lambda w: done(steps.build_dataset(comma.shown(w.picture).corpus).path),
         catalogues=lambda w: (
             expand(rules.catalogue_segments.output, benchmark=benchmark)
             if (benchmark := comma.pictures[w.picture].benchmark)
@@ -189,6 +169,8 @@ rule draw_heat_maps:
         runtime=minutes(lambda w, input: 15),
     params:
         picture=lambda w: comma.pictures[w.picture].model_dump(),
+        annotations=lambda w: (name := comma.pictures[w.picture].benchmark)
+        and list(map(study.path, comma.annotations(name))),
         folder=lambda w: study.path(comma.shown_videos(w.picture)),
         held_out=lambda w: comma.shown(w.picture).held_out,
         rollout=comma.settings.rollout,
@@ -199,11 +181,9 @@ rule draw_heat_maps:
 
 rule extract_regions:
     input:
-        lists=lambda w: paths(comma.entities()[1:]),
-        source=lambda w: watched([comma.flickr.regions.supplied or comma.flickr.regions.images]),
-        weights=lambda w: paths(comma.local(comma.flickr.regions.detector)),
+        needs(grounding.extract_regions),
     output:
-        directory(f"{WORK}/flickr30k/regions"),
+        done(f"{WORK}/flickr30k/regions"),
     log:
         f"{LOGS}/extract_regions.log",
     conda:
@@ -214,21 +194,16 @@ rule extract_regions:
         mem_mb=memory(6000),
         runtime=minutes(lambda w, input: 120),
     params:
-        detector=lambda w: (name := comma.flickr.regions.detector) and study.model(name),
-        regions=lambda w: comma.flickr.regions.count,
-        files=lambda w: text_digests([comma.flickr.regions.supplied or comma.flickr.regions.images]),
-        version=1,
+        step=defined_by(grounding.extract_regions),
     script:
         "../scripts/extract_regions.py"
 
 
 rule encode_captions:
     input:
-        entities=lambda w: paths(comma.entities()),
-        tagger=lambda w: study.path(comma.flickr.captions.tagger),
-        weights=lambda w: paths(comma.local(comma.flickr.captions.weights)),
+        needs(grounding.encode_captions),
     output:
-        directory(f"{WORK}/flickr30k/captions"),
+        done(f"{WORK}/flickr30k/captions"),
     log:
         f"{LOGS}/encode_captions.log",
     conda:
@@ -238,22 +213,18 @@ rule encode_captions:
         mem_mb=memory(8000),
         runtime=minutes(lambda w, input: 240),
     params:
-        weights=lambda w: study.model(comma.flickr.captions.weights),
-        nouns=lambda w: comma.flickr.captions.model_dump(include={"candidates", "negatives"}),
-        precision=settings.compute.precision,
-        version=1,
+        step=defined_by(grounding.encode_captions),
     script:
         "../scripts/encode_captions.py"
 
 
 rule train_phrases:
     input:
-        captions=rules.encode_captions.output[0],
-        regions=rules.extract_regions.output[0],
+        needs(grounding.train_phrases),
     output:
-        model=f"{PHRASE_RUN}/comma.json",
-        weights=f"{PHRASE_RUN}/comma.safetensors",
-        record=f"{PHRASE_RUN}/run.json",
+        model=done(f"{PHRASE_RUN}/comma.json"),
+        weights=done(f"{PHRASE_RUN}/comma.safetensors"),
+        record=done(f"{PHRASE_RUN}/run.json"),
     log:
         f"{LOGS}/train_phrases/{{system}}/seed-{{seed}}.log",
     conda:
@@ -263,9 +234,7 @@ rule train_phrases:
         mem_mb=memory(8000),
         runtime=minutes(lambda w, input: 480),
     params:
-        run=lambda w: comma.phrase_run(w.system),
-        precision=settings.compute.precision,
-        version=1,
+        step=defined_by(grounding.train_phrases),
     script:
         "../scripts/train_phrases.py"
 
@@ -317,13 +286,9 @@ for target in [] if REPORT_ONLY else [*comma.tables, *comma.pictures]:
     # As in `lineage`, asking for each file on the way reruns a job that has failed.
     files = [
         *expand(maker.output, table=target, picture=target),
-        *(f"{GROUNDED}/{file}" for file in comma.results(target)),
-        *(f"{WORK}/{file}" for file in comma.caches(target)),
-        *(
-            file
-            for name in comma.trained(target)
-            for file in prepared(comma.systems[name].corpus, (comma.systems[name].encoder,))
-        ),
+        *(f"{GROUNDED}/{file}" for file in (comma.scores(target) if target in comma.tables else ())),
+        *map(marker, grounding.behind(target)),
+        *(marker(steps.grammar(run)) for run in (comma.grammars(target) if target in comma.pictures else ())),
     ]
     GROUNDING_FILES += files
 

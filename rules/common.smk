@@ -4,29 +4,36 @@ import os
 import re
 import shlex
 import sys
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from types import SimpleNamespace
 
 sys.path.insert(0, workflow.basedir)
 
-from vidgram.corpus.sheet import is_sheet
 from vidgram.errors import InputError
-from vidgram.example.settings import FOLDER, PARTS
 from vidgram.study import resources as guess
-from vidgram.study.doctor import needs_ffmpeg
+from vidgram.study.doctor import check_sheets, needs_ffmpeg
 from vidgram.study.fields import NAME
-from vidgram.study.folders import check_sheets, text_digest, video_digest
-from vidgram.study.plan import Study
-from vidgram.trees import tree_files
+from vidgram.study.layers import load_study
 from vidgram.video.programs import require
 
-try:
-    study = Study(config)
+
+@contextmanager
+def refusals():
+    """What the user can fix ends the workflow with one message."""
+    try:
+        yield
+    except InputError as error:
+        sys.exit(f"error: {error}")
+    except OSError as error:
+        sys.exit(f"error: {error.filename}: {error.strerror}.")
+
+
+with refusals():
+    study = load_study(workflow.config_settings.config, workflow.overwrite_configfiles)
     check_sheets(study)
-except InputError as error:
-    sys.exit(f"error: {error}")
 settings = study.config
+config.update(settings.model_dump(include={"compute", "video"}))
 
 RESULTS = f"results/{settings.study}"
 WORK = f"work/{settings.study}"
@@ -47,11 +54,10 @@ if workflow.local_exec and hasattr(os, "sched_getaffinity") and workflow.resourc
 
 
 onstart:
-    if needs_ffmpeg(study) and not REPORT_ONLY and not workflow.deployment_settings.deployment_method:
-        try:
+    with refusals():
+        if needs_ffmpeg(study) and not REPORT_ONLY and not workflow.deployment_settings.deployment_method:
             require("ffmpeg", "ffprobe")
-        except InputError as error:
-            sys.exit(f"error: {error}")
+        prepare_steps()
 
 
 wildcard_constraints:
@@ -70,10 +76,9 @@ def one_of(names):
     return "|".join(map(re.escape, names)) or "(?!)"
 
 
-def memory(base, per_input_mb=0):
-    return lambda w, input, attempt: guess.grown(
-        base + (per_input_mb and per_input_mb * guess.megabytes(input)), attempt
-    )
+def memory(base, more=lambda w: 0):
+    """A job's megabytes."""
+    return lambda w, input, attempt: guess.grown(base + more(w), attempt)
 
 
 def minutes(estimate):
@@ -81,74 +86,12 @@ def minutes(estimate):
     return lambda w, input, attempt: guess.grown(15 + estimate(w, input), attempt, guess.MAX_MINUTES)
 
 
-def by_size(minutes_per_mb):
-    return minutes(lambda w, input: minutes_per_mb * guess.megabytes(input))
-
-
 def corpus_of(wildcards):
     return settings.corpora[wildcards.corpus]
 
 
-def shards(pattern, corpus, **wildcards):
-    return expand(pattern, corpus=corpus, shard=range(settings.corpora[corpus].shards), **wildcards)
-
-
-def paths(names):
-    return [study.path(name) for name in names if name]
-
-
-def is_users_folder(path):
-    """A sheet stands for a folder."""
-    return (Path(path).is_dir() or is_sheet(Path(path))) and Path(FOLDER) not in Path(path).parents
-
-
-def watched(names):
-    """Inputs. A user's folder is judged by a digest of its files in the params, and not by its own date."""
-    return [ancient(path) if is_users_folder(path) else path for path in paths(names)]
-
-
-def text_digests(names):
-    return [text_digest(path) for path in paths(names) if is_users_folder(path)]
-
-
-def videos_digest(wildcards):
-    corpus = corpus_of(wildcards)
-    if corpus.videos and is_users_folder(folder := study.path(corpus.videos)):
-        return video_digest(folder, int(wildcards.shard), corpus.shards)
-
-
-def unpacked(name, kind):
-    """An archive is unpacked once for all its readers. A folder is read where it lies."""
-    return f"{WORK}/unpacked/{kind}/{name}" if name.endswith((".zip", ".tar.gz")) else study.path(name)
-
-
-def captions_file(captions):
-    return unpacked(captions.file, "release") if captions.format == "pentathlon" else study.path(captions.file)
-
-
-def reference_files(name):
-    path = Path(study.path(name))
-    return [str(file) for file in (path.is_dir() and tree_files(path) or [path])]
-
-
-def trained_punctuator(wildcards):
-    name = corpus_of(wildcards).punctuator
-    return [f"{WORK}/punctuators/{name}"] if name and settings.punctuators[name].transcripts else []
-
-
-def punctuator_of(wildcards):
-    name = corpus_of(wildcards).punctuator
-    return name and (trained_punctuator(wildcards) or [study.model(settings.punctuators[name].model)])[0]
-
-
-def harvest_settings(wildcards):
-    corpus = corpus_of(wildcards)
-    whisper = corpus.transcriber and {
-        "transcriber": study.model(corpus.transcriber),
-        "transcripts": f"{WORK}/transcripts",
-    }
-    keys = {"harvest", "captions", "captions_per_video", "share", "shards", "exclude_split"}
-    return corpus.model_dump(include=keys) | (whisper or {})
+def paths(made):
+    return [step.path for step in made]
 
 
 def harvested_with(model):
@@ -161,35 +104,7 @@ def harvested_with(model):
 
 
 def catalogues(wildcards):
-    corpus = corpus_of(wildcards)
-    return shards(rules.catalogue_videos.output[0], wildcards.corpus) if corpus.videos or corpus.supplied else []
-
-
-def video_files(wildcards):
-    """What stands for the videos: the record of this shard's download, or the user's folder."""
-    corpus = corpus_of(wildcards)
-    return expand(rules.fetch_videos.output, **wildcards) if corpus.fetch else watched([corpus.videos])
-
-
-def supplied_file(corpus, name):
-    entry = settings.corpora[corpus].supplied[name]
-    return study.path(entry.path) if entry.path else captions_file(settings.corpora[corpus].captions)
-
-
-def supplied_settings(corpus, name):
-    return settings.corpora[corpus].supplied[name].model_dump(exclude={"path", "label"})
-
-
-def first_supplied(wildcards):
-    return list(corpus_of(wildcards).supplied)[:1]
-
-
-def stores(corpus, encoder):
-    """The folders that hold an encoder's features, each under the encoder's name."""
-    if encoder in settings.corpora[corpus].supplied:
-        return shards(rules.import_features.output[0], corpus, encoder=encoder)
-    group = study.feature_group(corpus, encoder, Path(WORK, "features", corpus))
-    return shards(rules.extract_features.output[0], corpus, group=group)
+    return done(paths(steps.catalogues(wildcards.corpus)))
 
 
 def feature_environment(wildcards):
@@ -197,30 +112,21 @@ def feature_environment(wildcards):
     return "../envs/video.yaml" if "video" in names else "../envs/core.yaml"
 
 
-def experts(wildcards):
-    return settings.experts(wildcards.system, wildcards.corpus)
+def training_minutes(wildcards, model, epochs):
+    dataset = steps.build_dataset(wildcards.corpus).path
+    return guess.training_minutes(model, study.size(wildcards.corpus, wildcards.scale), epochs, dataset)
 
 
-def phrase_table(wildcards):
-    name = settings.systems[wildcards.system].span_encoder
-    is_frozen = name and settings.span_encoders[name].kind == "frozen"
-    return (
-        expand(rules.encode_phrases.output, corpus=wildcards.corpus, scale=wildcards.scale, encoder=name)
-        if is_frozen
-        else []
-    )
-
-
-def training_minutes(wildcards, input):
-    epochs = study.training(wildcards.system, wildcards.corpus).epochs
-    model = settings.systems[wildcards.system].model
-    return guess.training_minutes(model, study.size(wildcards.corpus, wildcards.scale), epochs, input.dataset)
-
-
-def is_finished(run):
-    """A run that failed to retrain keeps its old row, but has lost its grammar."""
-    names = ["summary.csv", *(["grammar.json"] if study.runs[run].corpus else [])]
-    return all(Path(RESULTS, "runs", run, name).exists() for name in names)
+@cache
+def is_finished(folder):
+    """A run that failed to retrain keeps its old grammar and row, which belong to other settings or data."""
+    run, benchmarks = study.runs[folder], study.benchmarks[folder]
+    files = ["summary.csv", *(f"{name}.trees" for name in benchmarks), *(["grammar.json"] if run.corpus else [])]
+    made = [*map(steps.references, benchmarks), *([steps.grammar(run)] if run.corpus else [])]
+    with refusals():
+        return all(Path(RESULTS, "runs", folder, name).exists() for name in files) and not any(
+            map(ledger.is_outdated, made)
+        )
 
 
 def rows_of(runs):
@@ -230,29 +136,18 @@ def rows_of(runs):
 
 
 def lineage(runs):
-    """Every file that the rows of these runs are made from.
+    """The trees that the rows of these runs are made from, and the steps before them.
 
     A job that fails on new settings leaves no output, and Snakemake would take the old rows after it for current.
     Asking for each file makes it run that job again.
     """
     files = set()
     for folder in [] if REPORT_ONLY else runs:
-        run = study.runs[folder]
         for benchmark in study.benchmarks[folder]:
-            files |= {f"{RESULTS}/runs/{folder}/{benchmark}.trees", f"{WORK}/references/{benchmark}.trees"}
-        if run.corpus:
-            files |= {f"{RESULTS}/runs/{folder}/grammar.json", *phrase_table(run), *prepared(run.corpus, experts(run))}
+            files |= {f"{RESULTS}/runs/{folder}/{benchmark}.trees", marker(steps.references(benchmark))}
+        if study.runs[folder].corpus:
+            files.add(marker(steps.grammar(study.runs[folder])))
     return sorted(files)
-
-
-@cache
-def prepared(corpus, encoders):
-    names = SimpleNamespace(corpus=corpus)
-    files = [*trained_punctuator(names), *shards(f"{WORK}/harvest/{{corpus}}/shard-{{shard}}.jsonl", corpus)]
-    files += [*catalogues(names), f"{WORK}/datasets/{corpus}"]
-    for encoder in encoders:
-        files += [*stores(corpus, encoder), f"{WORK}/clips/{corpus}/{encoder}"]
-    return files
 
 
 def targets():
@@ -274,4 +169,5 @@ def everything():
     files += [f"{RESULTS}/runs.csv"] if study.runs else []
     if not REPORT_ONLY:
         files += expand(rules.summarise_corpus.output, corpus=study.harvested)
+        files += [marker(steps.build_dataset(corpus)) for corpus in study.harvested]
     return [*files, *rows_of(study.runs), *lineage(study.runs)]

@@ -5,9 +5,8 @@ from vidgram.baselines import BASELINES
 
 rule parse:
     input:
-        grammar=f"{RESULTS}/runs/{RUN}/grammar.json",
-        weights=f"{RESULTS}/runs/{RUN}/grammar.safetensors",
-        references=f"{WORK}/references/{{benchmark}}.trees",
+        grammar=done(f"{RESULTS}/runs/{RUN}/grammar.json"),
+        references=done(f"{WORK}/references/{{benchmark}}.trees"),
     output:
         f"{RESULTS}/runs/{RUN}/{{benchmark}}.trees",
     log:
@@ -17,9 +16,9 @@ rule parse:
     threads: settings.threads
     resources:
         mem_mb=memory(3000),
-        runtime=minutes(lambda w, input: 3 * guess.megabytes([input.references])),
+        runtime=minutes(lambda w, input: 3 * guess.megabytes([steps.references(w.benchmark).path])),
     params:
-        decoding=lambda w: study.decoding(w.system),
+        decoding=lambda w: study.decoding(w.system, w.corpus),
         precision=settings.compute.precision,
     script:
         "../scripts/parse.py"
@@ -27,7 +26,7 @@ rule parse:
 
 rule parse_baseline:
     input:
-        references=f"{WORK}/references/{{benchmark}}.trees",
+        references=done(f"{WORK}/references/{{benchmark}}.trees"),
     output:
         f"{RESULTS}/runs/{{baseline}}/seed-{{seed}}/{{benchmark}}.trees",
     log:
@@ -43,9 +42,9 @@ rule parse_baseline:
 
 rule score_run:
     input:
-        references=lambda w: expand(f"{WORK}/references/{{name}}.trees", name=study.benchmarks[w.run]),
+        references=lambda w: done(f"{WORK}/references/{name}.trees" for name in study.benchmarks[w.run]),
         predictions=lambda w: expand(f"{RESULTS}/runs/{w.run}/{{name}}.trees", name=study.benchmarks[w.run]),
-        record=lambda w: [f"{RESULTS}/runs/{w.run}/run.json"] if study.runs[w.run].corpus else [],
+        record=lambda w: [done(f"{RESULTS}/runs/{w.run}/run.json")] if study.runs[w.run].corpus else [],
     output:
         f"{RESULTS}/runs/{{run}}/summary.csv",
     log:

@@ -3,41 +3,36 @@
 
 rule choose_videos:
     input:
-        lambda w: shards(f"{WORK}/harvest/{{corpus}}/shard-{{shard}}.jsonl", w.corpus),
+        needs(steps.choose_videos),
     output:
-        f"{WORK}/wanted/{{corpus}}.json",
+        done(f"{WORK}/wanted/{{corpus}}.json"),
     log:
         f"{LOGS}/choose_videos/{{corpus}}.log",
     conda:
         "../envs/core.yaml"
     resources:
         mem_mb=memory(2000),
-        runtime=by_size(0.01),
+        runtime=minutes(lambda w, input: 0.01 * read_by(steps.choose_videos, w, "sentences")),
     params:
-        max_sentences=lambda w: study.max_sentences(w.corpus),
-        min_coverage=lambda w: study.max_sentences(w.corpus) and corpus_of(w).min_coverage,
+        step=defined_by(steps.choose_videos),
     script:
         "../scripts/choose_videos.py"
 
 
 rule catalogue_videos:
     input:
-        wanted=rules.choose_videos.output[0],
-        videos=video_files,
-        supplied=lambda w: [supplied_file(w.corpus, name) for name in first_supplied(w)],
+        needs(steps.catalogue_videos),
     output:
-        f"{WORK}/catalogues/{{corpus}}/shard-{{shard}}.json",
+        done(f"{WORK}/catalogues/{{corpus}}/shard-{{shard}}.json"),
     log:
         f"{LOGS}/catalogue_videos/{{corpus}}/shard-{{shard}}.log",
     conda:
         "../envs/core.yaml"
     resources:
-        mem_mb=lambda w, input, attempt: guess.grown(2000 + min(guess.megabytes(input.supplied), 30_000), attempt),
-        runtime=minutes(lambda w, input: 2000 * guess.megabytes([input.wanted]) / corpus_of(w).shards),
+        mem_mb=memory(2000, lambda w: min(read_by(steps.catalogue_videos, w, "supplied"), 30_000)),
+        runtime=minutes(lambda w, input: 2000 * read_by(steps.catalogue_videos, w, "wanted") / corpus_of(w).shards),
     params:
-        folder=lambda w: corpus_of(w).videos and study.path(corpus_of(w).videos),
-        files=videos_digest,
-        supplied=lambda w: [supplied_settings(w.corpus, name) for name in first_supplied(w)],
+        step=defined_by(steps.catalogue_videos),
     script:
         "../scripts/catalogue_videos.py"
 
@@ -45,12 +40,9 @@ rule catalogue_videos:
 rule extract_features:
     """Decode each video of a shard once for a group of encoders that share a frame rate."""
     input:
-        catalogue=rules.catalogue_videos.output[0],
-        # Only so that no GPU is spent on a corpus that is below its floor of coverage.
-        dataset=ancient(f"{WORK}/datasets/{{corpus}}"),
-        weights=lambda w: paths(file for name in w.group.split("+") for file in study.encoder_files(name).values()),
+        needs(steps.extract_features),
     output:
-        directory(f"{WORK}/features/{{corpus}}/{{group}}/shard-{{shard}}"),
+        done(f"{WORK}/features/{{corpus}}/{{group}}/shard-{{shard}}"),
     log:
         f"{LOGS}/extract_features/{{corpus}}/{{group}}/shard-{{shard}}.log",
     conda:
@@ -58,49 +50,49 @@ rule extract_features:
     threads: settings.threads
     resources:
         mem_mb=memory(8000),
-        runtime=minutes(lambda w, input: guess.extraction_minutes(input.catalogue, len(w.group.split("+")))),
+        runtime=minutes(
+            lambda w, input: guess.extraction_minutes(
+                steps.catalogue_videos(w.corpus, w.shard).path, len(w.group.split("+"))
+            )
+        ),
     params:
-        folder=lambda w: study.path(corpus_of(w).videos),
-        encoders=lambda w: {name: study.encoder(name) for name in w.group.split("+")},
-        short_side=settings.video.short_side,
-        precision=settings.compute.precision,
-        version=1,
+        step=defined_by(steps.extract_features),
     script:
         "../scripts/extract_features.py"
 
 
 rule import_features:
     input:
-        catalogue=rules.catalogue_videos.output[0],
-        source=lambda w: supplied_file(w.corpus, w.encoder),
+        needs(steps.import_features),
     output:
-        directory(f"{WORK}/supplied/{{corpus}}/{{encoder}}/shard-{{shard}}"),
+        done(f"{WORK}/supplied/{{corpus}}/{{encoder}}/shard-{{shard}}"),
     log:
         f"{LOGS}/import_features/{{corpus}}/{{encoder}}/shard-{{shard}}.log",
     conda:
         "../envs/core.yaml"
     resources:
-        mem_mb=lambda w, input, attempt: guess.grown(2000 + min(guess.megabytes([input.source]), 30_000), attempt),
-        runtime=minutes(lambda w, input: 100 * guess.megabytes([input.catalogue])),
+        mem_mb=memory(2000, lambda w: min(read_by(steps.import_features, w, "source"), 30_000)),
+        runtime=minutes(lambda w, input: 100 * read_by(steps.import_features, w, "catalogue")),
     params:
-        settings=lambda w: supplied_settings(w.corpus, w.encoder),
+        step=defined_by(steps.import_features),
     script:
         "../scripts/import_features.py"
 
 
 rule index_clips:
     input:
-        dataset=rules.build_dataset.output[0],
-        stores=lambda w: stores(w.corpus, w.encoder),
+        needs(steps.index_clips),
     output:
-        directory(f"{WORK}/clips/{{corpus}}/{{encoder}}"),
+        done(f"{WORK}/clips/{{corpus}}/{{encoder}}"),
     log:
         f"{LOGS}/index_clips/{{corpus}}/{{encoder}}.log",
     conda:
         "../envs/core.yaml"
     resources:
         mem_mb=memory(2000),
-        runtime=by_size(0.005),
+        runtime=minutes(lambda w, input: 0.005 * read_by(steps.index_clips, w, "dataset", "stores")),
+    params:
+        step=defined_by(steps.index_clips),
     script:
         "../scripts/index_clips.py"
 
@@ -108,21 +100,18 @@ rule index_clips:
 rule encode_phrases:
     """Run a frozen span encoder on each distinct short span of a scale once, for all its seeds."""
     input:
-        dataset=rules.build_dataset.output[0],
-        weights=lambda w: paths(filter(study.is_local, [settings.span_encoders[w.encoder].weights])),
+        needs(steps.encode_phrases),
     output:
-        directory(f"{WORK}/phrases/{{corpus}}/{{scale}}/{{encoder}}"),
+        done(f"{WORK}/phrases/{{corpus}}/{{scale}}/{{encoder}}"),
     log:
         f"{LOGS}/encode_phrases/{{corpus}}/{{scale}}/{{encoder}}.log",
     conda:
         "../envs/core.yaml"
     threads: settings.threads
     resources:
-        mem_mb=memory(4000, per_input_mb=30),
-        runtime=by_size(0.5),
+        mem_mb=memory(4000, lambda w: 30 * read_by(steps.encode_phrases, w, "dataset", "models")),
+        runtime=minutes(lambda w, input: 0.5 * read_by(steps.encode_phrases, w, "dataset", "models")),
     params:
-        weights=lambda w: study.model(settings.span_encoders[w.encoder].weights),
-        sentences=lambda w: study.size(w.corpus, w.scale),
-        precision=settings.compute.precision,
+        step=defined_by(steps.encode_phrases),
     script:
         "../scripts/encode_phrases.py"

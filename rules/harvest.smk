@@ -3,9 +3,9 @@
 
 rule train_punctuator:
     input:
-        lambda w: watched(settings.punctuators[w.punctuator].transcripts),
+        needs(steps.train_punctuator),
     output:
-        directory(f"{WORK}/punctuators/{{punctuator}}"),
+        done(f"{WORK}/punctuators/{{punctuator}}"),
     log:
         f"{LOGS}/train_punctuator/{{punctuator}}.log",
     conda:
@@ -15,35 +15,30 @@ rule train_punctuator:
         mem_mb=memory(4000),
         runtime=minutes(lambda w, input: settings.punctuators[w.punctuator].training.steps / 100),
     params:
-        files=lambda w: text_digests(settings.punctuators[w.punctuator].transcripts),
-        harvest=lambda w: settings.punctuators[w.punctuator].harvest.model_dump(),
-        training=lambda w: settings.punctuators[w.punctuator].training.model_dump(),
+        step=defined_by(steps.train_punctuator),
     script:
         "../scripts/train_punctuator.py"
 
 
 rule harvest:
     input:
-        text=lambda w: watched(corpus_of(w).text) or [captions_file(corpus_of(w).captions)],
-        excluded=lambda w: paths([corpus_of(w).exclude_youcook2]),
-        punctuator=trained_punctuator,
+        needs(steps.harvest),
     output:
-        sentences=f"{WORK}/harvest/{{corpus}}/shard-{{shard}}.jsonl",
-        report=f"{WORK}/harvest/{{corpus}}/shard-{{shard}}.report.json",
+        sentences=done(f"{WORK}/harvest/{{corpus}}/shard-{{shard}}.jsonl"),
+        report=done(f"{WORK}/harvest/{{corpus}}/shard-{{shard}}.report.json"),
     log:
         f"{LOGS}/harvest/{{corpus}}/shard-{{shard}}.log",
     wildcard_constraints:
         corpus=harvested_with(None),
     conda:
         "../envs/core.yaml"
+    threads: settings.threads
     resources:
-        mem_mb=memory(2000),
-        runtime=by_size(0.1),
+        # Text without punctuation goes through the package's own punctuator.
+        mem_mb=memory(3000),
+        runtime=minutes(lambda w, input: 0.5 * read_by(steps.harvest, w, "text", "captions")),
     params:
-        corpus=harvest_settings,
-        files=lambda w: text_digests(corpus_of(w).text),
-        punctuator=punctuator_of,
-        version=1,
+        step=defined_by(steps.harvest),
     script:
         "../scripts/harvest.py"
 
@@ -55,7 +50,7 @@ use rule harvest as harvest_with_punctuator with:
     threads: settings.threads
     resources:
         mem_mb=memory(6000),
-        runtime=by_size(0.2),
+        runtime=minutes(lambda w, input: 0.2 * read_by(steps.harvest, w, "text", "captions")),
 
 
 # Transcripts are not outputs, so a retry or a change of settings hears no video twice.
@@ -70,32 +65,28 @@ use rule harvest as harvest_with_transcriber with:
 
 rule build_dataset:
     input:
-        sentences=lambda w: shards(f"{WORK}/harvest/{{corpus}}/shard-{{shard}}.jsonl", w.corpus),
-        catalogues=catalogues,
+        needs(steps.build_dataset),
     output:
-        directory(f"{WORK}/datasets/{{corpus}}"),
+        done(f"{WORK}/datasets/{{corpus}}"),
     log:
         f"{LOGS}/build_dataset/{{corpus}}.log",
     conda:
         "../envs/core.yaml"
     resources:
         mem_mb=memory(2000),
-        runtime=by_size(0.02),
+        runtime=minutes(lambda w, input: 0.02 * read_by(steps.build_dataset, w, "sentences")),
     params:
-        max_words=lambda w: corpus_of(w).harvest.max_words,
-        max_sentences=lambda w: study.max_sentences(w.corpus),
-        min_coverage=lambda w: corpus_of(w).min_coverage,
-        version=1,
+        step=defined_by(steps.build_dataset),
     script:
         "../scripts/build_dataset.py"
 
 
 rule summarise_corpus:
     input:
-        reports=lambda w: shards(f"{WORK}/harvest/{{corpus}}/shard-{{shard}}.report.json", w.corpus),
+        reports=lambda w: [done(shard.outputs[1]) for shard in steps.shards(steps.harvest, w.corpus)],
         catalogues=catalogues,
         dataset=rules.build_dataset.output[0],
-        punctuator=trained_punctuator,
+        punctuator=lambda w: done(paths(steps.trained_punctuator(w.corpus))),
     output:
         report(f"{RESULTS}/corpora/{{corpus}}.csv", "captions/corpus.rst", "Corpora"),
     log:

@@ -30,10 +30,9 @@ if HAS_PAGE:
 
     rule count_symbols:
         input:
-            grammar=f"{RESULTS}/runs/{{run}}/grammar.json",
-            weights=f"{RESULTS}/runs/{{run}}/grammar.safetensors",
+            grammar=done(f"{RESULTS}/runs/{{run}}/grammar.json"),
             dataset=lambda w: expand(rules.build_dataset.output, corpus=study.runs[w.run].corpus)[0],
-            references=lambda w: expand(f"{WORK}/references/{{name}}.trees", name=study.benchmarks[w.run]),
+            references=lambda w: done(f"{WORK}/references/{name}.trees" for name in study.benchmarks[w.run]),
             predictions=lambda w: expand(f"{RESULTS}/runs/{w.run}/{{name}}.trees", name=study.benchmarks[w.run]),
         output:
             f"{WORK}/page/symbols/{{run}}.json",
@@ -63,7 +62,7 @@ if HAS_PAGE:
             clips=expand(rules.sample_clips.output, corpus=study.harvested),
             rows=rows_of(SHOWN),
             symbols=expand(rules.count_symbols.output, run=list(SHOWN)),
-            records=[record for seeds in RECORDS for record in seeds],
+            records=done(record for seeds in RECORDS for record in seeds),
             pictures=GROUNDING_PICTURES,
         output:
             PAGE_FILES,

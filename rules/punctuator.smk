@@ -2,10 +2,12 @@
 
 from vidgram.punctuators.settings import SOURCES, ReaderTraining
 
+PUNCTUATED = [study.path(source.path) for name in SOURCES for source in study.sources.values() if source.name == name]
+
 
 rule gather_punctuated_text:
     input:
-        [study.path(source.path) for name in SOURCES for source in study.sources.values() if source.name == name],
+        asking_for(*PUNCTUATED),
     output:
         f"{WORK}/english-punctuator/examples.jsonl",
     log:
@@ -15,6 +17,8 @@ rule gather_punctuated_text:
     resources:
         mem_mb=memory(4000),
         runtime=minutes(lambda w, input: 10),
+    params:
+        files=lambda w: PUNCTUATED,
     script:
         "../scripts/gather_punctuated_text.py"
 

@@ -3,9 +3,9 @@
 
 rule copy_references:
     input:
-        lambda w: reference_files(settings.benchmarks[w.benchmark].trees),
+        needs(steps.copy_references),
     output:
-        f"{WORK}/references/{{benchmark}}.trees",
+        done(f"{WORK}/references/{{benchmark}}.trees"),
     log:
         f"{LOGS}/copy_references/{{benchmark}}.log",
     wildcard_constraints:
@@ -14,33 +14,32 @@ rule copy_references:
     conda:
         "../envs/core.yaml"
     params:
-        normalise=lambda w: settings.benchmarks[w.benchmark].normalise,
+        step=defined_by(steps.copy_references),
     script:
         "../scripts/copy_references.py"
 
 
 rule read_captions:
     input:
-        lambda w: captions_file(settings.benchmarks[w.benchmark].captions),
+        needs(steps.read_captions),
     output:
-        f"{WORK}/references/{{benchmark}}.jsonl",
+        done(f"{WORK}/references/{{benchmark}}.jsonl"),
     log:
         f"{LOGS}/read_captions/{{benchmark}}.log",
     localrule: True
     conda:
         "../envs/core.yaml"
     params:
-        captions=lambda w: settings.benchmarks[w.benchmark].captions.model_dump(exclude={"file"}),
+        step=defined_by(steps.read_captions),
     script:
         "../scripts/read_captions.py"
 
 
 rule parse_references:
     input:
-        sentences=rules.read_captions.output[0],
-        model=lambda w: unpacked(settings.benchmarks[w.benchmark].benepar, "model"),
+        needs(steps.parse_references),
     output:
-        f"{WORK}/references/{{benchmark}}.trees",
+        done(f"{WORK}/references/{{benchmark}}.trees"),
     log:
         f"{LOGS}/parse_references/{{benchmark}}.log",
     wildcard_constraints:
@@ -50,6 +49,8 @@ rule parse_references:
     threads: settings.threads
     resources:
         mem_mb=memory(6000),
-        runtime=minutes(lambda w, input: 10 * guess.megabytes([input.sentences])),
+        runtime=minutes(lambda w, input: 10 * read_by(steps.parse_references, w, "sentences")),
+    params:
+        step=defined_by(steps.parse_references),
     script:
         "../scripts/parse_references.py"

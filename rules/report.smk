@@ -32,6 +32,7 @@ rule write_table:
         "../envs/core.yaml"
     params:
         table=lambda w: study.tables[w.table].model_dump(),
+        version=2,
     script:
         "../scripts/write_table.py"
 
@@ -51,13 +52,14 @@ rule draw_figure:
         "../envs/core.yaml"
     params:
         figure=lambda w: study.figures[w.figure].model_dump(),
+        version=2,
     script:
         "../scripts/draw_figure.py"
 
 
 rule draw_trees:
     input:
-        references=lambda w: f"{WORK}/references/{study.tree_figures[w.figure].benchmark}.trees",
+        references=lambda w: done(f"{WORK}/references/{study.tree_figures[w.figure].benchmark}.trees"),
         rows=lambda w: rows_of(study.panels(study.tree_figures[w.figure])),
         predictions=lambda w: [
             f"{RESULTS}/runs/{run}/{study.tree_figures[w.figure].benchmark}.trees"

@@ -1,43 +1,51 @@
 # Getting the inputs. Downloads run on the login node, since a cluster's other nodes may have no network.
 
+from types import SimpleNamespace
+
 
 rule generate_example:
+    input:
+        needs(steps.generate_example),
     output:
-        [f"{FOLDER}/{part}" if "." in part else directory(f"{FOLDER}/{part}") for part in PARTS],
+        done(steps.generate_example().outputs),
     log:
         "logs/generate_example.log",
     localrule: True
     conda:
         "../envs/core.yaml"
     params:
-        settings=settings.example.model_dump(),
+        step=defined_by(steps.generate_example),
     script:
         "../scripts/generate_example.py"
 
 
 rule retrieve:
-    """Only for what is absent, so that not even --forceall deletes a file that the user placed."""
+    """It takes only what is absent, so that not even --forceall replaces a file that the user placed."""
     output:
-        study.path("{source}"),
+        touch(done(f"{RETRIEVED}/{{source}}")),
     log:
         f"{LOGS}/retrieve/{{source}}.log",
     wildcard_constraints:
-        source=one_of(name for name in study.sources if not Path(study.path(name)).exists()),
+        source=one_of(study.sources),
     localrule: True
     conda:
         "../envs/core.yaml"
     params:
-        source=lambda w: study.sources[w.source].model_dump(),
-        download=settings.download.model_dump(),
+        # Snakemake does not compare an object, so another address or data folder reruns nothing.
+        job=lambda w: SimpleNamespace(
+            source=study.sources[w.source].model_dump(),
+            download=settings.download.model_dump(),
+            path=study.path(w.source),
+        ),
     script:
         "../scripts/retrieve.py"
 
 
 rule unpack_archive:
     input:
-        lambda w: study.path(w.archive),
+        needs(steps.unpack_archive),
     output:
-        directory(f"{WORK}/unpacked/{{kind}}/{{archive}}"),
+        done(f"{WORK}/unpacked/{{kind}}/{{archive}}"),
     log:
         f"{LOGS}/unpack_archive/{{kind}}/{{archive}}.log",
     wildcard_constraints:
@@ -46,24 +54,24 @@ rule unpack_archive:
         "../envs/core.yaml"
     resources:
         mem_mb=memory(1000),
-        runtime=by_size(0.002),
+        runtime=minutes(lambda w, input: 0.002 * read_by(steps.unpack_archive, w, "archive")),
+    params:
+        step=defined_by(steps.unpack_archive),
     script:
         "../scripts/unpack_archive.py"
 
 
 rule fetch_videos:
-    """The videos are not outputs: one that has gone from the web must outlive any rerun."""
     input:
-        wanted=f"{WORK}/wanted/{{corpus}}.json",
+        needs(steps.fetch_videos),
     output:
-        f"{WORK}/fetched/{{corpus}}/shard-{{shard}}.json",
+        done(f"{WORK}/fetched/{{corpus}}/shard-{{shard}}.json"),
     log:
         f"{LOGS}/fetch_videos/{{corpus}}/shard-{{shard}}.log",
     localrule: True
     conda:
         "../envs/core.yaml"
     params:
-        folder=lambda w: study.path(corpus_of(w).videos),
-        origin=lambda w: corpus_of(w).fetch.model_dump(include={"origin", "address", "page"}),
+        step=defined_by(steps.fetch_videos),
     script:
         "../scripts/fetch_videos.py"

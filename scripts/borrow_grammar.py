@@ -1,10 +1,12 @@
 """Link another run's grammar into this run's folder."""
 
 import os
-from pathlib import Path
 
+from vidgram.files import atomic
 from vidgram.logs import logged
+from vidgram.reruns.job import running
 
-with logged(snakemake.log[0]):
-    for source, link in zip(snakemake.input, map(Path, snakemake.output), strict=True):
-        link.symlink_to(os.path.relpath(source, link.parent))
+with logged(snakemake.log[0]), running(snakemake.params.step) as job:
+    for source, link in zip(job.params.links, job.outputs, strict=True):
+        with atomic(link) as partial:
+            partial.symlink_to(os.path.relpath(source, link.parent))

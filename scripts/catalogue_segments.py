@@ -4,11 +4,12 @@ from pathlib import Path
 
 from vidgram.grounding.interactions import read_segments
 from vidgram.logs import logged
+from vidgram.reruns.job import running
 from vidgram.video.catalogue import catalogue_videos
 from vidgram.video.settings import DecodingSettings
 
-with logged(snakemake.log[0]):
-    videos = {segment.video for segment in read_segments(*map(Path, snakemake.input.annotations))}
-    decoding = DecodingSettings(**snakemake.config.get("video", {}))
-    catalogue = catalogue_videos(videos, Path(snakemake.params.folder), Path(snakemake.output[0]), decoding)
-    catalogue.check_coverage(snakemake.params.min_coverage)
+with logged(snakemake.log[0]), running(snakemake.params.step) as job:
+    videos = {segment.video for segment in read_segments(*job.inputs.annotations)}
+    decoding = DecodingSettings(**job.params.decoding)
+    catalogue = catalogue_videos(videos, Path(job.params.folder), job.output, decoding)
+    catalogue.check_coverage(job.params.min_coverage)

@@ -4,15 +4,15 @@ from pathlib import Path
 
 from vidgram.corpus.wanted import read_wanted
 from vidgram.logs import logged
+from vidgram.reruns.job import running
 from vidgram.sources.settings import SuppliedSettings
 from vidgram.video.catalogue import catalogue_videos
 from vidgram.video.settings import DecodingSettings
 from vidgram.video.supplied import catalogue_features
 
-with logged(snakemake.log[0]):
-    output = Path(snakemake.output[0])
-    videos = read_wanted(Path(snakemake.input.wanted), int(snakemake.wildcards.shard))
-    if folder := snakemake.params.folder:
-        videos = catalogue_videos(videos, Path(folder), output, DecodingSettings(**snakemake.config.get("video", {})))
-    for source, settings in zip(snakemake.input.supplied, snakemake.params.supplied, strict=True):
-        catalogue_features(videos, Path(source), output, SuppliedSettings(**settings))
+with logged(snakemake.log[0]), running(snakemake.params.step) as job:
+    videos = read_wanted(job.inputs.wanted[0], job.params.shard)
+    if folder := job.params.folder:
+        videos = catalogue_videos(videos, Path(folder), job.output, DecodingSettings(**job.params.decoding))
+    for source, settings in zip(job.inputs.supplied, job.params.supplied, strict=True):
+        catalogue_features(videos, source, job.output, SuppliedSettings(**settings))

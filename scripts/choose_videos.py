@@ -1,9 +1,8 @@
 """List the videos that a corpus needs, shard by shard."""
 
-from pathlib import Path
-
 from vidgram.corpus.wanted import choose_videos
 from vidgram.logs import logged
+from vidgram.reruns.job import running
 
-with logged(snakemake.log[0]):
-    choose_videos([Path(shard) for shard in snakemake.input], Path(snakemake.output[0]), **snakemake.params)
+with logged(snakemake.log[0]), running(snakemake.params.step) as job:
+    choose_videos(job.inputs.sentences, job.output, job.params.max_sentences, job.params.min_coverage)

@@ -1,11 +1,11 @@
 """Read a user's reference trees, and write them one a line, without a treebank's traces and punctuation."""
 
-from pathlib import Path
-
 from vidgram.logs import logged
+from vidgram.reruns.job import running
 from vidgram.treebank import spoken
-from vidgram.trees import read_trees, write_trees
+from vidgram.trees import read_trees, tree_files, write_trees
 
-with logged(snakemake.log[0]):
-    trees = (tree for file in snakemake.input for tree in read_trees(Path(file)))
-    write_trees(spoken(trees, normalised=snakemake.params.normalise), Path(snakemake.output[0]))
+with logged(snakemake.log[0]), running(snakemake.params.step) as job:
+    (source,) = job.inputs.trees
+    trees = (tree for file in (source.is_dir() and tree_files(source)) or [source] for tree in read_trees(file))
+    write_trees(spoken(trees, normalised=job.params.normalise), job.output)

@@ -7,9 +7,10 @@ from vidgram.hardware import tune_process
 from vidgram.logs import logged
 from vidgram.page.samples import sample_sentences
 from vidgram.page.symbols import describe_grammar
+from vidgram.reruns.ledger import results
 
 with logged(snakemake.log[0]):
-    inputs, params = snakemake.input, snakemake.params
+    inputs, params = results(snakemake.input), snakemake.params
     tune_process()
     parser = vidgram.load(Path(inputs.grammar).parent, precision=params.precision)
     sentences = [sentence.words for sentence in sample_sentences(Path(inputs.dataset), params.sentences)]

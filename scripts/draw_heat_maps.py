@@ -10,18 +10,19 @@ from vidgram.grounding.interactions import read_segments
 from vidgram.grounding.model import load_model
 from vidgram.hardware import choose
 from vidgram.logs import logged
+from vidgram.reruns.ledger import results
 from vidgram.training.settings import ComputeSettings
 from vidgram.video.catalogue import read_catalogues
 
 with logged(snakemake.log[0]):
-    inputs, params = snakemake.input, snakemake.params
+    inputs, params = results(snakemake.input), snakemake.params
     compute = ComputeSettings(**snakemake.config.get("compute", {}))
     model = load_model(Path(inputs.model).parent, choose(compute.device, compute.precision))
     parser = vidgram.load(Path(inputs.grammar[0]).parent, device=compute.device) if inputs.grammar else None
     if params.picture["benchmark"]:
-        narrations = pictures.narrations_of(read_segments(*map(Path, inputs.narrations)))
+        narrations = pictures.narrations_of(read_segments(*map(Path, params.annotations)))
     else:
-        narrations = pictures.held_out_narrations(Path(inputs.narrations[0]), params.held_out)
+        narrations = pictures.held_out_narrations(Path(inputs.dataset), params.held_out)
     shown = pictures.first_of_each_video(narrations, read_catalogues(map(Path, inputs.catalogues)), Path(params.folder))
     grounder = Grounder(model, params.rollout)
     rows = [

@@ -1,14 +1,13 @@
 """Store a frozen text encoder's vector for each distinct short span of a corpus."""
 
-from pathlib import Path
-
 from vidgram.corpus.dataset import Dataset
 from vidgram.hardware import choose
 from vidgram.logs import logged
 from vidgram.matching.phrases import TextTower, encode_phrases
+from vidgram.reruns.job import running
 from vidgram.training.settings import ComputeSettings
 
-with logged(snakemake.log[0]):
-    compute = ComputeSettings(**snakemake.config.get("compute", {}))
-    tower = TextTower(snakemake.params.weights, choose(compute.device, compute.precision))
-    encode_phrases(Dataset(Path(snakemake.input.dataset)), tower, Path(snakemake.output[0]), snakemake.params.sentences)
+with logged(snakemake.log[0]), running(snakemake.params.step) as job:
+    compute = ComputeSettings(**job.params.compute)
+    tower = TextTower(job.params.weights, choose(compute.device, compute.precision))
+    encode_phrases(Dataset(job.inputs.dataset[0]), tower, job.output, job.params.sentences)

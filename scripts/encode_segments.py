@@ -6,18 +6,19 @@ from vidgram.grounding.interactions import read_segments
 from vidgram.grounding.pointing import encode_segments
 from vidgram.hardware import choose
 from vidgram.logs import logged
+from vidgram.reruns.job import running
 from vidgram.training.settings import ComputeSettings
 from vidgram.video.catalogue import read_catalogues
 from vidgram.video.settings import DecodingSettings, EncoderSettings
 
-with logged(snakemake.log[0]):
-    compute = ComputeSettings(**snakemake.config.get("compute", {}))
+with logged(snakemake.log[0]), running(snakemake.params.step) as job:
+    compute = ComputeSettings(**job.params.compute)
     encode_segments(
-        read_segments(*map(Path, snakemake.input.annotations)),
-        read_catalogues([Path(snakemake.input.catalogue)]),
-        Path(snakemake.params.folder),
-        EncoderSettings(**snakemake.params.encoder),
-        Path(snakemake.output[0]),
-        DecodingSettings(**snakemake.config.get("video", {})),
+        read_segments(*job.inputs.annotations),
+        read_catalogues(job.inputs.catalogue),
+        Path(job.params.folder),
+        EncoderSettings(**job.params.encoder),
+        job.output,
+        DecodingSettings(**job.params.decoding),
         choose(compute.device, compute.precision),
     )

@@ -2,23 +2,23 @@
 
 from pathlib import Path
 
-from vidgram.files import atomic
 from vidgram.hardware import choose
 from vidgram.logs import logged
+from vidgram.reruns.job import running
 from vidgram.training.settings import ComputeSettings
 from vidgram.video.extract import extract_features
 from vidgram.video.settings import DecodingSettings, EncoderSettings
 
-with logged(snakemake.log[0]):
-    output, encoders = Path(snakemake.output[0]), snakemake.params.encoders
-    compute = ComputeSettings(**snakemake.config.get("compute", {}))
-    with atomic(output) as folder:
-        extract_features(
-            Path(snakemake.input.catalogue),
-            Path(snakemake.params.folder),
-            {name: EncoderSettings(**entry) for name, entry in encoders.items()},
-            {name: folder / name for name in encoders},
-            DecodingSettings(**snakemake.config.get("video", {})),
-            choose(compute.device, compute.precision),
-            resume=output.with_suffix(".resume"),
-        )
+with logged(snakemake.log[0]), running(snakemake.params.step) as job:
+    params = job.params
+    compute = ComputeSettings(**params.compute)
+    extract_features(
+        job.inputs.catalogue[0],
+        Path(params.folder),
+        {name: EncoderSettings(**entry) for name, entry in params.encoders.items()},
+        {name: job.output / name for name in params.encoders},
+        DecodingSettings(**params.decoding),
+        choose(compute.device, compute.precision),
+        resume=Path(params.resume),
+        depends_on=job.depends_on,
+    )

@@ -7,4 +7,4 @@ from vidgram.punctuators.corpora import gather
 from vidgram.punctuators.settings import SOURCES
 
 with logged(snakemake.log[0]):
-    gather(dict(zip(SOURCES, map(Path, snakemake.input), strict=True)), Path(snakemake.output[0]))
+    gather(dict(zip(SOURCES, map(Path, snakemake.params.files), strict=True)), Path(snakemake.output[0]))

@@ -1,13 +1,13 @@
 """Write the synthetic videos, captions and boxes of the example for grounding."""
 
-from pathlib import Path
-from tempfile import TemporaryDirectory
-
 from vidgram.example.crowds import generate_crowds
-from vidgram.example.settings import CROWD_PARTS, CROWDS
+from vidgram.example.settings import CROWD_PARTS
 from vidgram.logs import logged
+from vidgram.reruns.job import running
 
-with logged(snakemake.log[0]), TemporaryDirectory(dir=CROWDS) as scratch:
-    generate_crowds(Path(scratch))
-    for part in CROWD_PARTS:
-        Path(scratch, part).replace(Path(CROWDS, part))
+with logged(snakemake.log[0]), running(snakemake.params.step) as job:
+    made = job.output.with_name("made")
+    made.mkdir()
+    generate_crowds(made)
+    for part, output in zip(CROWD_PARTS, job.outputs, strict=True):
+        (made / part).replace(output)

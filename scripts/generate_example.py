@@ -1,13 +1,12 @@
 """Write the synthetic example's videos, subtitles, transcripts and reference trees."""
 
-from pathlib import Path
-from tempfile import TemporaryDirectory
-
 from vidgram.example.generate import generate_example
-from vidgram.example.settings import FOLDER, PARTS, ExampleSettings
+from vidgram.example.settings import PARTS, ExampleSettings
 from vidgram.logs import logged
+from vidgram.reruns.job import running
 
-with logged(snakemake.log[0]), TemporaryDirectory(dir=FOLDER) as scratch:
-    generate_example(Path(scratch, "example"), ExampleSettings(**snakemake.params.settings))
-    for part in PARTS:
-        Path(scratch, "example", part).replace(Path(FOLDER, part))
+with logged(snakemake.log[0]), running(snakemake.params.step) as job:
+    made = job.output.with_name("made")
+    generate_example(made, ExampleSettings(**job.params.settings))
+    for part, output in zip(PARTS, job.outputs, strict=True):
+        (made / part).replace(output)

@@ -1,33 +1,35 @@
 """Write one shard of a corpus as sentences, with a report of what was dropped."""
 
-from pathlib import Path
-
 from vidgram.corpus.benchmarks import read_captions, youcook2_videos
 from vidgram.corpus.harvest import harvest, select_captions
 from vidgram.corpus.selection import Selection
 from vidgram.corpus.settings import HarvestSettings
+from vidgram.corpus.tokenized import harvest_tokenized
 from vidgram.logs import log, logged
+from vidgram.reruns.job import running
 
-with logged(snakemake.log[0]):
-    corpus, output = snakemake.params.corpus, Path(snakemake.output.sentences)
-    settings = HarvestSettings(**corpus["harvest"])
-    excluded = {
-        video for file in snakemake.input.excluded for video in youcook2_videos(Path(file), corpus["exclude_split"])
-    }
-    selection = Selection(int(snakemake.wildcards.shard), corpus["shards"], corpus["share"], excluded)
+with logged(snakemake.log[0]), running(snakemake.params.step) as job:
+    corpus, output = job.params.corpus, job.output
+    settings, tokenized = HarvestSettings(**corpus["harvest"]), corpus.get("tokenized", False)
+    excluded = {video for file in job.inputs.excluded for video in youcook2_videos(file, corpus["exclude_split"])}
+    selection = Selection(job.params.shard, corpus["shards"], corpus["share"], excluded)
     if source := corpus["captions"]:
-        del source["file"]
-        captions = read_captions(Path(snakemake.input.text[0]), **source, language=settings.language)
+        source = {key: value for key, value in source.items() if key != "file"}
+        captions = read_captions(job.inputs.captions[0], **source, language=settings.language, tokenized=tokenized)
         report = select_captions(captions, output, selection, corpus["captions_per_video"])
+    elif tokenized:
+        report = harvest_tokenized(job.inputs.text, output, settings, selection)
     else:
         report = harvest(
-            snakemake.input.text,
+            job.inputs.text,
             output,
             settings,
-            punctuator=snakemake.params.punctuator,
+            punctuator=job.params.punctuator,
             selection=selection,
             transcriber=corpus.get("transcriber"),
             transcripts=corpus.get("transcripts"),
+            learnt=job.params.learnt,
+            require_sentences=True,
         )
-    report.write(Path(snakemake.output.report))
+    report.write(job.outputs[1])
     log.info("%s", report.summary())

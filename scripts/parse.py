@@ -5,10 +5,12 @@ from pathlib import Path
 import vidgram
 from vidgram.hardware import tune_process
 from vidgram.logs import logged
+from vidgram.reruns.ledger import results
 from vidgram.trees import read_trees, write_trees
 
 with logged(snakemake.log[0]):
+    inputs = results(snakemake.input)
     tune_process()
-    parser = vidgram.load(Path(snakemake.input.grammar).parent, precision=snakemake.params.precision)
-    sentences = [tree.words for tree in read_trees(Path(snakemake.input.references))]
+    parser = vidgram.load(Path(inputs.grammar).parent, precision=snakemake.params.precision)
+    sentences = [tree.words for tree in read_trees(Path(inputs.references))]
     write_trees(parser.parse(sentences, **snakemake.params.decoding), Path(snakemake.output[0]))

@@ -4,9 +4,11 @@ from pathlib import Path
 
 from vidgram.baselines import baseline_trees
 from vidgram.logs import logged
+from vidgram.reruns.ledger import results
 from vidgram.trees import read_trees, write_trees
 
 with logged(snakemake.log[0]):
-    sentences = (tree.words for tree in read_trees(Path(snakemake.input.references)))
+    inputs = results(snakemake.input)
+    sentences = (tree.words for tree in read_trees(Path(inputs.references)))
     trees = baseline_trees(snakemake.wildcards.baseline, sentences, int(snakemake.wildcards.seed))
     write_trees(trees, Path(snakemake.output[0]))

@@ -1,9 +1,8 @@
 """Parse a benchmark's captions with Benepar."""
 
-from pathlib import Path
-
 from vidgram.logs import logged
 from vidgram.references import parse_references
+from vidgram.reruns.job import running
 
-with logged(snakemake.log[0]):
-    parse_references(Path(snakemake.input.sentences), Path(snakemake.input.model), Path(snakemake.output[0]))
+with logged(snakemake.log[0]), running(snakemake.params.step) as job:
+    parse_references(job.inputs.sentences[0], job.inputs.model[0], job.output)

@@ -1,10 +1,9 @@
 """Tokenise a benchmark's captions for Benepar."""
 
-from pathlib import Path
-
 from vidgram.corpus.benchmarks import read_captions
 from vidgram.corpus.sentences import write_sentences
 from vidgram.logs import logged
+from vidgram.reruns.job import running
 
-with logged(snakemake.log[0]):
-    write_sentences(read_captions(Path(snakemake.input[0]), **snakemake.params.captions), Path(snakemake.output[0]))
+with logged(snakemake.log[0]), running(snakemake.params.step) as job:
+    write_sentences(read_captions(job.inputs.captions[0], **job.params.captions), job.output)

@@ -8,6 +8,6 @@ from vidgram.sources.retrieve import retrieve
 from vidgram.sources.settings import DownloadSettings
 
 with logged(snakemake.log[0]):
-    retrieve(
-        Source(**snakemake.params.source), Path(snakemake.output[0]), DownloadSettings(**snakemake.params.download)
-    )
+    job = snakemake.params.job
+    if not Path(job.path).exists():
+        retrieve(Source(**job.source), Path(job.path), DownloadSettings(**job.download))

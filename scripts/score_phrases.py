@@ -7,11 +7,13 @@ from vidgram.grounding.flickr.scoring import score_phrases
 from vidgram.grounding.flickr.train import load_phrase_model
 from vidgram.hardware import choose
 from vidgram.logs import logged
+from vidgram.reruns.ledger import results
 from vidgram.training.settings import ComputeSettings
 from vidgram.video.store import read_store
 
 with logged(snakemake.log[0]):
+    inputs = results(snakemake.input)
     compute = ComputeSettings(**snakemake.config.get("compute", {}))
-    model = load_phrase_model(Path(snakemake.input.model).parent, choose(compute.device))
-    captions, regions = Captions(Path(snakemake.input.captions)), read_store(Path(snakemake.input.regions))
+    model = load_phrase_model(Path(inputs.model).parent, choose(compute.device))
+    captions, regions = Captions(Path(inputs.captions)), read_store(Path(inputs.regions))
     score_phrases(model, captions, regions, "test").write(Path(snakemake.output[0]))

@@ -7,11 +7,13 @@ from vidgram.grounding.model import load_model
 from vidgram.grounding.pointing import score_pointing
 from vidgram.hardware import choose
 from vidgram.logs import logged
+from vidgram.reruns.ledger import results
 from vidgram.training.settings import ComputeSettings
 
 with logged(snakemake.log[0]):
+    inputs = results(snakemake.input)
     compute = ComputeSettings(**snakemake.config.get("compute", {}))
-    segments = read_segments(*map(Path, snakemake.input.annotations))
-    model = load_model(Path(snakemake.input.model).parent, choose(compute.device, compute.precision))
-    scores = score_pointing(model, segments, Path(snakemake.input.encoded), snakemake.params.rollout)
+    segments = read_segments(*map(Path, snakemake.params.annotations))
+    model = load_model(Path(inputs.model).parent, choose(compute.device, compute.precision))
+    scores = score_pointing(model, segments, Path(inputs.encoded), snakemake.params.rollout)
     scores.write(Path(snakemake.output[0]))

@@ -7,11 +7,13 @@ from vidgram.grounding.retrieval import score_retrieval
 from vidgram.grounding.train import open_clips
 from vidgram.hardware import choose
 from vidgram.logs import logged
+from vidgram.reruns.ledger import results
 from vidgram.training.settings import ComputeSettings
 
 with logged(snakemake.log[0]):
+    inputs = results(snakemake.input)
     compute = ComputeSettings(**snakemake.config.get("compute", {}))
-    model = load_model(Path(snakemake.input.model).parent, choose(compute.device, compute.precision))
-    clips = open_clips(Path(snakemake.input.clips), snakemake.input.stores)
-    scores = score_retrieval(model, Path(snakemake.input.dataset), clips, snakemake.params.held_out)
+    model = load_model(Path(inputs.model).parent, choose(compute.device, compute.precision))
+    clips = open_clips(Path(inputs.clips), inputs.stores)
+    scores = score_retrieval(model, Path(inputs.dataset), clips, snakemake.params.held_out)
     scores.write(Path(snakemake.output[0]))

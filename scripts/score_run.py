@@ -3,10 +3,11 @@
 from pathlib import Path
 
 from vidgram.logs import logged
+from vidgram.reruns.ledger import results
 from vidgram.study.summaries import summarise_run
 
 with logged(snakemake.log[0]):
-    inputs, params = snakemake.input, snakemake.params
+    inputs, params = results(snakemake.input), snakemake.params
     summarise_run(
         Path(snakemake.output[0]),
         params.description,

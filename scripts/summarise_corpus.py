@@ -3,10 +3,11 @@
 from pathlib import Path
 
 from vidgram.logs import logged
+from vidgram.reruns.ledger import results
 from vidgram.study.summaries import summarise_corpus
 
 with logged(snakemake.log[0]):
-    inputs = snakemake.input
+    inputs = results(snakemake.input)
     summarise_corpus(
         Path(snakemake.output[0]),
         [Path(report) for report in inputs.reports],

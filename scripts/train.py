@@ -5,25 +5,29 @@ from pathlib import Path
 from vidgram.corpus.dataset import Dataset
 from vidgram.logs import logged
 from vidgram.matching.settings import MatcherSettings
+from vidgram.reruns.job import running
 from vidgram.training.run import train
 from vidgram.training.settings import ComputeSettings, TrainingSettings
 from vidgram.video.clips import Clips
 
-with logged(snakemake.log[0]):
-    inputs, params = snakemake.input, snakemake.params
+with logged(snakemake.log[0]), running(snakemake.params.step) as job:
+    inputs, params = job.inputs, job.params
     train(
-        Dataset(Path(inputs.dataset)),
-        Path(snakemake.output.grammar).parent,
+        Dataset(inputs.dataset[0]),
+        job.output.parent,
         TrainingSettings(**params.training),
-        ComputeSettings(**snakemake.config.get("compute", {})),
-        seed=int(snakemake.wildcards.seed),
+        ComputeSettings(**params.compute),
+        seed=params.seed,
         sentences=params.sentences,
         language=params.language,
         matcher=params.matcher and MatcherSettings(**params.matcher),
         clips=[
-            Clips(Path(index), [Path(shard, name) for shard in folders])
+            Clips(index, [Path(shard, name) for shard in folders])
             for name, index, folders in zip(params.experts, inputs.clips, params.stores, strict=True)
         ],
-        phrases=next(map(Path, inputs.phrases), None),
-        teachers=list(dict.fromkeys(Path(file).parent for file in inputs.teachers)),
+        phrases=next(iter(inputs.phrases), None),
+        teachers=[record.parent for record in inputs.teachers],
+        replace=True,
+        again=job.again,
+        depends_on=job.depends_on,
     )

@@ -1,21 +1,21 @@
 """Train one phrase grounding system with one seed, resuming from any checkpoint."""
 
-from pathlib import Path
-
 from vidgram.grounding.flickr.captions import Captions
 from vidgram.grounding.flickr.train import train_phrases
 from vidgram.grounding.settings import AttentionSettings, PhraseTraining
 from vidgram.logs import logged
+from vidgram.reruns.job import running
 from vidgram.training.settings import ComputeSettings
 from vidgram.video.store import read_store
 
-with logged(snakemake.log[0]):
+with logged(snakemake.log[0]), running(snakemake.params.step) as job:
     train_phrases(
-        Captions(Path(snakemake.input.captions)),
-        read_store(Path(snakemake.input.regions)),
-        Path(snakemake.output.model).parent,
-        model=AttentionSettings(**snakemake.params.run["model"]),
-        training=PhraseTraining(**snakemake.params.run["training"]),
-        compute=ComputeSettings(**snakemake.config.get("compute", {})),
-        seed=int(snakemake.wildcards.seed),
+        Captions(job.inputs.captions[0]),
+        read_store(job.inputs.regions[0]),
+        job.output.parent,
+        model=AttentionSettings(**job.params.run["model"]),
+        training=PhraseTraining(**job.params.run["training"]),
+        compute=ComputeSettings(**job.params.compute),
+        seed=job.params.seed,
+        replace=True,
     )

@@ -1,19 +1,21 @@
 """Train one of the grammars that vote, for all the seeds and systems that share it."""
 
-from pathlib import Path
-
 from vidgram.corpus.dataset import Dataset
 from vidgram.logs import logged
+from vidgram.reruns.job import running
 from vidgram.training.settings import ComputeSettings, TrainingSettings
 from vidgram.training.teachers import train_teacher
 
-with logged(snakemake.log[0]):
+with logged(snakemake.log[0]), running(snakemake.params.step) as job:
     train_teacher(
-        Dataset(Path(snakemake.input.dataset)),
-        Path(snakemake.output[0]).parent,
-        TrainingSettings(**snakemake.params.training),
-        ComputeSettings(**snakemake.config.get("compute", {})),
-        number=int(snakemake.wildcards.seed),
-        sentences=snakemake.params.sentences,
-        language=snakemake.params.language,
+        Dataset(job.inputs.dataset[0]),
+        job.output.parent,
+        TrainingSettings(**job.params.training),
+        ComputeSettings(**job.params.compute),
+        number=job.params.seed,
+        sentences=job.params.sentences,
+        language=job.params.language,
+        replace=True,
+        again=job.again,
+        depends_on=job.depends_on,
     )

@@ -13,7 +13,8 @@ corpora:
 experiments:
   - systems: [c-pcfg, mmc-pcfg, ptc-pcfg, left, right, random]
     corpus: shapes
-    scales: [20, 40]
+    scales: [40]
     benchmarks: [descriptions]
+  - {systems: [c-pcfg], corpus: shapes, scales: [20], benchmarks: [descriptions]}
 figures:
   - {name: figure1, benchmark: descriptions, corpus: shapes}

@@ -13,9 +13,10 @@ PAGE = {"write_page": 1}
 EXPERIMENT = {
     "systems": ["c-pcfg", "mmc-pcfg", "ptc-pcfg", "left", "right", "random"],
     "corpus": "shapes",
-    "scales": [20, 40],
+    "scales": [40],
     "benchmarks": ["descriptions"],
 }
+SMALLER = EXPERIMENT | {"systems": ["c-pcfg"], "scales": [20]}
 
 
 @pytest.fixture(scope="module")
@@ -38,9 +39,9 @@ def test_every_model_scale_and_seed_reaches_the_tables_and_figures(first_run):
     workflow, output = first_run
     results = workflow.folder / "results/example"
     runs = pd.read_csv(results / "runs.csv").dropna(subset="corpus")
-    assert runs.groupby(["system", "sentences"]).seed.nunique().tolist() == [2] * 6
+    assert runs.groupby(["system", "sentences"]).seed.nunique().tolist() == [2] * 4
     assert runs["descriptions:s_f1"].between(0, 100).all()
-    assert table(workflow).query("system == 'ptc-pcfg'").n.tolist() == [2] * 4
+    assert table(workflow).query("system == 'c-pcfg'").n.tolist() == [2] * 4
     for name in ("table1.csv", "table1.md", "table1.tex"):
         assert "synthetic" in (results / "tables" / name).read_text()
     assert (results / "figures/figure1.png").read_bytes().startswith(b"\x89PNG")
@@ -51,7 +52,8 @@ def test_every_model_scale_and_seed_reaches_the_tables_and_figures(first_run):
 
 def test_the_page_shows_each_system_beside_the_references(first_run):
     page = (first_run[0].folder / "results/example/report.html").read_text(encoding="utf-8")
-    assert re.findall('<section id="([a-z]+)"', page) == ["corpora", "learning", "scores", "symbols", "trees"]
+    sections = re.findall('<section id="([a-z]+)"', page)
+    assert sections == ["systems", "scores", "learning", "symbols", "trees", "corpora"]
     assert page.count("Shapes (40), seed 1110") == 3
     assert (page.count("data:image/jpeg"), page.count("data:image/svg")) == (6 * 4, 3)
     assert "synthetic" in page and "not pretrained" in page
@@ -71,13 +73,13 @@ def test_a_second_run_does_nothing(finished):
 
 
 def test_a_new_seed_runs_that_seed_and_the_summaries(finished):
-    new = {"train": 6, "parse": 6, "parse_baseline": 1, "score_run": 7}
+    new = {"train": 4, "parse": 4, "parse_baseline": 1, "score_run": 5}
     assert finished.plan(seeds=[1110, 1117, 5]) == new | SUMMARIES | PAGE
 
 
 def test_a_new_scale_leaves_finished_runs_alone(finished):
     new = {"train": 6, "parse": 6, "score_run": 6, "count_symbols": 3}
-    assert finished.plan(experiments=[EXPERIMENT | {"scales": [20, 40, 50]}]) == new | SUMMARIES | PAGE
+    assert finished.plan(experiments=[EXPERIMENT | {"scales": [40, 50]}, SMALLER]) == new | SUMMARIES | PAGE
 
 
 def test_a_new_expert_is_extracted_alone_and_retrains_only_its_system(finished):
@@ -85,7 +87,7 @@ def test_a_new_expert_is_extracted_alone_and_retrains_only_its_system(finished):
         encoders={"extra": {"kind": "toy-colour", "fps": 4, "frames": 4}},
         systems={"mmc-pcfg": {"encoders": ["colour", "shape", "motion", "extra"]}},
     )
-    new = {"extract_features": 2, "index_clips": 1, "train": 4, "parse": 4, "score_run": 4, "count_symbols": 1}
+    new = {"extract_features": 2, "index_clips": 1, "train": 2, "parse": 2, "score_run": 2, "count_symbols": 1}
     assert plan == new | SUMMARIES | PAGE
 
 
@@ -95,10 +97,8 @@ def test_a_plot_setting_redraws_figures_only(finished):
 
 
 def test_scoring_and_decoding_never_retrain(finished):
-    assert finished.plan(convention="kim") == {"score_run": 16} | SUMMARIES | PAGE
-    assert (
-        finished.plan(decoder="minimum-risk") == {"parse": 12, "score_run": 12, "count_symbols": 3} | SUMMARIES | PAGE
-    )
+    assert finished.plan(convention="kim") == {"score_run": 12} | SUMMARIES | PAGE
+    assert finished.plan(decoder="minimum-risk") == {"parse": 8, "score_run": 8, "count_symbols": 3} | SUMMARIES | PAGE
 
 
 def test_settings_of_the_machine_rerun_nothing(finished):
@@ -106,40 +106,65 @@ def test_settings_of_the_machine_rerun_nothing(finished):
 
 
 def test_a_failed_run_stops_no_other_and_the_table_shows_its_n(finished):
-    changes = {"experiments": [EXPERIMENT | {"systems": ["c-pcfg"], "scales": [40]}], "seeds": [1110, 1, 2]}
+    changes = {"experiments": [EXPERIMENT | {"systems": ["c-pcfg"]}], "seeds": [1110, 1, 2]}
     blocked = finished.folder / "results/example/runs/c-pcfg/shapes/40/seed-1"
     blocked.mkdir()
     with filelock.FileLock(blocked / ".lock"):
         output = finished.run("table1", status=1, **changes)
     assert "Another process is training" in output and "finished_only" in output
-    assert not (blocked / "grammar.json").exists()
+    assert not (blocked / "grammar.json").exists() and blocked.with_name("seed-2").joinpath("summary.csv").exists()
     finished.run("table1", finished_only=True, **changes)
     assert set(table(finished).n) == {2}
 
 
-def test_a_retraining_that_failed_is_tried_again_and_its_old_row_is_not_reported(finished):
-    (finished.folder / "results/example/runs/c-pcfg/shapes/40/seed-1110/grammar.json").unlink()
-    assert finished.plan("table1") == {"train": 1, "parse": 1, "score_run": 1, "write_table": 1, "table1": 1}
-    assert finished.plan(finished_only=True) == SUMMARIES
+def test_a_retraining_that_failed_keeps_its_grammar_is_tried_again_and_is_not_reported(finished):
+    run = "results/example/runs/c-pcfg/shapes/40/seed-1110"
+    before = (finished.folder / run / "grammar.safetensors").read_bytes()
+    changes = {
+        "experiments": [EXPERIMENT],
+        "seeds": [1110],
+        "systems": {"c-pcfg": {"training": {"learning_rate": 1e30}}},
+    }
+    assert "not finite" in finished.run(f"{run}/grammar.json", status=1, **changes)
+    assert (finished.folder / run / "grammar.safetensors").read_bytes() == before
+    assert finished.plan("table1", **changes) == {"train": 1, "parse": 1, "score_run": 1, "write_table": 1, "table1": 1}
+    report = finished.run("table1", "--dry-run", finished_only=True, **changes)
+    assert f"{run}/summary.csv" not in report and "ptc-pcfg/shapes/40/seed-1110/summary.csv" in report
+    assert not finished.plan()
 
 
-def test_a_users_folders_are_judged_by_the_files_in_them(tmp_path, first_run):
-    data = shutil.copytree(first_run[0].folder / "work/synthetic", tmp_path / "mine")
-    workflow, target = Workflow(tmp_path, SMALL), "work/example/datasets/shapes"
-    changes = {"data": "mine", "corpora": {"shapes": {"text": ["talk"], "punctuator": None}}}
-    (data / "talk").mkdir()
+def test_a_users_folders_are_judged_by_the_files_in_them_whatever_their_names(tmp_path, first_run):
+    (folder := tmp_path / "study {1}").mkdir()
+    data = shutil.copytree(first_run[0].folder / "work/synthetic", folder / "vids {2023} [a]*")
+    workflow, target = Workflow(folder, SMALL), "work/example/datasets/shapes"
+    corpus = {"text": ["talk {x}"], "punctuator": None, "shards": 1}
+    changes = {"study": "example", "data": data.name, "corpora": {"shapes": corpus}}
     video = next(data.glob("videos/*.mp4"))
-    (data / f"talk/{video.stem}.txt").write_text("Lift the ring. Drop the bar.")
+    (text := data / f"talk {{x}}/{video.stem}.txt").parent.mkdir()
+    text.write_text("Lift the ring. Drop the bar.")
     workflow.run(target, **changes)
 
-    for name in ("talk", "videos"):
+    for name in ("talk {x}", "videos"):
         (data / name / ".DS_Store").touch()
+    text.touch()
     assert not workflow.plan(target, **changes)
     video.write_bytes(b"")
-    assert workflow.plan(target, **changes) == {"catalogue_videos": 1, "build_dataset": 1}
+    assert workflow.plan(target, **changes) == {"catalogue_videos": 1, "build_dataset": 1, target: 1}
     assert "0 of 1 videos are usable" in workflow.run(target, status=1, **changes)
-    (data / f"talk/{video.stem}.txt").write_text("Lift the ring.")
-    assert workflow.plan(target, **changes)["harvest"] == 2
+    assert "lift" in (folder / target / "sentences.jsonl").read_text()
+    text.write_text("Lift the ring.")
+    assert workflow.plan(target, **changes)["harvest"] == 1
+    text.unlink()
+    output = workflow.run(target, status=1, **changes)
+    assert "talk {x} holds none of its files" in output and "Traceback" not in output
+
+
+def test_a_result_that_is_forced_by_its_path_is_made_again(finished):
+    dataset = finished.folder / "work/example/datasets/shapes"
+    before = dataset.stat().st_ino
+    finished.run("work/example/datasets/shapes", "--force")
+    assert dataset.stat().st_ino != before
+    assert not {"train", "extract_features"} & set(finished.plan())
 
 
 def test_trees_and_the_comparison_are_targets(finished):

@@ -44,8 +44,11 @@ def test_the_wheel_runs_the_example_with_its_own_workflow(wheel, tmp_path):
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
     command = tmp_path / "site/bin/vidgram", "run", "--cores", "2"
     assert "rule train:" in call(*command, "all", "--dry-run", cwd=empty, env=environment)
-    target = "results/example/runs/ptc-pcfg/shapes/20/seed-1110/summary.csv"
-    output = call(*command, target, "--configfile", SMALL, cwd=empty, env=environment)
+    (tmp_path / "quick.yaml").write_text(
+        "corpora: {shapes: {shards: 1, punctuator: null, harvest: {unpunctuated: cues}}}"
+    )
+    target = "results/example/runs/ptc-pcfg/shapes/40/seed-1110/summary.csv"
+    output = call(*command, target, "--configfile", SMALL, tmp_path / "quick.yaml", cwd=empty, env=environment)
     assert (empty / target).exists()
     assert str(tmp_path / "site/vidgram/workflow/profiles") in output
 

@@ -59,7 +59,7 @@ class GroundingPlan:
     def run(self, name: str) -> dict[str, Any]:
         """A `ClipRun`. Labels are left out, so that renaming trains nothing again."""
         system, key = self.systems[name], f"systems.{name}"
-        text = self.settings.text_encoders[system.text_encoder].model_dump() | {"label": ""}
+        text = self.settings.text_encoders[system.text_encoder].identity() | {"label": ""}
         return {
             "model": _merged(ModelSettings, f"{key}.model", self.settings.model, system.model),
             "training": _merged(OptimiserSettings, f"{key}.training", self.settings.training, system.training),
@@ -93,10 +93,6 @@ class GroundingPlan:
 
     def entities(self) -> list[str]:
         return [self.flickr.annotations, self.flickr.train, self.flickr.val, self.flickr.test]
-
-    def local(self, *models: str | None) -> list[str]:
-        """Those of these models that lie in the data folder."""
-        return [model for model in models if model and self.study.is_local(model)]
 
     def scores(self, table: str) -> list[str]:
         """The files that a table is made of, under the folder of grounding runs."""
@@ -141,24 +137,10 @@ class GroundingPlan:
         name = self.pictures[picture].benchmark
         return str((self.benchmarks[name] if name else self.study.config.corpora[self.shown(picture).corpus]).videos)
 
-    def grammar_runs(self, picture: str) -> list[str]:
-        """The folder of the run that parses a picture's sentences, if one does."""
+    def grammars(self, picture: str) -> list[Run]:
+        """The run that parses a picture's sentences, if one does."""
         grammar, seed = self.pictures[picture].grammar, self.study.config.seeds[0]
-        return [Run(grammar, self.shown(picture).corpus, "all", seed).folder] if grammar else []
-
-    def results(self, target: str) -> list[str]:
-        """The models and scores behind a table or picture, under the folder of grounding runs."""
-        if target in self.pictures:
-            return [f"{self.shown_run(target)}/comma.json"]
-        return [name for file in self.scores(target) for name in (file, f"{file.rsplit('/', 2)[0]}/comma.json")]
-
-    def caches(self, target: str) -> list[str]:
-        """What a table's benchmark keeps in the work folder."""
-        benchmark = self.tables[target].benchmark if target in self.tables else None
-        if benchmark not in self.benchmarks:
-            return [f"{FLICKR}/regions", f"{FLICKR}/captions"] if benchmark == FLICKR else []
-        parts = ["catalogue.json", *(f"encoded/{self.systems[name].encoder}" for name in self.trained(target))]
-        return [f"segments/{benchmark}/{part}" for part in parts]
+        return [Run(grammar, self.shown(picture).corpus, "all", seed)] if grammar else []
 
     def note(self, picture: str) -> str:
         """What a picture shows, and what made it."""
@@ -249,7 +231,7 @@ class GroundingPlan:
 
 def _merged(kind: type[Group], key: str, *layers: Mapping[str, Any]) -> dict[str, Any]:
     try:
-        return kind.check(overlay(*layers)).model_dump()
+        return kind.check(overlay(*layers)).identity()
     except InputError as error:
         raise InputError(str(error).replace(". ", f". grounding.{key}: ", 1)) from None
 

@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from vidgram.corpus.sheet import is_sheet, read_sheet
 from vidgram.example.settings import FOLDER, PARTS
 from vidgram.study.plan import Study
 
@@ -33,6 +34,14 @@ def examine(study: Study) -> list[Finding]:
 def needs_ffmpeg(study: Study) -> bool:
     corpora = (study.config.corpora[name] for name in study.harvested)
     return any(corpus.videos or corpus.transcriber for corpus in corpora)
+
+
+def check_sheets(study: Study) -> None:
+    """Name a sheet's faults before any job meets them."""
+    corpora = [study.config.corpora[name] for name in study.harvested]
+    for name in {name for corpus in corpora for name in (*corpus.text, corpus.videos) if name}:
+        if is_sheet(path := Path(study.path(name))):
+            read_sheet(path)
 
 
 def _needs(study: Study) -> tuple[list[str], list[str]]:

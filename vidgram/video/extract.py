@@ -5,7 +5,7 @@ import math
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 
@@ -37,10 +37,12 @@ def extract_features(
     decoding: DecodingSettings | None = None,
     hardware: Hardware | None = None,
     resume: Path | None = None,
+    depends_on: Sequence[str] = (),
 ) -> None:
     """Write a store, the folder `outputs[name]`, for each encoder, with every usable video of the catalogue.
 
     `resume` is a folder of this job's own, outside the outputs. It keeps finished videos until all are done.
+    `depends_on` are digests of the encoders' weights and code. What was kept under others is not used.
     """
     if len({settings.fps for settings in encoders.values()}) != 1 or outputs.keys() != encoders.keys():
         raise ValueError("One extraction takes encoders of one frame rate, and an output for each.")
@@ -64,7 +66,7 @@ def extract_features(
     # Without `resume` the journal lies beside the outputs, since a shard's features may not fit in /tmp.
     (beside := next(iter(outputs.values())).parent).mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".partial-", dir=beside) as scratch:
-        journal = Journal(resume or Path(scratch), digest_of([VERSION, recipes, widths]))
+        journal = Journal(resume or Path(scratch), digest_of([VERSION, recipes, widths, *depends_on]))
         pending = {file: durations[video] for video, file in files.items() if not journal.holds(file)}
         log.info("%d videos to encode, %d kept from an earlier try.", len(pending), len(files) - len(pending))
         _encode_videos(pending, models, decoding, hardware, journal)

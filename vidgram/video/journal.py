@@ -6,17 +6,18 @@ from pathlib import Path
 
 import numpy as np
 
+from vidgram.digests import file_digest
 from vidgram.files import atomic
-from vidgram.video.store import digest_of
 
 _PREFIX = "features-"
 
 
 class Journal:
-    """One file for each finished video, in a folder named after the digest of the job's settings."""
+    """One file for each finished video, named after its content, in a folder named after the job's settings."""
 
     def __init__(self, parent: Path, digest: str) -> None:
         self.folder = parent / f"{_PREFIX}{digest}"
+        self._digests: dict[Path, str] = {}
         for other in parent.glob(_PREFIX + "[0-9a-f]" * len(digest)):
             if other != self.folder:
                 shutil.rmtree(other)
@@ -39,6 +40,6 @@ class Journal:
         shutil.rmtree(self.folder, ignore_errors=True)
 
     def _file(self, video: Path) -> Path:
-        # With the size and date in the name, a video that was replaced is encoded again.
-        status = video.stat()
-        return self.folder / f"{digest_of([video.name, status.st_size, status.st_mtime_ns])}.npz"
+        if video not in self._digests:
+            self._digests[video] = file_digest(video)
+        return self.folder / f"{self._digests[video]}.npz"

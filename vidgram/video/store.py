@@ -1,7 +1,6 @@
 """The features of one encoder for one shard: a folder with `rows.npy` and `index.json`."""
 
 import hashlib
-import json
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from vidgram.digests import digest_of
 from vidgram.errors import InputError
 from vidgram.files import atomic, read_record, write_record
 
@@ -38,10 +38,6 @@ class Store:
     @property
     def width(self) -> int:
         return self.rows.shape[1]
-
-
-def digest_of(content: Any) -> str:
-    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
 
 
 def write_rows(path: Path, blocks: Iterable[np.ndarray], width: int, dtype: str) -> dict[str, Any]:

@@ -1,0 +1,237 @@
+"""What a study reads and does not make. Each input is known by its content, wherever it lies and whatever its date."""
+
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from vidgram.digests import digest_of, file_digests, hub_snapshot, is_older, model_files, remembered
+from vidgram.files import read_record, walk
+from vidgram.reruns.code import code_digest, code_files
+
+if TYPE_CHECKING:
+    from vidgram.reruns.step import Step
+
+MEMORY = Path("work/.digests")
+_NORMAL_LOSS = 0.25
+"""The share of a folder's files that may go without the study's asking whether that was meant."""
+
+Named = list[tuple[str, Path]]
+
+
+class Stock(NamedTuple):
+    """What an input held when it was looked at."""
+
+    digest: str | None
+    """None where that cannot be known, as for a download that is not here. It then counts as unchanged."""
+    origin: str = ""
+    """Tells whether two stocks are of one input, so that their counts can be compared."""
+    present: int = 0
+    """Files."""
+    rows: int = 0
+    """Of a sheet."""
+    absent: int = 0
+    """Files that a sheet lists, and that are not there."""
+    places: tuple[str, ...] = ()
+    """The paths by which a result may refer to the input."""
+
+    def has_lost(self, former: "Stock") -> bool:
+        """Whether files went that the user may not have meant to go. Another path or a shorter sheet is meant."""
+        lost = former.present - self.present
+        if lost <= 0 or not self.present:
+            return lost > 0
+        is_much = lost > max(1, _NORMAL_LOSS * former.present) and self.rows >= former.rows
+        return self.origin == former.origin and (is_much or self.absent > former.absent)
+
+
+@dataclass(frozen=True)
+class Input:
+    path: str
+    source: str | None = field(default=None, kw_only=True, repr=False, compare=False)
+    """Its name among the sources, which are retrieved when they are absent and needed."""
+    maker: "Step | None" = field(default=None, kw_only=True, repr=False, compare=False)
+    """The step that writes it or downloads into it."""
+
+    def files(self) -> Named:
+        """Those that count, each with as much of its name as counts."""
+        raise NotImplementedError
+
+    @property
+    def is_generated(self) -> bool:
+        """Its maker writes it anew. One that downloads only adds to it."""
+        return bool(self.maker and Path(self.path) in map(Path, self.maker.outputs))
+
+    def exists(self) -> bool:
+        return Path(self.path).exists()
+
+    def stock(self) -> Stock:
+        files = self.files()
+        return Stock(self._digest(files), repr(self), len(files))
+
+    def is_older(self, date: float) -> bool:
+        return all(file.stat().st_mtime <= date for _, file in self.files())
+
+    def _digest(self, files: Named) -> str:
+        digests = file_digests([file for _, file in files], self._memory("files"))
+        return digest_of([(name, digest) for (name, _), digest in zip(files, digests, strict=True)])
+
+    def _memory(self, kind: str) -> Path:
+        return MEMORY / f"{digest_of([repr(self), kind])[:32]}.json"
+
+
+@dataclass(frozen=True)
+class Files(Input):
+    """One file, or those of a folder that have one of these endings."""
+
+    endings: tuple[str, ...] = ("",)
+
+    def files(self) -> Named:
+        if not (path := Path(self.path)).is_dir():
+            return [("", path)] if path.exists() else []
+        return [
+            (name, path / name) for name, entry in walk(path) if name.lower().endswith(self.endings) and entry.is_file()
+        ]
+
+
+class Trees(Files):
+    """A file of trees, or a treebank's folder."""
+
+    def files(self) -> Named:
+        from vidgram.trees import tree_files
+
+        if not (path := Path(self.path)).is_dir():
+            return super().files()
+        return [(str(file.relative_to(path)), file) for file in tree_files(path)]
+
+
+@dataclass(frozen=True)
+class Text(Input):
+    """A file, folder or sheet, as far as a harvest in this language reads it."""
+
+    language: str
+    tokenized: bool = False
+
+    def files(self) -> Named:
+        from vidgram.corpus import sources, tokenized
+
+        if not (path := Path(self.path)).exists():
+            return []
+        return tokenized.read_files(path) if self.tokenized else sources.read_files(path, self.language)
+
+    def stock(self) -> Stock:
+        if Path(self.path).is_dir():
+            # Each shard asks, and finding what a harvest reads takes much longer than listing a folder.
+            entries = [entry for _, entry in walk(self.path) if entry.is_file()]
+            return Stock(*remembered(entries, super().stock, self._memory("stock")))._replace(places=())
+        if not (rows := _rows(self.path)):
+            return super().stock()
+        # A sheet counts for what it lists, wherever that lies and however the sheet is saved.
+        files = sorted((file.name, file) for _, file in self.files() if file != Path(self.path))
+        cells = [[cell.name if isinstance(cell, Path) else cell for cell in row] for row in rows]
+        absent = sum(not file.is_file() for row in rows if (file := row.subtitles or row.video))
+        return Stock(digest_of([cells, self._digest(files)]), repr(self), len(files), len(rows), absent)
+
+
+@dataclass(frozen=True)
+class Videos(Input):
+    """The videos of a folder or sheet: all, or those of one shard that `choose_videos` wrote into `wanted`."""
+
+    wanted: str | None = None
+    shard: int = 0
+    named: bool = False
+    """Whether the files' names count beside the videos' ids, as they do for a catalogue."""
+
+    def files(self) -> Named:
+        videos, home = _videos(self.path), f"{self._home()}/"
+        ids = _wanted(self.wanted).get(self.shard, []) if self.wanted else videos
+        files = ((video, Path(self.path, name)) for video in ids for name in videos.get(video, ()))
+        return sorted((f"{v} {str(file).removeprefix(home)}" if self.named else v, file) for v, file in files)
+
+    def stock(self) -> Stock:
+        present, rows = len(_videos(self.path)), _rows(self.path)
+        absent = sum(bool(row.video) for row in rows) - present if rows else 0
+        places = (str(self._home()),) if rows else ()
+        return Stock(self._digest(self.files()), self.path, present, len(rows), absent, places)
+
+    def _home(self) -> Path:
+        path = Path(self.path)
+        return path if path.is_dir() else path.parent.absolute()
+
+    def _memory(self, kind: str) -> Path:
+        """One for a shard's catalogue and its features."""
+        return MEMORY / f"{digest_of([self.path, self.wanted, self.shard])[:32]}.json"
+
+
+class Model(Input):
+    """Weights or code, which a step's settings name, and which a checkpoint would not know to have changed."""
+
+
+class Weights(Model):
+    """A file or a folder."""
+
+    def files(self) -> Named:
+        return model_files(Path(self.path))
+
+    def stock(self) -> Stock:
+        files = self.files()
+        places = self.path, str(Path(self.path).absolute())
+        return Stock(self._digest(files), self.path, min(1, len(files)), places=places)
+
+
+class HubModel(Model):
+    """`path` is a name on the Hugging Face hub."""
+
+    def exists(self) -> bool:
+        return True
+
+    def stock(self) -> Stock:
+        return Stock(snapshot.name if (snapshot := hub_snapshot(self.path)) else None)
+
+    def is_older(self, date: float) -> bool:
+        return is_older(self.path, date)
+
+
+class Code(Model):
+    """`path` is a user's `module:Class`."""
+
+    def files(self) -> Named:
+        return sorted(code_files(self.path.partition(":")[0]).items())
+
+    def exists(self) -> bool:
+        return True
+
+    def stock(self) -> Stock:
+        files = self.files()
+        return Stock(digest_of([(name, code_digest(file)) for name, file in files]) if files else None)
+
+
+def look_again() -> None:
+    """Forget the listings, which are kept since every shard asks for them."""
+    for listing in (_rows, _videos, _wanted):
+        listing.cache_clear()
+
+
+# These import late, since Benepar's environment has none of their libraries.
+@cache
+def _rows(path: str) -> list:
+    """Those of a sheet. Anything else has none."""
+    from vidgram.corpus.sheet import is_sheet, read_sheet
+
+    return read_sheet(Path(path)) if is_sheet(Path(path)) else []
+
+
+@cache
+def _videos(path: str) -> dict[str, list[str]]:
+    from vidgram.video.catalogue import video_files
+
+    files: dict[str, list[str]] = {}
+    for video, name in video_files(Path(path)) if Path(path).exists() else ():
+        files.setdefault(video, []).append(name)
+    return files
+
+
+@cache
+def _wanted(path: str) -> dict[int, list[str]]:
+    from vidgram.corpus.wanted import VERSION
+
+    return dict(enumerate(read_record(Path(path), "wanted-videos", VERSION)["shards"] if Path(path).exists() else ()))

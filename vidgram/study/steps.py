@@ -1,0 +1,284 @@
+"""The steps of a study whose results are kept: all that lead to a grammar or to reference trees.
+
+To have every finished result of a step made again after a change to its code, raise its `version`.
+"""
+
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from vidgram.reruns.defining import CATALOGUE, STORE, StepMaker, own_code
+from vidgram.reruns.inputs import Files, HubModel, Input, Model, Text, Trees, Videos, Weights
+from vidgram.reruns.step import Inputs, Step, without
+from vidgram.study.corpora import Captions
+from vidgram.study.plan import Run, Study
+from vidgram.training.settings import TrainingSettings
+
+RUN_FILES = ("grammar.json", "grammar.safetensors", "run.json")
+TEACHER_FILES = ("teacher.json", "marginals.npy", "grammar.json", "grammar.safetensors")
+_RUN: dict[str, Any] = {"in_place": True, "telling": ["grammar.safetensors"], "derived": ["summary.csv", "*.trees"]}
+
+
+class Steps(StepMaker):
+    def __init__(self, study: Study) -> None:
+        super().__init__(study)
+        # Every run of a corpus leads to all of its shards.
+        for name in ("harvest", "choose_videos", "catalogue_videos", "build_dataset", "stores", "index_clips"):
+            setattr(self, name, cache(getattr(self, name)))
+
+    def train_punctuator(self, punctuator: str) -> Step:
+        entry = self.config.punctuators[punctuator]
+        inputs: Inputs = {
+            "text": [self._input(Text, name, entry.harvest.language) for name in entry.transcripts],
+            "models": self._models(entry.training.base_model),
+        }
+        params = {"harvest": entry.harvest.identity(), "training": entry.training.identity()}
+        return self._step([f"{self.work}/punctuators/{punctuator}"], inputs, params)
+
+    def harvest(self, corpus: str, shard: int | str) -> Step:
+        entry = self.config.corpora[corpus]
+        settings = entry.identity(
+            include={"harvest", "captions", "captions_per_video", "share", "shards", "exclude_split", "tokenized"}
+        )
+        if entry.transcriber:
+            settings |= {"transcriber": self.study.model(entry.transcriber), "transcripts": f"{self.work}/transcripts"}
+        named = self.config.punctuators[entry.punctuator].model if entry.punctuator else None
+        trained = self.trained_punctuator(corpus)
+        inputs: Inputs = {
+            "text": [self._input(Text, name, entry.harvest.language, entry.tokenized) for name in entry.text],
+            "captions": [self._captions(entry.captions)] if entry.captions else [],
+            "excluded": [self._input(Files, entry.exclude_youcook2)] if entry.exclude_youcook2 else [],
+            "punctuator": trained,
+            "models": self._models(named, entry.transcriber),
+        }
+        return self._step(
+            [f"{self.work}/harvest/{corpus}/shard-{shard}.{ending}" for ending in ("jsonl", "report.json")],
+            inputs,
+            {"corpus": settings, "punctuator": trained[0].path if trained else named and self.study.model(named)}
+            | {"version": 1},
+            given={"shard": int(shard), "learnt": f"{self.work}/punctuators/.learnt"},
+            deciding={"corpus": without(settings, "file")},
+            telling=[f"shard-{shard}.jsonl"],
+        )
+
+    def choose_videos(self, corpus: str) -> Step:
+        most = self.study.max_sentences(corpus)
+        params = {"max_sentences": most, "min_coverage": most and self.config.corpora[corpus].min_coverage}
+        inputs: Inputs = {"sentences": self.shards(self.harvest, corpus)}
+        return self._step([f"{self.work}/wanted/{corpus}.json"], inputs, params)
+
+    def fetch_videos(self, corpus: str, shard: int | str) -> Step:
+        """The videos are no outputs: one that has gone from the web must outlive any rerun."""
+        entry = self.config.corpora[corpus]
+        assert entry.fetch and entry.videos
+        origin = entry.fetch.identity(include={"origin", "address", "page"})
+        return self._step(
+            [f"{self.work}/fetched/{corpus}/shard-{shard}.json"],
+            {"wanted": [self.choose_videos(corpus)]},
+            {"folder": self.study.path(entry.videos), "origin": origin},
+            given={"shard": int(shard), "fetch": entry.fetch.model_dump()},
+            deciding={"folder": None},
+        )
+
+    def catalogue_videos(self, corpus: str, shard: int | str) -> Step:
+        entry = self.config.corpora[corpus]
+        first = list(entry.supplied)[:1]
+        inputs: Inputs = {
+            "wanted": [self.choose_videos(corpus)],
+            "videos": [self._videos(corpus, shard, named=True)] if entry.videos else [],
+            "supplied": [self._supplied(corpus, name) for name in first],
+        }
+        params = {
+            "folder": entry.videos and self.study.path(entry.videos),
+            "supplied": [self._supplied_settings(corpus, name) for name in first],
+        }
+        output = f"{self.work}/catalogues/{corpus}/shard-{shard}.json"
+        return self._step([output], inputs, params, given=self._machine | {"shard": int(shard)}, **CATALOGUE)
+
+    def build_dataset(self, corpus: str) -> Step:
+        entry = self.config.corpora[corpus]
+        inputs: Inputs = {"sentences": self.shards(self.harvest, corpus), "catalogues": self.catalogues(corpus)}
+        params = {
+            "max_words": entry.harvest.max_words,
+            "max_sentences": self.study.max_sentences(corpus),
+            "min_coverage": entry.min_coverage,
+            "version": 1,
+        }
+        return self._step([f"{self.work}/datasets/{corpus}"], inputs, params)
+
+    def extract_features(self, corpus: str, group: str, shard: int | str) -> Step:
+        names, videos = group.split("+"), self._videos(corpus, shard, named=False)
+        output = f"{self.work}/features/{corpus}/{group}/shard-{shard}"
+        inputs: Inputs = {
+            "catalogue": [self.catalogue_videos(corpus, shard)],
+            "videos": [videos],
+            "models": [model for name in names for model in self._encoder_models(name)],
+        }
+        params = {
+            "folder": videos.path,
+            "encoders": {name: self.study.encoder(name) for name in names},
+            "short_side": self.config.video.short_side,
+            "precision": self.config.compute.precision,
+            "version": 1,
+        }
+        given = self._machine | {"resume": f"{output}.resume"}
+        # It waits so that no GPU is spent on a corpus that is below its floor of coverage.
+        return self._step([output], inputs, params, given=given, waits=[self.build_dataset(corpus)], **STORE)
+
+    def import_features(self, corpus: str, encoder: str, shard: int | str) -> Step:
+        return self._step(
+            [f"{self.work}/supplied/{corpus}/{encoder}/shard-{shard}"],
+            {"catalogue": [self.catalogue_videos(corpus, shard)], "source": [self._supplied(corpus, encoder)]},
+            {"settings": self._supplied_settings(corpus, encoder)},
+            given={"encoder": encoder},
+            **STORE,
+        )
+
+    def index_clips(self, corpus: str, encoder: str) -> Step:
+        """Its index has the digests of this encoder's stores, and so stands for them."""
+        inputs: Inputs = {"dataset": [self.build_dataset(corpus)], "stores": self.stores(corpus, encoder)}
+        output = f"{self.work}/clips/{corpus}/{encoder}"
+        return self._step([output], inputs, {}, given={"encoder": encoder}, telling=["index.json"])
+
+    def encode_phrases(self, corpus: str, scale: str, encoder: str) -> Step:
+        weights = str(self.config.span_encoders[encoder].weights)
+        params = {
+            "weights": self.study.model(weights),
+            "sentences": self.study.size(corpus, scale),
+            "precision": self.config.compute.precision,
+        }
+        return self._step(
+            [f"{self.work}/phrases/{corpus}/{scale}/{encoder}"],
+            {"dataset": [self.build_dataset(corpus)], "models": self._models(weights)},
+            params,
+            given=self._machine,
+            telling=["keys.npy", "vectors.npy"],
+        )
+
+    def train_teacher(self, corpus: str, scale: str, kind: str, seed: int | str) -> Step:
+        training = self.study.teacher_training(corpus, kind)
+        inputs: Inputs = {"dataset": [self.build_dataset(corpus)], "models": self._language_model(training)}
+        return self._step(
+            [f"{self.work}/teachers/{corpus}/{scale}/{kind}/seed-{seed}/{name}" for name in TEACHER_FILES],
+            inputs,
+            self._training_params(training, corpus, scale),
+            given=self._machine | {"training": training.model_dump(), "seed": int(seed)},
+            in_place=True,
+            telling=["marginals.npy", "grammar.safetensors"],
+        )
+
+    def train(self, system: str, corpus: str, scale: str, seed: int | str) -> Step:
+        training, matcher = self.study.training(system, corpus), self.study.matcher(system)
+        experts, name = self.config.experts(system, corpus), self.config.systems[system].span_encoder
+        spans = self.config.span_encoders[name] if name else None
+        stores = [self.stores(corpus, expert) for expert in experts]
+        teachers = (folder.split("/")[-2:] for folder in self.study.teachers(system, corpus, scale))
+        models = self._language_model(training)
+        if spans:
+            models += self._models(spans.weights, own_code(spans.kind), files=self.study.matcher_files(system))
+        inputs: Inputs = {
+            "dataset": [self.build_dataset(corpus)],
+            "clips": [self.index_clips(corpus, expert) for expert in experts],
+            "phrases": [self.encode_phrases(corpus, scale, name)] if name and spans and spans.kind == "frozen" else [],
+            "teachers": [self.train_teacher(corpus, scale, kind, n.removeprefix("seed-")) for kind, n in teachers],
+            "models": models,
+        }
+        params = self._training_params(training, corpus, scale) | {
+            "matcher": matcher and matcher.identity(),
+            "experts": experts,
+            "stores": [[shard.path for shard in shards] for shards in stores],
+        }
+        return self._step(
+            self._run_files(system, corpus, scale, seed),
+            inputs,
+            params,
+            given=self._machine | {"training": training.model_dump(), "seed": int(seed)},
+            deciding={"training": training.deciding(bool(matcher)).identity(), "stores": None},
+            waits=[shard for shards in stores for shard in shards],
+            **_RUN,
+        )
+
+    def borrow_grammar(self, system: str, corpus: str, scale: str, seed: int | str) -> Step:
+        lender = self.train(str(self.config.systems[system].grammar_of), corpus, scale, seed)
+        params = {"links": lender.outputs}
+        files = self._run_files(system, corpus, scale, seed)
+        return self._step(files, {"lender": [lender]}, params, first_params=[], **_RUN)
+
+    def copy_references(self, benchmark: str) -> Step:
+        entry = self.config.benchmarks[benchmark]
+        inputs: Inputs = {"trees": [self._input(Trees, str(entry.trees))]}
+        params = {"normalise": entry.normalise, "version": 1}
+        return self._step([f"{self.work}/references/{benchmark}.trees"], inputs, params, first_params=None)
+
+    def read_captions(self, benchmark: str) -> Step:
+        captions = self.config.benchmarks[benchmark].captions
+        assert captions
+        output, params = f"{self.work}/references/{benchmark}.jsonl", {"captions": captions.identity(exclude={"file"})}
+        return self._step([output], {"captions": [self._captions(captions)]}, params)
+
+    def parse_references(self, benchmark: str) -> Step:
+        model = self._unpacked(self.config.benchmarks[benchmark].benepar, "model")
+        inputs: Inputs = {"sentences": [self.read_captions(benchmark)], "model": [model]}
+        return self._step([f"{self.work}/references/{benchmark}.trees"], inputs, {})
+
+    def grammar(self, run: Run) -> Step:
+        is_borrowed = self.config.systems[run.system].grammar_of
+        return (self.borrow_grammar if is_borrowed else self.train)(run.system, run.corpus, run.scale, run.seed)
+
+    def references(self, benchmark: str) -> Step:
+        return (self.copy_references if self.config.benchmarks[benchmark].trees else self.parse_references)(benchmark)
+
+    def shards(self, step: Callable[..., Step], corpus: str, *names: str) -> list[Step]:
+        return [step(corpus, *names, shard) for shard in range(self.config.corpora[corpus].shards)]
+
+    def trained_punctuator(self, corpus: str) -> list[Step]:
+        name = self.config.corpora[corpus].punctuator
+        return [self.train_punctuator(name)] if name and self.config.punctuators[name].transcripts else []
+
+    def catalogues(self, corpus: str) -> list[Step]:
+        entry = self.config.corpora[corpus]
+        return self.shards(self.catalogue_videos, corpus) if entry.videos or entry.supplied else []
+
+    def stores(self, corpus: str, encoder: str) -> list[Step]:
+        """Those whose folders hold an encoder's features, each under the encoder's name."""
+        if encoder in self.config.corpora[corpus].supplied:
+            return self.shards(self.import_features, corpus, encoder)
+        group = self.study.feature_group(corpus, encoder, Path(self.work, "features", corpus))
+        return self.shards(self.extract_features, corpus, group)
+
+    def _run_files(self, system: str, corpus: str, scale: str, seed: int | str) -> list[str]:
+        return [f"{self.results}/runs/{system}/{corpus}/{scale}/seed-{seed}/{name}" for name in RUN_FILES]
+
+    def _training_params(self, training: TrainingSettings, corpus: str, scale: str) -> dict[str, Any]:
+        return {
+            "training": training.identity(),
+            "sentences": self.study.size(corpus, scale),
+            "language": self.config.corpora[corpus].harvest.language,
+            "precision": self.config.compute.precision,
+            "version": 1,
+        }
+
+    def _language_model(self, training: TrainingSettings) -> list[Model]:
+        """The study has made its name a path already, if it is one."""
+        name = training.grammar.language_model
+        return [Weights(name) if Path(name).exists() else HubModel(name)] if name else []
+
+    def _captions(self, captions: Captions) -> Step | Input:
+        is_release = captions.format == "pentathlon"
+        return self._unpacked(captions.file, "release") if is_release else self._input(Files, captions.file)
+
+    def _videos(self, corpus: str, shard: int | str, named: bool) -> Videos:
+        entry, wanted = self.config.corpora[corpus], self.choose_videos(corpus).path
+        fetch = self.fetch_videos(corpus, shard) if entry.fetch else None
+        return self._input(Videos, str(entry.videos), wanted, int(shard), named, maker=fetch)
+
+    def _supplied(self, corpus: str, name: str) -> Step | Input:
+        entry = self.config.corpora[corpus]
+        if path := entry.supplied[name].path:
+            return self._input(Files, path, (".npy",))
+        assert entry.captions
+        return self._captions(entry.captions)
+
+    def _supplied_settings(self, corpus: str, name: str) -> dict[str, Any]:
+        return self.config.corpora[corpus].supplied[name].identity(exclude={"path", "label"})
