@@ -18,6 +18,7 @@ from typing import IO, Any
 
 from vidgram.corpus import formats
 from vidgram.corpus.formats import FORMATS, UNSUPPORTED, UNTIMED
+from vidgram.corpus.languages import language_of_suffix
 from vidgram.corpus.names import (
     MEDIA_SUFFIXES,
     VIDEO_SUFFIXES,
@@ -45,6 +46,10 @@ _READ_ERRORS = (
     lzma.LZMAError,
 )
 _KNOWN_SUFFIXES = {*FORMATS, *UNSUPPORTED, *MEDIA_SUFFIXES}
+_FIRST_SUFFIXES = {
+    *(".json3", ".json", ".vtt", ".srt", ".tsv", ".csv", ".txt"),
+    *(".ass", ".ssa", ".lrc", ".sbv", ".ttml", ".dfxp", ".srv1", ".srv2", ".srv3"),
+}
 _SPARED_MEMBER = 1_000_000
 """Bytes. A zip may hold thousands of members that are just too small to be refused."""
 
@@ -205,8 +210,19 @@ def read_files(path: Path, language: str | None = None) -> list[tuple[str, Path]
 
 
 def listed_files(sheet: Path) -> list[Path]:
-    """The files that a sheet's harvest may read."""
-    return [Path(source.place) for source in _listed(read_sheet(sheet))]
+    """The files by which the first release knew a sheet. It took fewer of those that lie beside a video."""
+    rows = {row.id: row for row in read_sheet(sheet)}
+
+    def was_listed(source: Source) -> bool:
+        row = rows[source.video]
+        if row.subtitles or not row.video or source.place == str(row.video):
+            return True
+        *before, tag = source.stem.removeprefix(row.video.stem).split(".")[1:] or [""]
+        others = before if language_of_suffix(tag, "") else filter(None, [*before, tag])
+        is_plain = all(f".{part.lower()}" in MEDIA_SUFFIXES for part in others)
+        return is_plain and Path(source.name).suffix.lower() in _FIRST_SUFFIXES
+
+    return [Path(source.place) for source in _listed(list(rows.values())) if was_listed(source)]
 
 
 def _listed(rows: list[Row]) -> Iterator[Source]:

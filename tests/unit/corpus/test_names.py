@@ -9,7 +9,7 @@ import zipfile
 import pytest
 
 from tests.media import GERMAN, film, srt
-from vidgram.corpus.sources import read_files
+from vidgram.corpus.sources import listed_files, read_files
 from vidgram.corpus.survey import survey
 from vidgram.errors import InputError
 from vidgram.video.catalogue import catalogue_videos, video_files
@@ -113,6 +113,12 @@ def test_a_transcript_with_such_a_word_in_its_title_is_read(run, name):
 def test_a_sheets_files_are_named_from_its_folder(folder):
     path = folder({"s.csv": "video\nfilms/v.mp4\nfilms/gone.mp4", "films/v.mp4": "", "films/v.srt": WASH, "w.srt": DRY})
     assert [name for name, _ in read_files(path / "s.csv", "en")] == ["films/v.srt", "s.csv"]
+
+
+def test_a_sheet_is_still_known_by_the_files_of_the_first_release(folder):
+    old = ["v.en-orig.vtt", "v.mp4.de.srt", "v.srt", "v.mp4"]
+    path = folder({"s.csv": "video\nv.mp4"} | dict.fromkeys([*old, "v.en.sdh.srt", "v.xml", "v.srt.gz"], ""))
+    assert [file.name for file in listed_files(path / "s.csv")] == old
 
 
 def test_listing_needs_no_heavy_library():
