@@ -17,8 +17,9 @@ from vidgram.corpus.dataset import SENTENCES, Dataset
 from vidgram.corpus.sentences import read_sentences
 from vidgram.hardware import choose, has_native_bfloat16
 from vidgram.scoring import score
+from vidgram.training.compute import ComputeSettings
 from vidgram.training.run import train
-from vidgram.training.settings import ComputeSettings, TrainingSettings
+from vidgram.training.settings import TrainingSettings
 from vidgram.trees import read_trees
 
 _TRAINING, _HELD_OUT = 6400, 500

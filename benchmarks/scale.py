@@ -108,8 +108,9 @@ def _index(folder: Path) -> None:
 
 
 def _start_training(folder: Path) -> None:
+    from vidgram.training.compute import ComputeSettings
     from vidgram.training.run import train
-    from vidgram.training.settings import ComputeSettings, TrainingSettings
+    from vidgram.training.settings import TrainingSettings
 
     with patch("vidgram.training.step.Step.__call__", side_effect=InterruptedError), suppress(InterruptedError):
         train(Dataset(folder / "dataset"), folder / "run", TrainingSettings(), ComputeSettings(device="cpu"), seed=0)

@@ -106,6 +106,11 @@ class Workload:
         take_step = GraphedStep(step) if graphed else step
         clips = [RandomClips(width) for width in WIDTHS.get(name, [])]
         batcher = Batcher(
-            self.dataset, self.vocabulary, hardware.device, padded=graphed, matcher=model.matcher, clips=clips
+            self.dataset,
+            self.vocabulary,
+            hardware.device,
+            padded=graphed,
+            objectives=model.every_objective(),
+            clips=clips,
         )
         return lambda batch: take_step(batcher(self.indices(batch)))

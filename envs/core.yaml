@@ -7,20 +7,28 @@ dependencies:
   - ffmpeg=9
   - pip
   - pip:
+      - beautifulsoup4==4.15.0
+      - defusedxml==0.7.1
       - ffmpeg-python==0.2.0
       - filelock==4.7.0
+      - fontpkg-noto-sans-devanagari==2.007
+      - fontpkg-noto-sans-thai==2.002
       - ijson==3.6.0
       - jinja2==3.1.6
       - matplotlib==3.11.2
       - nltk==3.10.4
+      - noto-cjk-sans-otc==0.0.1
       - numba==0.68.1
       - numpy==2.4.6
       - openpyxl==3.1.5
       - pandas==3.1.2
       - pillow==13.0.0
+      - psutil==7.2.2
       - py3langid==0.4.0
       - pydantic==2.14.4
+      - pysubs2==1.8.1
       - pyyaml==6.0.5
+      - regex==2026.12.32
       - requests==2.34.2
       - rjieba==0.2.2
       - safetensors==0.8.0

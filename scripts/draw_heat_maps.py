@@ -11,7 +11,7 @@ from vidgram.grounding.model import load_model
 from vidgram.hardware import choose
 from vidgram.logs import logged
 from vidgram.reruns.ledger import results
-from vidgram.training.settings import ComputeSettings
+from vidgram.training.compute import ComputeSettings
 from vidgram.video.catalogue import read_catalogues
 
 with logged(snakemake.log[0]):

@@ -5,7 +5,7 @@ from vidgram.hardware import choose
 from vidgram.logs import logged
 from vidgram.matching.phrases import TextTower, encode_phrases
 from vidgram.reruns.job import running
-from vidgram.training.settings import ComputeSettings
+from vidgram.training.compute import ComputeSettings
 
 with logged(snakemake.log[0]), running(snakemake.params.step) as job:
     compute = ComputeSettings(**job.params.compute)

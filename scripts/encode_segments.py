@@ -7,7 +7,7 @@ from vidgram.grounding.pointing import encode_segments
 from vidgram.hardware import choose
 from vidgram.logs import logged
 from vidgram.reruns.job import running
-from vidgram.training.settings import ComputeSettings
+from vidgram.training.compute import ComputeSettings
 from vidgram.video.catalogue import read_catalogues
 from vidgram.video.settings import DecodingSettings, EncoderSettings
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from vidgram.hardware import choose
 from vidgram.logs import logged
 from vidgram.reruns.job import running
-from vidgram.training.settings import ComputeSettings
+from vidgram.training.compute import ComputeSettings
 from vidgram.video.extract import extract_features
 from vidgram.video.settings import DecodingSettings, EncoderSettings
 

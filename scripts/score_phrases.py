@@ -8,7 +8,7 @@ from vidgram.grounding.flickr.train import load_phrase_model
 from vidgram.hardware import choose
 from vidgram.logs import logged
 from vidgram.reruns.ledger import results
-from vidgram.training.settings import ComputeSettings
+from vidgram.training.compute import ComputeSettings
 from vidgram.video.store import read_store
 
 with logged(snakemake.log[0]):

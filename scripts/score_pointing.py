@@ -8,7 +8,7 @@ from vidgram.grounding.pointing import score_pointing
 from vidgram.hardware import choose
 from vidgram.logs import logged
 from vidgram.reruns.ledger import results
-from vidgram.training.settings import ComputeSettings
+from vidgram.training.compute import ComputeSettings
 
 with logged(snakemake.log[0]):
     inputs = results(snakemake.input)

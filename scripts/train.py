@@ -6,8 +6,9 @@ from vidgram.corpus.dataset import Dataset
 from vidgram.logs import logged
 from vidgram.matching.settings import MatcherSettings
 from vidgram.reruns.job import running
+from vidgram.training.compute import ComputeSettings
 from vidgram.training.run import train
-from vidgram.training.settings import ComputeSettings, TrainingSettings
+from vidgram.training.settings import TrainingSettings
 from vidgram.video.clips import Clips
 
 with logged(snakemake.log[0]), running(snakemake.params.step) as job:

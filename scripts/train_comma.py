@@ -4,7 +4,7 @@ from vidgram.grounding.settings import ClipRun
 from vidgram.grounding.train import open_clips, train_comma
 from vidgram.logs import logged
 from vidgram.reruns.job import running
-from vidgram.training.settings import ComputeSettings
+from vidgram.training.compute import ComputeSettings
 
 with logged(snakemake.log[0]), running(snakemake.params.step) as job:
     train_comma(

@@ -5,7 +5,7 @@ from vidgram.grounding.flickr.train import train_phrases
 from vidgram.grounding.settings import AttentionSettings, PhraseTraining
 from vidgram.logs import logged
 from vidgram.reruns.job import running
-from vidgram.training.settings import ComputeSettings
+from vidgram.training.compute import ComputeSettings
 from vidgram.video.store import read_store
 
 with logged(snakemake.log[0]), running(snakemake.params.step) as job:

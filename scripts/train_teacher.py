@@ -3,8 +3,9 @@
 from vidgram.corpus.dataset import Dataset
 from vidgram.logs import logged
 from vidgram.reruns.job import running
-from vidgram.training.settings import ComputeSettings, TrainingSettings
-from vidgram.training.teachers import train_teacher
+from vidgram.training.compute import ComputeSettings
+from vidgram.training.settings import TrainingSettings
+from vidgram.training.voting_grammar import train_teacher
 
 with logged(snakemake.log[0]), running(snakemake.params.step) as job:
     train_teacher(

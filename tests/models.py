@@ -7,6 +7,7 @@ from vidgram.corpus.dataset import Dataset, build_dataset
 from vidgram.corpus.sentences import Sentence
 from vidgram.corpus.vocabulary import Vocabulary
 from vidgram.grammar.compound import CompoundPCFG
+from vidgram.grammar.family import Batch
 from vidgram.grammar.layout import Layout
 from vidgram.grammar.settings import GrammarSettings
 from vidgram.hardware import choose
@@ -14,7 +15,6 @@ from vidgram.matching.loss import choose_spans
 from vidgram.matching.matcher import Matcher
 from vidgram.matching.settings import MatcherSettings, MatchingSettings, SpanEncoderSettings
 from vidgram.matching.spans import SpanContext
-from vidgram.training.batches import Batch
 
 SMALL = GrammarSettings(nonterminals=4, preterminals=6, symbol_size=12, latent_size=5, embedding_size=10, hidden_size=8)
 SMALL_MATCHING = {"joint_size": 8, "heads": 2, "feedforward_size": 16}
@@ -57,7 +57,9 @@ def make_batch(words, lengths, slots=None, matcher=None, clips=()):
     if matcher is None:
         return Batch(layout, words, torch.tensor(lengths))
     counted = choose_spans(np.array(lengths), layout, matcher.settings, whole_widths=slots is not None)
-    return Batch(layout, words, torch.tensor(lengths), torch.from_numpy(counted), words, tuple(clips))
+    return Batch(
+        layout, words, torch.tensor(lengths), clips=tuple(clips), prepared=((torch.from_numpy(counted), words),)
+    )
 
 
 def gradients(loss, module):

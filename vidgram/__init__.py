@@ -1,20 +1,52 @@
 """Learn grammar from narrated video."""
 
+from collections.abc import Iterable, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from vidgram.grammar.parser import Parser
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 
-def load(folder: str | PathLike[str], *, device: str = "auto", precision: str = "auto") -> "Parser":
-    """The parser of a trained grammar."""
-    from vidgram.grammar.parser import Parser
-    from vidgram.grammar.saved import load_grammar
+def load(
+    folder: str | PathLike[str], *, device: str = "auto", precision: str = "auto", allow_code: bool | str = False
+) -> "Parser":
+    """The parser of a trained grammar. One of a user's own family needs `allow_code`: true, or the family's name."""
+    from vidgram.grammar.parser import load_parser
     from vidgram.hardware import choose
 
-    grammar, vocabulary, language, decoder = load_grammar(Path(folder))
-    return Parser(grammar, vocabulary, language, choose(device, precision), decoder)
+    return load_parser(Path(folder), choose(device, precision), allow_code)
+
+
+def train(
+    sentences: str | PathLike[str] | Iterable[str | Sequence[str]],
+    output: str | PathLike[str],
+    *,
+    seed: int = 1110,
+    language: str | None = None,
+    tokenized: bool = False,
+    force: bool = False,
+    device: str = "auto",
+    precision: str = "auto",
+    **settings: Any,
+) -> "Parser":
+    """Do what `vidgram train` does, and return the new grammar's parser.
+
+    Args:
+        sentences: a file, or lines of text, or lists of words.
+        settings: keys of a config's `training`, such as `recipe="released"` or `start_from="old-grammar"`.
+    """
+    from pydantic_core import to_jsonable_python
+
+    from vidgram.training.compute import ComputeSettings
+    from vidgram.training.text import train_on_text
+
+    source = Path(sentences) if isinstance(sentences, str | PathLike) else sentences
+    compute, given = ComputeSettings.check({"device": device, "precision": precision}), to_jsonable_python(settings)
+    train_on_text(
+        source, Path(output), given, compute, seed=seed, language=language, tokenized=tokenized, replace=force
+    )
+    return load(output, device=device, precision=precision, allow_code=given.get("grammar", {}).get("family", False))

@@ -9,6 +9,8 @@ from typing import Any, Self
 from pydantic import (
     BaseModel,
     ConfigDict,
+    Field,
+    JsonValue,
     SerializationInfo,
     SerializerFunctionWrapHandler,
     ValidationError,
@@ -65,6 +67,21 @@ class Settings(BaseModel):
                 if name not in first and getattr(self, name) == field.get_default(call_default_factory=True):
                     values.pop(name, None)
         return values
+
+
+class PartSettings(Settings):
+    """A teacher or an objective in a recipe. In a config, `name: module:Class` alone stands for its `kind`."""
+
+    kind: str | None = None
+    """One of ours, or `module:Class`. By default the entry's name."""
+    weight: float = 1.0
+    options: dict[str, JsonValue] = Field(default_factory=dict)
+    """The keyword arguments of its constructor."""
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _expand_kind(cls, given: Any, validate: Any) -> Any:
+        return validate({"kind": given} if isinstance(given, str) else given)
 
 
 @cache

@@ -1,13 +1,14 @@
+import re
+from collections import Counter
 from pathlib import Path
 
 import pytest
 
 from tests.media import GERMAN, film, srt
 from vidgram.cli import main
-from vidgram.settings import overlay
-from vidgram.study.layers import workflow_folder
-from vidgram.study.plan import Study
-from vidgram.study.reading import read_config
+from vidgram.corpus.survey import Survey
+from vidgram.study.layers import load_study
+from vidgram.study.starter import Starter
 
 MARKED, UNMARKED = srt((0, 2, "Wash the leek.")), srt((0, 2, "wash the leek"), (2, 4, "then dry it"))
 
@@ -22,8 +23,7 @@ def init(tmp_path, monkeypatch, capsys):
         for name, text in files.items():
             Path(folder, name).write_text(text)
         main(["init", folder, *options])
-        layers = map(read_config, [workflow_folder() / "config.yaml", Path("vidgram.yaml")])
-        return Study(overlay(*layers)), capsys.readouterr().out
+        return load_study({}, ["vidgram.yaml"]), capsys.readouterr().out
 
     return init
 
@@ -32,28 +32,34 @@ def runs(study):
     return sorted((run.corpus, run.system) for run in study.runs.values())
 
 
-def test_text_alone_trains_c_pcfg_and_nothing_of_the_example(init):
+def test_text_alone_trains_the_default_recipe_and_nothing_of_the_example(init):
     study, output = init({"a.txt": "wash the leek\ndry it"}, folder='no: "Été" #1')
     corpus = study.config.corpora["text"]
-    assert runs(study) == [("text", "c-pcfg")]
+    assert runs(study) == [("text", "auto")]
     assert (study.harvested, study.tables, study.figures, study.tree_figures) == (["text"], {}, {}, {})
-    assert (corpus.text, corpus.punctuator, corpus.harvest.unpunctuated) == (('no: "Été" #1',), None, "cues")
-    assert "each cue or line will be a sentence" in output
+    assert (corpus.text, corpus.punctuator, corpus.harvest.unpunctuated) == (('no: "Été" #1',), None, "restore")
+    assert "own punctuator will split" in output
+    assert re.search(r"will take about \d+ (s|min) on this machine", output) and study.config.expected_seconds["train"]
 
 
 def test_videos_with_timed_text_add_ptc_pcfg_and_trees_add_a_table(init):
     study, _ = init({"a.srt": MARKED, "a.mp4": "", "gold.mrg": "( (S (NP (PRP We)) (VP (VBP wash))) )"})
-    assert runs(study) == [("", "left"), ("", "random"), ("", "right"), ("videos", "c-pcfg"), ("videos", "ptc-pcfg")]
-    assert (list(study.tables), study.config.benchmarks["reference"].normalise) == (["table1"], True)
+    assert [system for _, system in runs(study)] == ["left", "random", "right", "auto", "c-pcfg", "ptc-pcfg"]
+    assert list(study.tables) == ["table1"]
     assert study.encoder("xclip")["rows_per_video"] is None
 
 
 def test_a_mixed_folder_loses_no_text_and_names_its_models(init):
     film(Path("in/talk.mp4"), sound="sine=d=1")
     film(Path("in/silent.mp4"))
-    files = {"a.en.srt": UNMARKED, "a.en-orig.srt": UNMARKED, "a.mp4": "", "b.srt": MARKED}
+    files = {
+        "a.en.srt": UNMARKED,
+        "a.EN.srt": UNMARKED + "\n3\n00:00:04,000 --> 00:00:05,000\nnow\n",
+        "a.mp4": "",
+        "b.srt": MARKED,
+    }
     study, output = init(files, "--punctuator", "some/model")
-    assert runs(study) == [("text", "c-pcfg"), ("videos", "c-pcfg"), ("videos", "ptc-pcfg")]
+    assert runs(study) == [("text", "auto"), ("videos", "c-pcfg"), ("videos", "ptc-pcfg")]
     for corpus in map(study.config.corpora.get, study.harvested):
         assert corpus.transcriber in output and study.config.punctuators[corpus.punctuator].model in output
         assert (corpus.harvest.duplicates, corpus.harvest.unpunctuated) == ("first", "restore")
@@ -62,7 +68,6 @@ def test_a_mixed_folder_loses_no_text_and_names_its_models(init):
 
     study, output = init({}, "--force", "--transcriber", "none")
     assert (study.config.corpora["text"].punctuator, study.config.corpora["text"].transcriber) == (None, None)
-    assert "name a model with --punctuator" in output
     assert "no subtitles: 1 (first: in/talk.mp4)" in output
 
 
@@ -71,8 +76,26 @@ def test_another_language_must_be_named(init, capsys, language, text):
     with pytest.raises(SystemExit):
         init({f"a.{language}.srt": srt((0, 9, text))})
     assert "--language" in capsys.readouterr().err and not Path("vidgram.yaml").exists()
-    harvest = init({}, "--language", language)[0].config.corpora["text"].harvest
+    with pytest.raises(SystemExit):
+        init({}, "--language", language)
+    refusal = capsys.readouterr().err
+    assert "--punctuator" in refusal and "--unpunctuated cues" in refusal and not Path("vidgram.yaml").exists()
+    harvest = init({}, "--language", language, "--unpunctuated", "cues")[0].config.corpora["text"].harvest
     assert (harvest.language, harvest.unpunctuated) == (language, "cues")
+
+
+def test_folders_of_different_names_are_different_studies(init):
+    folders = ["course.2023", "course.2024", "course 2023", "course-2023", "料理", "掃除", "example", "my-videos"]
+    names = [init({"a.srt": MARKED}, "--force", folder=folder)[0].config.study for folder in folders]
+    assert len({*names, "example"}) == len(folders) + 1
+    assert (names[0], names[-1]) == ("course.2023", "my-videos")
+
+
+def test_the_number_of_shards_does_not_grow_with_the_files():
+    def shards(texts):
+        return Starter(Path("in"), Survey(0, texts=Counter(all=texts)), "en").shards
+
+    assert shards(1) == 1 and shards(20_000) == shards(2_000_000) == 8
 
 
 def test_a_config_is_never_replaced_unasked(init):

@@ -8,8 +8,9 @@ import vidgram
 from tests.models import MODELS, SMALL, SMALL_MATCHING, RandomClips
 from vidgram.corpus.dataset import Dataset, build_dataset, read_summary
 from vidgram.corpus.sentences import Sentence
+from vidgram.training.compute import ComputeSettings
 from vidgram.training.run import train
-from vidgram.training.settings import ComputeSettings, TrainingSettings
+from vidgram.training.settings import TrainingSettings
 
 SHORT, LONG = ["cut", "the", "bread"], ["put", "the", "bread", "on", "the", "plate", "with", "the", "salt"]
 

@@ -135,7 +135,11 @@ class Watcher(logging.Filter):
             self.failed.append(job)
 
     def _is_shown(self, record: logging.LogRecord) -> bool:
-        return not self.forecast or (record.levelno > logging.INFO and getattr(record, "event", "") != "job_error")
+        """A job that fails says why itself, and `conclude` repeats it."""
+        event = str(getattr(record, "event", ""))
+        if event in ("workflow_started", "job_error") or "CalledProcessError in file" in str(record.msg):
+            return False
+        return not self.forecast or record.levelno > logging.INFO
 
     def _report(self) -> None:
         while not self._stop.wait(EVERY):

@@ -2,9 +2,11 @@
 
 import argparse
 from pathlib import Path
+from statistics import mean
 
 from vidgram.errors import InputError
 from vidgram.files import CONFIG, atomic
+from vidgram.logs import describe_time
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -13,9 +15,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--trees", type=Path, metavar="PATH", help="reference trees; default: any in FOLDER")
     parser.add_argument("--transcriber", metavar="MODEL", help="a Whisper model for videos without subtitles, or none")
     splitting = parser.add_mutually_exclusive_group()
-    splitting.add_argument("--punctuator", metavar="MODEL", help="a token classifier for text without punctuation")
+    splitting.add_argument("--punctuator", metavar="MODEL", help="a token classifier, in place of vidgram's own")
     splitting.add_argument(
-        "--unpunctuated", choices=["cues", "drop"], help="without one: split such text at cues (default), or drop it"
+        "--unpunctuated", choices=["cues", "drop"], help="restore no sentences: cut such text at cues, or drop it"
     )
     parser.add_argument("--force", action="store_true", help=f"replace {CONFIG}")
 
@@ -39,6 +41,11 @@ def main(options: argparse.Namespace) -> None:
         raise InputError(f"{trees} holds no tree.")
     found = survey(source, language)
     starter = Starter(source, found, language, trees, options.transcriber, options.punctuator, options.unpunctuated)
+    from vidgram.commands._durations import in_all, job_seconds
+
+    jobs = job_seconds(starter)
     with atomic(Path(CONFIG)) as partial:
-        partial.write_text(starter.config(), encoding="utf-8")
-    print(*starter.findings(), f"Wrote {CONFIG}. Next: vidgram run", sep="\n")
+        expected = {rule: round(mean(seconds)) for rule, seconds in jobs.items()}
+        partial.write_text(starter.config(expected), encoding="utf-8")
+    duration = f"The run will take about {describe_time(in_all(jobs, starter.slots))} on this machine."
+    print(*starter.findings(), duration, f"Wrote {CONFIG}. Next: vidgram run", sep="\n")

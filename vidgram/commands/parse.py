@@ -38,6 +38,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="of the random baseline; default: 0")
     parser.add_argument("--tokenized", action="store_true", help="only split lines at spaces")
+    parser.add_argument("--allow-code", action="store_true", help="import the family that the grammar names")
     add_hardware(parser)
 
 
@@ -53,7 +54,9 @@ def main(options: argparse.Namespace) -> None:
     if options.model not in BASELINES:
         if not Path(options.model).is_dir():
             raise InputError(f"{options.model} is neither a grammar's folder nor one of {', '.join(BASELINES)}.")
-        parser = vidgram.load(options.model, device=options.device, precision=options.precision)
+        parser = vidgram.load(
+            options.model, device=options.device, precision=options.precision, allow_code=options.allow_code
+        )
     path = options.trees or (Path("/dev/stdin") if options.file in (None, Path("-")) else options.file)
     sentences = _words_of_trees(path, options) if options.trees else _words_of_lines(path, parser, options)
     if parser:

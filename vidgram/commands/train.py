@@ -5,7 +5,6 @@ import logging
 from pathlib import Path
 
 from vidgram.commands import add_hardware, add_settings, assignments, given
-from vidgram.errors import InputError
 
 log = logging.getLogger(__name__)
 
@@ -15,9 +14,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--output", required=True, type=Path, metavar="DIR")
     parser.add_argument("--seed", type=int, default=1110, metavar="N", help="default: 1110")
     parser.add_argument(
-        "--recipe", choices=["best", "released", "paper"], help="default: best; `released` is the paper's C-PCFG"
+        "--recipe",
+        choices=["auto", "best", "released", "paper"],
+        help="default: auto; released is the paper's",
     )
-    parser.add_argument("--epochs", type=int, metavar="N", help="default: 1, and for `best` more on little text")
+    parser.add_argument("--epochs", type=int, metavar="N", help="default: 1, and for `auto` more on little text")
+    parser.add_argument("--start-from", metavar="DIR", help="a saved grammar to go on training")
+    parser.add_argument("--development", metavar="TREES", help="report likelihood and F1 on these during training")
     parser.add_argument("--checkpoint-every", type=int, metavar="STEPS", help="default: 1000")
     add_settings(parser, "grammar.nonterminals=20", language="that of the sentences")
     parser.add_argument("--tokenized", action="store_true", help="only split lines at spaces")
@@ -27,15 +30,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def main(options: argparse.Namespace) -> None:
     from vidgram.settings import overlay
-    from vidgram.training.settings import ComputeSettings, TrainingSettings
+    from vidgram.training.compute import ComputeSettings
+    from vidgram.training.settings import TrainingSettings
 
-    settings = overlay(given(options, "recipe", "epochs"), *assignments(options))
+    watched = {"development": {"trees": options.development}} if options.development else {}
+    settings = overlay(given(options, "recipe", "epochs", "start_from"), watched, *assignments(options))
     TrainingSettings.check(settings)
     compute = ComputeSettings.check(given(options, "device", "precision", "checkpoint_every"))
-    if not 0 <= options.seed < 2**63:
-        raise InputError(f"--seed must be from 0 to 2^63 - 1, not {options.seed}.")
-    if options.output.exists() and not options.output.is_dir():
-        raise InputError(f"{options.output}: File exists, and a grammar needs a folder.")
     from vidgram.training.text import train_on_text
 
     train_on_text(

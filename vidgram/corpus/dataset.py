@@ -5,6 +5,7 @@ import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -12,9 +13,9 @@ from typing import Any
 import numpy as np
 
 from vidgram.corpus.selection import stable_hash
-from vidgram.corpus.sentences import Sentence, format_sentence, read_sentences
+from vidgram.corpus.sentences import Sentence, format_sentence, parse_sentence, read_sentences
 from vidgram.errors import InputError
-from vidgram.files import atomic, read_record, write_record
+from vidgram.files import atomic, read_lines, read_record, write_record
 from vidgram.video.clips import is_filmed
 
 VERSION = 1
@@ -136,12 +137,18 @@ class Dataset:
 
     def __init__(self, folder: Path) -> None:
         self.counts: dict[str, int] = read_record(folder / "words.json", "dataset-words", VERSION)["counts"]
-        self.words = list(self.counts)
+        self.folder, self.words = folder, list(self.counts)
         self.language: str | None = read_summary(folder).get("language")
         self.tokens, self.offsets = (np.asarray(np.load(folder / name, "r")) for name in ("tokens.npy", "offsets.npy"))
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
+
+    def sentences(self, indices: np.ndarray) -> Iterator[Sentence]:
+        """The whole records, for ascending `indices`."""
+        wanted = set(indices.tolist())
+        lines = enumerate(islice(read_lines(self.folder / SENTENCES), max(wanted, default=-1) + 1))
+        return (parse_sentence(line, f"Sentence {index} of {self.folder}") for index, line in lines if index in wanted)
 
     def lengths(self, indices: np.ndarray) -> np.ndarray:
         return self.offsets[indices + 1] - self.offsets[indices]

@@ -1,15 +1,21 @@
 """The networks of the compound PCFG (section 2.1)."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from vidgram.grammar.emissions import emission_scores
+from vidgram.grammar.family import Batch, Family
+from vidgram.grammar.forest import CompoundForest
 from vidgram.grammar.layout import Layout
 from vidgram.grammar.lstm import read_sentences
 from vidgram.grammar.rules import Rules
+from vidgram.grammar.sample import sample_tree
 from vidgram.grammar.settings import GrammarSettings
+from vidgram.trees import Tree
 
 
 @dataclass(frozen=True)
@@ -74,15 +80,15 @@ class SymbolNetwork(nn.Module):
             return self.block2(self.block1(by_symbol + by_sentence[:, None]))
 
 
-class CompoundPCFG(nn.Module):
+class CompoundPCFG(Family):
     """C-PCFG over `words` word ids. At the paper's size it has 23,036,259 parameters.
 
     `embedding_width` is that of LC-PCFG's language model.
     """
 
     def __init__(self, words: int, settings: GrammarSettings, embedding_width: int = 0) -> None:
-        super().__init__()
-        self.settings, self.embedding_width = settings, embedding_width
+        super().__init__(words, settings)
+        self.labels, self.embedding_width = settings.nonterminals, embedding_width
         self.symbols = settings.nonterminals + settings.preterminals
         counts = {"root": 1, "nonterminal": settings.nonterminals, "preterminal": settings.preterminals}
         self.symbol = nn.ParameterDict(
@@ -99,6 +105,15 @@ class CompoundPCFG(nn.Module):
             for parameter in self.parameters():
                 if parameter.dim() > 1:
                     nn.init.xavier_uniform_(parameter)
+
+    def forward(self, batch: Batch) -> CompoundForest:
+        """z is a sample in training mode, and otherwise the posterior's mean (equation 15)."""
+        posterior = self.infer(batch.words, batch.lengths, batch.layout, batch.products, batch.embeddings)
+        z = posterior.sample() if self.training else posterior.mean
+        return CompoundForest(batch, self.rules(batch.words, z, batch.products), posterior.kl())
+
+    def sample(self, words: Sequence[str], random: np.random.Generator, max_words: int) -> Tree:
+        return sample_tree(self, words, random, max_words)
 
     def infer(
         self, words: Tensor, lengths: Tensor, layout: Layout, products: torch.dtype, embeddings: Tensor | None = None

@@ -155,3 +155,29 @@ def heaviest_tree(weights: np.ndarray) -> np.ndarray:
                 spans[found] = first, last
                 found += 1
     return spans
+
+
+@_compile
+def tree_marginals(scores: np.ndarray) -> np.ndarray:
+    """The probability of each span, where a binary tree's is proportional to exp(the sum of its spans' `scores`).
+
+    Both tables are (length + 1, length + 1) by start and end.
+    """
+    length = len(scores) - 1
+    below, inside = np.zeros(scores.shape), np.zeros(scores.shape)
+    for width in range(2, length + 1):
+        for start in range(length - width + 1):
+            end = start + width
+            splits = inside[start, start + 1 : end] + inside[start + 1 : end, end]
+            below[start, end] = splits.max() + np.log(np.exp(splits - splits.max()).sum())
+            inside[start, end] = below[start, end] + scores[start, end]
+    marginals = np.zeros(scores.shape)
+    marginals[0, length] = 1
+    for width in range(length, 2, -1):
+        for start in range(length - width + 1):
+            end = start + width
+            for split in range(start + 1, end):
+                share = marginals[start, end] * np.exp(inside[start, split] + inside[split, end] - below[start, end])
+                marginals[start, split] += share
+                marginals[split, end] += share
+    return np.triu(marginals, 2)

@@ -61,9 +61,6 @@ class Layout:
     def span_row(self, width: Tensor, start: Tensor, sentence: Tensor) -> Tensor:
         return self._rows[width, start, sentence]
 
-    def host_span_row(self, width: np.ndarray, start: np.ndarray, sentence: int) -> np.ndarray:
-        return self._row[width, start, sentence]
-
     def widest(self, spans: int) -> int:
         """The largest width among this many leading spans."""
         return int(self.host_spans[0][spans - 1])
@@ -83,6 +80,10 @@ class Layout:
             offsets = np.concatenate([0 * inner, [0, 1], inner])
             tables.append(self._tensor(self._row[widths, start + offsets, sentence]))
         return tables
+
+    def pack(self, table: Tensor) -> Tensor:
+        """(batch, start, end, ...) to (spans, ...)."""
+        return table[self.sentence, self.start, self.start + self.width]
 
     def unpack(self, spans: Tensor) -> Tensor:
         """(spans, ...) to (batch, start, end, ...), with zeros where there is no span."""

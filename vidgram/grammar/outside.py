@@ -13,13 +13,12 @@ from vidgram.grammar.rules import Rules
 
 
 @torch.no_grad()
-def marginals(rules: Rules, layout: Layout) -> tuple[Tensor, Tensor]:
+def marginals(rules: Rules, lengths: Tensor, layout: Layout, focus: Tensor | None = None) -> tuple[Tensor, Tensor]:
     """The probabilities of all labelled spans, (spans, N), and of the preterminals, (words, P).
 
-    Each sentence fills its slot. `for_x` is the gradient of the log-likelihood at x; times x, it is a marginal.
+    `for_x` is the gradient of the log-likelihood at x; times x, it is a marginal.
     """
-    lengths = torch.tensor(layout.slots, device=layout.device)
-    chart = inside(rules, lengths, layout)
+    chart = inside(rules, lengths, layout, focus)
     spans, words, n = torch.cat(chart.spans), chart.words, rules.root.shape[1]
     parent, sentence, total = rules.factors()
     (parent_nn, parent_np), (parent_pn, parent_pp) = blocks(parent, n)

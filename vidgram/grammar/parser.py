@@ -2,9 +2,8 @@
 
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
@@ -16,13 +15,10 @@ from vidgram.corpus.tokens import lower_case, respelled
 from vidgram.corpus.vocabulary import Vocabulary
 from vidgram.errors import InputError
 from vidgram.grammar import decode
-from vidgram.grammar.compound import CompoundPCFG
-from vidgram.grammar.inside import inside
+from vidgram.grammar.family import Analysis, Batch, Family, Forest, evaluating
 from vidgram.grammar.language_model import SentenceEmbedder
 from vidgram.grammar.layout import Layout
-from vidgram.grammar.outside import marginals
-from vidgram.grammar.rules import Rules
-from vidgram.grammar.sample import sample_tree
+from vidgram.grammar.saved import load_grammar
 from vidgram.hardware import Hardware
 from vidgram.trees import MAX_PARSED_WORDS, Span, Tree
 
@@ -34,21 +30,8 @@ log = logging.getLogger(__name__)
 Result = TypeVar("Result")
 Sentences = Iterable[Iterable[str]]
 Words = tuple[str, ...]
-Analysis = tuple[np.ndarray, np.ndarray]
-"""Rows of start, end and nonterminal, and the preterminal of each word."""
 _Key = tuple[tuple[int, ...], tuple[str, ...]]
 """A sentence's ids and, for a language model, its words."""
-
-
-@dataclass(frozen=True)
-class _Encoded:
-    rules: Rules
-    kl: Tensor
-    lengths: Tensor
-    layout: Layout
-
-    def marginals(self) -> tuple[Tensor, Tensor]:
-        return marginals(self.rules, self.layout)
 
 
 class Parser:
@@ -58,7 +41,7 @@ class Parser:
     """Whether a long call draws a bar on a terminal."""
 
     def __init__(
-        self, grammar: CompoundPCFG, vocabulary: Vocabulary, language: str, hardware: Hardware, decoder: str = "viterbi"
+        self, grammar: Family, vocabulary: Vocabulary, language: str, hardware: Hardware, decoder: str = "viterbi"
     ) -> None:
         self.grammar, self.vocabulary, self.language = grammar.to(hardware.device), vocabulary, language
         self.hardware, self.decoder = hardware, decoder
@@ -78,33 +61,20 @@ class Parser:
         decoder = decoder or self.decoder
         if right_edge_bonus and decoder != "minimum-risk":
             raise InputError("A right-edge bonus is added to marginals, so it needs the decoder minimum-risk.")
-        decoders: dict[str, Callable[[_Encoded], list[Analysis]]] = {
-            "viterbi": self._viterbi,
-            "minimum-risk": partial(self._minimum_risk, bonus=right_edge_bonus),
+        decoders: dict[str, Callable[[Forest], list[Analysis]]] = {
+            "viterbi": lambda forest: forest.viterbi(),
+            "minimum-risk": partial(_minimum_risk, bonus=right_edge_bonus),
         }
         analyse = decoders.get(decoder)
         if analyse is None:
             raise InputError(f"The decoder is viterbi or minimum-risk, not {decoder!r}.")
         listed = _listed(sentences)
-        return [
-            Tree(words, ())
-            if analysis is None
-            else Tree(
-                words,
-                tuple(Span(start, end, f"N{label}") for start, end, label in analysis[0].tolist()),
-                tuple(f"T{tag}" for tag in analysis[1].tolist()),
-            )
-            for words, analysis in zip(listed, self._for_each(listed, analyse), strict=True)
-        ]
+        return list(map(_tree, listed, self._for_each(listed, analyse)))
 
     def log_probabilities(self, sentences: Sentences) -> list[float]:
         """Equation 4's bound on log p(sentence), with z at its mean; minus infinity where there is no tree."""
-
-        @torch.no_grad()
-        def bounds(batch: _Encoded) -> list[float]:
-            return (inside(batch.rules, batch.lengths, batch.layout).log_likelihood - batch.kl).tolist()
-
-        return [-np.inf if bound is None else bound for bound in self._for_each(_listed(sentences), bounds)]
+        bounds = self._for_each(_listed(sentences), lambda forest: (forest.log_likelihood - forest.penalty).tolist())
+        return [-np.inf if bound is None else bound for bound in bounds]
 
     def span_marginals(self, sentences: Sentences) -> list[np.ndarray]:
         """For a sentence of n words, (n + 1, n + 1): at [i, j], the probability that words[i:j] is a phrase.
@@ -112,7 +82,7 @@ class Parser:
         Phrases have two words or more. A sentence that gets a flat tree has zeros.
         """
         listed = _listed(sentences)
-        found = self._for_each(listed, lambda batch: _tables(batch, batch.marginals()[0].sum(1)))
+        found = self._for_each(listed, lambda forest: _tables(forest, forest.span_marginals()))
         return [
             np.zeros((len(words) + 1,) * 2, np.float32) if table is None else table.copy()
             for words, table in zip(listed, found, strict=True)
@@ -121,9 +91,10 @@ class Parser:
     def sample(self, count: int = 1, *, seed: int | None = None, max_words: int = 39) -> list[Tree]:
         """Sentences that the grammar generates, with their trees, among those of up to `max_words` words."""
         random = np.random.default_rng(seed)
-        return [sample_tree(self.grammar, self.vocabulary.words, random, max_words) for _ in range(count)]
+        return [self.grammar.sample(self.vocabulary.words, random, max_words) for _ in range(count)]
 
-    def _for_each(self, sentences: list[Words], work: Callable[[_Encoded], Sequence[Result]]) -> list[Result | None]:
+    @torch.no_grad()
+    def _for_each(self, sentences: list[Words], work: Callable[[Forest], Sequence[Result]]) -> list[Result | None]:
         # A language model tells apart words that the grammar's vocabulary does not.
         keys = [(self._ids(words), tuple(map(str.lower, words)) if self._embedder else ()) for words in sentences]
         for number, words in enumerate(sentences, 1):
@@ -135,7 +106,7 @@ class Parser:
         results: dict[_Key, Result] = {}
         with tqdm(total=len(distinct), unit="sentence", disable=None if self.shows_progress else True, delay=2) as bar:
             for batch in _batches(distinct):
-                results.update(zip(batch, work(self._encode(batch)), strict=True))
+                results.update(zip(batch, work(self._forest(batch)), strict=True))
                 bar.update(len(batch))
         return [results.get(key) for key in keys]
 
@@ -147,49 +118,42 @@ class Parser:
             for word, known in zip(words, encode(words), strict=True)
         )
 
-    @torch.no_grad()
-    def _encode(self, batch: list[_Key]) -> _Encoded:
-        device, products = self.hardware.device, self.hardware.products
-        layout = Layout([len(ids) for ids, _ in batch], device)
-        words = torch.tensor([ids + (0,) * (layout.longest - len(ids)) for ids, _ in batch], device=device)
+    def _forest(self, keys: list[_Key]) -> Forest:
+        device = self.hardware.device
+        layout = Layout([len(ids) for ids, _ in keys], device)
+        words = torch.tensor([ids + (0,) * (layout.longest - len(ids)) for ids, _ in keys], device=device)
+        embeddings = self._embedder([text for _, text in keys]) if self._embedder else None
         lengths = torch.tensor(layout.slots, device=device)
-        embeddings = self._embedder([text for _, text in batch]) if self._embedder else None
-        posterior = self.grammar.infer(words, lengths, layout, products, embeddings)
-        rules = self.grammar.rules(words, posterior.mean, products)
+        with evaluating(self.grammar):
+            forest = self.grammar(Batch(layout, words, lengths, embeddings, products=self.hardware.products))
         # The decoders would turn NaN into right-branching trees, which score plausibly.
-        if not all(part.isfinite().all() for part in (rules.root, rules.normaliser(), rules.emissions)):
+        if not forest.is_finite():
             raise InputError("This grammar's probabilities are not finite, so its training must have diverged.")
-        return _Encoded(rules, posterior.kl(), lengths, layout)
+        return forest
 
-    def _viterbi(self, batch: _Encoded) -> list[Analysis]:
-        rules = batch.rules
-        root, by_parent, by_sentence, normaliser, emissions = (
-            tensor.cpu().contiguous().numpy()
-            for tensor in (
-                rules.root,
-                rules.by_parent,
-                rules.by_sentence,
-                rules.normaliser(),
-                rules.emissions,
-            )
-        )
-        by_parent, by_sentence = (decode.arrange_blocks(part, root.shape[1]) for part in (by_parent, by_sentence))
 
-        def best(b: int, length: int) -> Analysis:
-            return decode.viterbi(root[b], by_parent, by_sentence[b], normaliser[b], emissions[b, :length])
+def load_parser(folder: Path, hardware: Hardware, allow_code: bool | str = False) -> Parser:
+    grammar, saved = load_grammar(folder, allow_code)
+    return Parser(grammar, saved.vocabulary, saved.language, hardware, saved.decoder)
 
-        with ThreadPoolExecutor(torch.get_num_threads()) as pool:
-            return list(pool.map(best, range(len(root)), batch.layout.slots))
 
-    def _minimum_risk(self, batch: _Encoded, bonus: float) -> list[Analysis]:
-        labelled, tagged = batch.marginals()
-        tags, owners = tagged.argmax(1).cpu().numpy(), batch.layout.word_sentence.cpu().numpy()
-        analyses = []
-        tables = zip(_tables(batch, labelled.sum(1)), _tables(batch, labelled.argmax(1)), strict=True)
-        for b, (weights, labels) in enumerate(tables):
-            spans = decode.heaviest_tree(decode.with_edge_bonus(weights, bonus))
-            analyses.append((np.column_stack([spans, labels[spans[:, 0], spans[:, 1]]]), tags[owners == b]))
-        return analyses
+def _minimum_risk(forest: Forest, bonus: float) -> list[Analysis]:
+    marginals = _tables(forest, forest.span_marginals())
+    trees = [decode.heaviest_tree(decode.with_edge_bonus(table, bonus)) for table in marginals]
+    if (likeliest := forest.labels()) is None:
+        return [(spans, np.empty(0)) for spans in trees]
+    labels, tags = (table.cpu().numpy() for table in likeliest)
+    return [
+        (np.column_stack([spans, labels[b, spans[:, 0], spans[:, 1]]]), tags[b, : len(spans) + 1])
+        for b, spans in enumerate(trees)
+    ]
+
+
+def _tree(words: Words, analysis: Analysis | None) -> Tree:
+    if analysis is None:
+        return Tree(words, ())
+    spans = tuple(Span(start, end, *(f"N{n}" for n in label)) for start, end, *label in analysis[0].tolist())
+    return Tree(words, spans, tuple(f"T{tag}" for tag in analysis[1].tolist()) or None)
 
 
 def _listed(sentences: Sentences) -> list[Words]:
@@ -203,10 +167,10 @@ def _listed(sentences: Sentences) -> list[Words]:
     return listed
 
 
-def _tables(batch: _Encoded, values: Tensor) -> list[np.ndarray]:
-    """(spans,) to a table by start and end for each sentence."""
-    tables = batch.layout.unpack(values).cpu().numpy()
-    return [table[: length + 1, : length + 1] for table, length in zip(tables, batch.layout.slots, strict=True)]
+def _tables(forest: Forest, spans: Tensor) -> list[np.ndarray]:
+    """A batch's table of spans, cut to the length of each sentence."""
+    tables, lengths = spans.cpu().numpy(), forest.batch.layout.slots
+    return [table[: length + 1, : length + 1] for table, length in zip(tables, lengths, strict=True)]
 
 
 def _batches(sentences: list[_Key]) -> Iterator[list[_Key]]:

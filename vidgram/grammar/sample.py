@@ -1,19 +1,22 @@
 """Drawing sentences from a grammar: z from its prior, then rules from the root down (section 2.1)."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
 
 from vidgram.errors import InputError
-from vidgram.grammar.compound import CompoundPCFG
 from vidgram.trees import Span, Tree
+
+if TYPE_CHECKING:
+    from vidgram.grammar.compound import CompoundPCFG
 
 _TRIES = 1000
 
 
 @torch.no_grad()
-def sample_tree(grammar: CompoundPCFG, words: Sequence[str], random: np.random.Generator, max_words: int) -> Tree:
+def sample_tree(grammar: "CompoundPCFG", words: Sequence[str], random: np.random.Generator, max_words: int) -> Tree:
     """One draw, given that it has at most `max_words` words. A longer one is dropped with its z."""
 
     def draw(logits: torch.Tensor) -> int:

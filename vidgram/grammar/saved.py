@@ -2,6 +2,9 @@
 
 import hashlib
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 import torch
@@ -11,8 +14,9 @@ from safetensors.torch import load_file
 from vidgram.corpus.vocabulary import Vocabulary
 from vidgram.errors import InputError
 from vidgram.files import read_record, write_record
-from vidgram.grammar.compound import CompoundPCFG
+from vidgram.grammar.family import Family, new_grammar
 from vidgram.grammar.settings import GrammarSettings
+from vidgram.plugins import is_users
 from vidgram.swap import current
 from vidgram.weights import write_weights
 
@@ -22,7 +26,7 @@ WEIGHTS = "grammar.safetensors"
 
 
 def save_grammar(
-    folder: Path, grammar: CompoundPCFG, vocabulary: Vocabulary, language: str, decoder: str = "viterbi"
+    folder: Path, grammar: Family, vocabulary: Vocabulary, language: str, decoder: str = "viterbi"
 ) -> None:
     write_weights(grammar, folder / WEIGHTS)
     content: dict[str, object] = {
@@ -35,23 +39,56 @@ def save_grammar(
     write_record(folder / GRAMMAR, "grammar", VERSION, content)
 
 
-def load_grammar(folder: Path) -> tuple[CompoundPCFG, Vocabulary, str, str]:
-    """The networks, the vocabulary, the language of its tokenizer, and its own decoder."""
-    description, weights = current(folder, GRAMMAR), current(folder, WEIGHTS)
-    if not description.is_file():
+@dataclass(frozen=True)
+class Description:
+    """All of a saved grammar but its weights. Reading it imports no family."""
+
+    settings: GrammarSettings
+    vocabulary: Vocabulary
+    language: str
+    decoder: str
+    embedding_width: int
+    digest: str
+
+
+def read_description(folder: Path) -> Description:
+    if not current(folder, GRAMMAR).is_file():
         raise InputError(f"{folder} holds no finished grammar: there is no {GRAMMAR} in it.")
-    record = read_record(description, "grammar", VERSION)
-    try:
-        vocabulary, language, decoder = Vocabulary(record["words"]), record["language"], record["decoder"]
+    record = read_record(current(folder, GRAMMAR), "grammar", VERSION)
+    with _whole(folder):
+        settings, vocabulary = GrammarSettings(**record["settings"]), Vocabulary(record["words"])
+        digest = _digest(current(folder, WEIGHTS), vocabulary)
         # The first release stored no digest.
-        if "digest" in record and record["digest"] != _digest(weights, vocabulary):
+        if record.get("digest", digest) != digest:
             raise ValueError("its weights or its list of words are not those that were saved")
-        with torch.device("meta"):
-            grammar = CompoundPCFG(len(vocabulary), GrammarSettings(**record["settings"]), record["embedding_width"])
-        grammar.load_state_dict(load_file(weights), assign=True)
+        return Description(
+            settings, vocabulary, record["language"], record["decoder"], record["embedding_width"], digest
+        )
+
+
+def load_grammar(folder: Path, allow_code: bool | str = False) -> tuple[Family, Description]:
+    """A user's own family is imported only if `allow_code` is its name, or true."""
+    saved = read_description(folder)
+    family = saved.settings.family
+    if is_users(family) and allow_code not in (True, family):
+        raise InputError(
+            f"The grammar in {folder} is of the family {family}, and loading it would run that code. "
+            "If you trust it, add --allow-code, or in Python allow_code=True."
+        )
+    # Our own families skip drawing weights that the saved ones replace. A user's may hold other tensors too.
+    with _whole(folder), torch.random.fork_rng(devices=[]):
+        with torch.device("cpu" if is_users(family) else "meta"):
+            grammar = new_grammar(len(saved.vocabulary), saved.settings, saved.embedding_width)
+        grammar.load_state_dict(load_file(current(folder, WEIGHTS)), assign=True)
+    return grammar.eval().requires_grad_(False), saved
+
+
+@contextmanager
+def _whole(folder: Path) -> Iterator[None]:
+    try:
+        yield
     except (SafetensorError, RuntimeError, KeyError, TypeError, ValueError) as error:
         raise InputError(f"The grammar in {folder} is damaged: {' '.join(str(error).split())[:200]}") from error
-    return grammar.eval().requires_grad_(False), vocabulary, language, decoder
 
 
 def _digest(weights: Path, vocabulary: Vocabulary) -> str:

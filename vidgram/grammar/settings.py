@@ -2,9 +2,12 @@
 
 from typing import Literal, Self
 
-from pydantic import NonNegativeInt, PositiveInt, model_validator
+from pydantic import Field, JsonValue, NonNegativeInt, PositiveInt, model_validator
 
+from vidgram.plugins import require_kind
 from vidgram.settings import Settings
+
+FAMILIES = {"compound": "vidgram.grammar.compound:CompoundPCFG"}
 
 
 class GrammarSettings(Settings):
@@ -23,9 +26,16 @@ class GrammarSettings(Settings):
     """The commonest words keep an id of their own. All others share one more."""
     initial_weights: Literal["torch", "xavier"] = "torch"
     """`torch`: N(0, 1) symbol embeddings and torch's defaults. `xavier`: Xavier uniform for every matrix."""
+    family: str = "compound"
+    """The paper's compound PCFG, or `module:Class` for a subclass of `Family`, which reads the sizes that it needs."""
+    options: dict[str, JsonValue] = Field(default_factory=dict)
+    """The keyword arguments of the family's constructor."""
 
     @model_validator(mode="after")
-    def _has_a_posterior(self) -> Self:
+    def _fits_its_family(self) -> Self:
+        require_kind(self.family, FAMILIES)
+        if self.language_model and self.family != "compound":
+            raise ValueError("only the compound family reads a language_model")
         if self.language_model and not self.latent_size:
             raise ValueError("a language_model feeds z, so latent_size cannot be 0")
         return self

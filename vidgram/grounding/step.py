@@ -3,9 +3,8 @@
 import logging
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import torch
@@ -16,10 +15,11 @@ from vidgram.grounding.settings import OptimiserSettings
 from vidgram.hardware import Hardware
 from vidgram.swap import swap_files
 from vidgram.training.checkpoints import Checkpoint
-from vidgram.training.folder import sole_trainer, versions
+from vidgram.training.compute import ComputeSettings
+from vidgram.training.fit import fit
+from vidgram.training.folder import sole_trainer
 from vidgram.training.identity import Identity, digest
-from vidgram.training.loop import run_epochs
-from vidgram.training.settings import RUN_VERSION, ComputeSettings
+from vidgram.training.settings import RUN_VERSION
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 class Step:
     """Calling it with the sentence numbers of a batch updates the model, and adds to `totals`."""
 
-    TOTALS: ClassVar[tuple[str, ...]] = ("loss", "sentences")
+    names = ("loss", "sentences")
 
     def __init__(
         self,
@@ -38,11 +38,12 @@ class Step:
         hardware: Hardware,
     ) -> None:
         """`loss` gives the mean loss of a group of sentences, of which an epoch has `sentences`."""
-        self.model, self.loss, self.settings, self.sentences, self.hardware = model, loss, settings, sentences, hardware
+        self.model, self.loss, self.settings, self.hardware = model, loss, settings, hardware
+        self.items, self.batch_size, self.epochs = sentences, settings.batch_size, settings.epochs
         self.per_epoch = math.ceil(sentences / settings.batch_size)
         self.parameters = [parameter for parameter in model.parameters() if parameter.requires_grad]
         self.optimiser = torch.optim.AdamW(self.parameters, weight_decay=settings.weight_decay, fused=True)
-        self.totals = torch.zeros(len(self.TOTALS), dtype=torch.float64, device=hardware.device)
+        self.totals = torch.zeros(len(self.names), dtype=torch.float64, device=hardware.device)
 
     @property
     def taken(self) -> int:
@@ -69,8 +70,12 @@ class Step:
         self.totals[1] += len(indices)
         self.optimiser.step()
 
+    def summarise(self, totals: dict[str, float]) -> tuple[dict[str, float], str]:
+        loss = totals["loss"] / totals["sentences"]
+        return {"loss": loss}, f"loss {loss:.3f}"
 
-def fit(
+
+def train_and_save(
     step: Step,
     output: Path,
     compute: ComputeSettings,
@@ -84,35 +89,20 @@ def fit(
 ) -> None:
     """Take every step, resuming from a checkpoint in `output` of the same `identity`. Then record it and `save`."""
 
-    def learn(indices: np.ndarray) -> None:
-        step(indices)
+    def after_step(*_: object) -> bool:
         if step.taken % step.per_epoch == 0:
             after_epoch()
+        return False
 
-    def summarise(totals: dict[str, float]) -> tuple[dict[str, float], str]:
-        loss = totals["loss"] / totals["sentences"]
-        return {"loss": loss}, f"loss {loss:.3f}"
-
-    record = {**identity, "training": step.settings.identity(), "seed": seed, "sentences": step.sentences}
-    parameters, machine = sum(parameter.numel() for parameter in step.parameters), step.hardware.describe()
-    log.info("Training %d parameters on %d sentences: %s", parameters, step.sentences, machine)
+    record = {**identity, "training": step.settings.identity(), "seed": seed, "sentences": step.items}
+    log.info("Training on %d sentences.", step.items)
     if isinstance(warm_up := step.settings.warm_up, int) and warm_up > step.per_epoch * step.settings.epochs:
         log.warning("The run ends before its warm-up of %d steps does. Lower training.warm_up.", warm_up)
     values = record | {"precision": compute.precision, "depends_on": list(depends_on)}
     checkpoint = Checkpoint(output, Identity(values, digest([record, compute.precision])))
     with sole_trainer(output):
         checkpoint.claim(replace)
-        progress = run_epochs(
-            learn,
-            step,
-            sentences=step.sentences,
-            seed=seed,
-            checkpoint=checkpoint,
-            checkpoint_every=compute.checkpoint_every,
-            machine=machine,
-            summarise=summarise,
-        )
-        record |= {"parameters": parameters, "versions": versions()} | machine | asdict(progress)
+        record |= fit(step, checkpoint, compute, step.hardware, seed=seed, after_step=after_step)
         with swap_files(output) as new:
             write_record(new / "run.json", "grounding-run", RUN_VERSION, record)
             save(new)

@@ -17,11 +17,11 @@ from vidgram.grounding.attention import contrastive_loss
 from vidgram.grounding.model import KIND, Blueprint, ClipModel
 from vidgram.grounding.saved import save_model
 from vidgram.grounding.settings import ClipRun
-from vidgram.grounding.step import Step, fit
+from vidgram.grounding.step import Step, train_and_save
 from vidgram.grounding.words import read_mil_nce
 from vidgram.hardware import Hardware, choose, tune_process
+from vidgram.training.compute import ComputeSettings
 from vidgram.training.identity import digest
-from vidgram.training.settings import ComputeSettings
 from vidgram.video.clips import ROWS, Clips
 from vidgram.weights import read_state_dict
 
@@ -81,7 +81,7 @@ def train_comma(
         grids = clips.one(indices, torch.randint(ROWS, [len(indices)]).numpy())
         return contrastive_loss(network(grids, [words_of(number) for number in narration[indices]]))
 
-    fit(
+    train_and_save(
         Step(network, loss, run.training, count, hardware),
         output,
         compute,

@@ -1,20 +1,27 @@
 """The matching loss of a batch (equations 6 and 13), from a span encoder, a video head and a similarity."""
 
 from collections.abc import Callable, Sequence
-from pkgutil import resolve_name
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize, silu
 from torch.utils.checkpoint import checkpoint
 
-from vidgram.errors import InputError
+from vidgram.grammar.family import Batch, Forest
+from vidgram.grammar.layout import Layout
 from vidgram.matching.clips import ExpertTransformer, LinearHead
-from vidgram.matching.loss import hinges
+from vidgram.matching.loss import choose_spans, hinges
 from vidgram.matching.settings import MatcherSettings
-from vidgram.matching.spans import FrozenText, LstmSpans, MilNceText, SpanContext, SpanEncoder, Spans
+from vidgram.matching.spans import SpanContext, SpanEncoder, Spans
+from vidgram.plugins import build, find_class
+from vidgram.training.objective import Objective
 
-SPAN_ENCODERS = {"lstm": LstmSpans, "mil-nce": MilNceText, "frozen": FrozenText}
+SPAN_ENCODERS = {
+    "lstm": "vidgram.matching.spans:LstmSpans",
+    "mil-nce": "vidgram.matching.spans:MilNceText",
+    "frozen": "vidgram.matching.spans:FrozenText",
+}
 
 _KEPT_SPANS, _PIECE_SPANS = 2500, 512
 
@@ -43,12 +50,13 @@ class GatedMixture(nn.Module):
         return (weights * cosines).sum(2)
 
 
-class Matcher(nn.Module):
+class Matcher(Objective):
     def __init__(self, parts: MatcherSettings, context: SpanContext, widths: Sequence[int]) -> None:
         """`widths` are those of the experts' stored features."""
         super().__init__()
         self.settings, self.similarity = context.matching, parts.similarity
-        self.span: SpanEncoder = _encoder_class(parts.span_encoder.kind)(parts.span_encoder, context)
+        kind = find_class(parts.span_encoder.kind, SPAN_ENCODERS, SpanEncoder)
+        self.span = build(kind, parts.span_encoder, context, options=parts.span_encoder.options)
         size = self.span.joint_size
         self.video = (
             LinearHead(widths, size, parts.projection)
@@ -56,6 +64,21 @@ class Matcher(nn.Module):
             else ExpertTransformer(widths, size, self.settings)
         )
         self.gated = GatedMixture(size, self.video.embeddings) if parts.similarity == "gated" else None
+
+    def prepare(
+        self, tokens: np.ndarray, lengths: np.ndarray, layout: Layout, padded: bool
+    ) -> tuple[np.ndarray | Tensor, ...]:
+        """Which of the layout's leading spans are in the loss, and the span encoder's input."""
+        counted = choose_spans(lengths, layout, self.settings, whole_widths=padded)
+        return counted, self.span.prepare(tokens, layout, counted)
+
+    def loss(self, batch: Batch, forest: Forest, *prepared: Tensor) -> Tensor:
+        counted, encoded = prepared
+        spans = Spans(batch.layout, counted, batch.lengths)
+        marginals = forest.labelled_marginals(batch.layout.widest(spans.count))[: spans.count]
+        lowered = batch.products == torch.bfloat16
+        with torch.autocast(marginals.device.type, torch.bfloat16, lowered, cache_enabled=False):
+            return self(marginals=marginals, prepared=encoded, clips=batch.clips, spans=spans)
 
     def forward(self, *, marginals: Tensor, prepared: Tensor, clips: Sequence[Tensor], spans: Spans) -> Tensor:
         """(batch,): s(v, sentence), from the labelled `marginals` (spans, N). Gradients flow through them."""
@@ -102,10 +125,3 @@ def _in_pieces(function: Callable[..., Tensor], *by_span: Tensor) -> Tensor:
         return function(*by_span)
     pieces = zip(*(tensor.split(_PIECE_SPANS) for tensor in by_span), strict=True)
     return torch.cat([checkpoint(function, *piece, use_reentrant=False, preserve_rng_state=False) for piece in pieces])
-
-
-def _encoder_class(kind: str) -> type:
-    try:
-        return SPAN_ENCODERS.get(kind) or resolve_name(kind)
-    except (ImportError, AttributeError, ValueError) as error:
-        raise InputError(f"Cannot import the span encoder {kind}: {error}") from error

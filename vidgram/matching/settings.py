@@ -2,7 +2,7 @@
 
 from typing import Literal, Self
 
-from pydantic import Field, NonNegativeFloat, PositiveInt, model_validator
+from pydantic import Field, JsonValue, NonNegativeFloat, PositiveInt, model_validator
 
 from vidgram.settings import Settings
 
@@ -50,6 +50,8 @@ class SpanEncoderSettings(Settings):
     """Without weights: 512 for `lstm` and 300 for `mil-nce`."""
     hidden_size: PositiveInt | None = None
     """Without weights: 512 for `lstm` and 2048 for `mil-nce`."""
+    options: dict[str, JsonValue] = Field(default_factory=dict)
+    """The keyword arguments of the constructor of a `module:Class`."""
 
     @model_validator(mode="after")
     def _fits_its_kind(self) -> Self:

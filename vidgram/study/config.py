@@ -16,7 +16,7 @@ from vidgram.settings import Settings, overlay
 from vidgram.sources.settings import DownloadSettings, SourceSettings
 from vidgram.study.corpora import Captions, Corpus, Punctuator
 from vidgram.study.fields import Name, Scale, Seeds, Training
-from vidgram.training.settings import ComputeSettings
+from vidgram.training.compute import ComputeSettings
 from vidgram.video.settings import DecodingSettings, EncoderSettings
 
 Decoder = Literal["viterbi", "minimum-risk"]
@@ -25,6 +25,7 @@ SYSTEMS: dict[str, dict[str, Any]] = {
     "c-pcfg": {"label": "C-PCFG"},
     "mmc-pcfg": {"model": "mmc-pcfg", "label": "MMC-PCFG"},
     "ptc-pcfg": {"model": "ptc-pcfg", "label": "PTC-PCFG"},
+    "auto": {"label": "Auto", "decoder": "minimum-risk", "training": {"recipe": "auto"}},
     "best": {"label": "Best", "decoder": "minimum-risk", "training": {"recipe": "best"}},
     "best-no-prior": {
         "label": "Best without priors",
@@ -52,7 +53,7 @@ class Benchmark(Settings):
     trees: str | None = None
     """A file of reference trees."""
     normalise: bool = False
-    """Remove traces, function tags, punctuation and capitals from them, as a treebank needs."""
+    """A treebank's traces and punctuation are always left out. This removes capitals too, and marks such as &."""
     captions: Captions | None = None
     """Without `trees`: the sentences that Benepar parses."""
     benepar: str = "weights/benepar_en3.zip"
@@ -93,8 +94,9 @@ class System(Settings):
             if given := self.model_fields_set - {"label", "grammar_of", "decoder", "right_edge_bonus"}:
                 raise ValueError(f"a system with grammar_of trains nothing, and takes no {min(given)}")
             return self
-        if self.model == "c-pcfg" and (self.encoders or self.span_encoder):
-            raise ValueError("c-pcfg reads text alone, and takes no encoders")
+        has_readers = self.training.get("teachers") or self.training.get("objectives")
+        if self.model == "c-pcfg" and (self.span_encoder or (self.encoders and not has_readers)):
+            raise ValueError("c-pcfg reads text alone, and takes no encoders but for its own teachers or objectives")
         return self
 
 
@@ -202,7 +204,7 @@ class Config(Settings):
     def experts(self, system: str, corpus: str) -> tuple[str, ...]:
         """The encoders or supplied features that a system reads when it trains on a corpus."""
         entry = self.systems[system]
-        return (entry.encoders or self.corpora[corpus].experts) if entry.span_encoder else ()
+        return (entry.encoders or self.corpora[corpus].experts) if entry.span_encoder else entry.encoders
 
     def _require_features(self, system: str, name: str) -> None:
         corpus, experts = self.corpora[name], self.experts(system, name)

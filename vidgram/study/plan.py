@@ -16,8 +16,7 @@ from vidgram.settings import overlay
 from vidgram.sources.registry import load_sources
 from vidgram.study.config import Config
 from vidgram.study.fields import scale_size
-from vidgram.training.recipes import for_language
-from vidgram.training.settings import TrainingSettings, describe_bonus
+from vidgram.training.settings import TrainingSettings, describe_bonus, for_language
 
 BASELINE_LABELS = {"left": "Left-branching", "right": "Right-branching", "random": "Random"}
 
@@ -160,10 +159,13 @@ class Study:
     def training(self, system: str, corpus: str) -> TrainingSettings:
         layers = self.config, self.config.corpora[corpus], self.config.systems[system]
         settings = for_language(overlay(*(layer.training for layer in layers)), layers[1].harvest.language)
-        if name := settings.grammar.language_model:
-            grammar = settings.grammar.model_copy(update={"language_model": self.model(name)})
-            return settings.model_copy(update={"grammar": grammar})
-        return settings
+        grammar, development = settings.grammar, settings.development
+        if name := grammar.language_model:
+            grammar = grammar.model_copy(update={"language_model": self.model(name)})
+        if development.trees:
+            development = development.model_copy(update={"trees": self.path(development.trees)})
+        start = settings.start_from and self.path(settings.start_from)
+        return settings.model_copy(update={"grammar": grammar, "development": development, "start_from": start})
 
     def matcher(self, name: str) -> MatcherSettings | None:
         system = self.config.systems[name]
@@ -216,7 +218,8 @@ class Study:
             set(path.name.split("+")) for path in sorted({shard.parent for shard in stored.glob("*/shard-*[0-9]")})
         ]
         groups = [group for group in started if group <= alike]
-        groups.append(({encoder, *self.experts(corpus)} & alike).difference(*groups))
+        experts = self.experts(corpus)
+        groups.append(((experts if encoder in experts else {encoder}) & alike).difference(*groups))
         return "+".join(sorted(next(group for group in groups if encoder in group)))
 
     def describe(self, run: Run) -> dict[str, Any]:
@@ -226,11 +229,13 @@ class Study:
         trained, shown = self.lender(run).system, self.config.systems[run.system]
         system, corpus = self.config.systems[trained], self.config.corpora[run.corpus]
         training, encoders = self.training(trained, run.corpus), []
-        if system.span_encoder:
+        if self.config.experts(trained, run.corpus):
             entries = self.config.encoders | corpus.supplied
             video = ", ".join(entries[name].label for name in self.config.experts(trained, run.corpus))
             video += " (clips shuffled among sentences)" if training.shuffled_videos else ""
-            encoders += [f"video: {video}", f"spans: {self.config.span_encoders[system.span_encoder].label}"]
+            encoders.append(f"video: {video}")
+        if system.span_encoder:
+            encoders.append(f"spans: {self.config.span_encoders[system.span_encoder].label}")
         if name := training.grammar.language_model:
             encoders.append(f"sentences: {Path(name).name}, frozen")
         return vars(run) | {

@@ -1,24 +1,32 @@
 """A first config for a user's own folder, sized for a laptop, and the reasons for it."""
 
+import hashlib
 import json
 import math
 import os
 import re
+import unicodedata
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 import jinja2
 
+from vidgram.cores import usable_cores
 from vidgram.corpus.survey import Survey
 from vidgram.errors import InputError
+from vidgram.punctuators.choice import require_punctuator
+from vidgram.study.fields import NAME
+from vidgram.training.settings import DEFAULT_RECIPE
 
 TRANSCRIBER = "openai/whisper-small"
 
 _WORDS_TO_SEE = 300_000
-"""A small corpus gets more epochs, up to ten, until training has seen about so many words."""
+"""On a small corpus the paper's models get more epochs, up to ten, until they have seen about so many words."""
 _WORDS_A_VIDEO = 500
 """A guess for a video that is yet to be transcribed."""
 _TEXTS_A_SHARD = 500
+_MAX_SHARDS = 8
 
 
 @dataclass(frozen=True)
@@ -40,6 +48,9 @@ class Starter:
                 f"{self.source} has no text or speech to learn from in the language '{self.language}'. "
                 f"--language chooses another.{drops}"
             )
+        words = self.found.words
+        if words["unpunctuated"] and self.splitting == "restore" and not self.punctuator:
+            require_punctuator(self.language, self.words("all") - words["unpunctuated"], f"Text in {self.source}")
 
     @property
     def to_transcribe(self) -> int:
@@ -50,36 +61,67 @@ class Starter:
         heard = self.to_transcribe and self.found.unheard_videos if kind == "filmed" else self.to_transcribe
         return self.found.texts[kind] + heard
 
+    def words(self, kind: str) -> int:
+        return self.found.words[kind] + self.to_transcribe * _WORDS_A_VIDEO
+
     @property
     def splitting(self) -> str:
         """The harvest's `unpunctuated`."""
-        if self.punctuator:
-            return "restore"
-        return self.unpunctuated or ("cues" if self.found.texts["unpunctuated"] else "drop")
+        return self.unpunctuated or "restore"
 
     @property
-    def corpora(self) -> dict[str, int]:
-        """The epochs for each. Models are compared on the filmed text, and C-PCFG alone can use the rest."""
+    def corpora(self) -> list[str]:
+        """The paper's models are compared on the filmed text. The default recipe reads the last, which has all."""
         filmed, every = self.count("filmed"), self.count("all")
-        kinds = {"videos": "filmed"} if filmed else {}
-        kinds |= {"text": "all"} if every > filmed else {}
-        words = {name: self.found.words[kind] + self.to_transcribe * _WORDS_A_VIDEO for name, kind in kinds.items()}
-        return {name: min(10, math.ceil(_WORDS_TO_SEE / count)) for name, count in words.items()}
+        return [*(["videos"] if filmed else []), *(["text"] if every > filmed else [])]
+
+    @property
+    def video_epochs(self) -> int:
+        return min(10, math.ceil(_WORDS_TO_SEE / self.words("filmed")))
+
+    @property
+    def threads(self) -> int:
+        """Encoders and the paper's models gain from threads. Text alone gains more from jobs side by side."""
+        is_heavy = "videos" in self.corpora or self.to_transcribe
+        return min(4, usable_cores() if is_heavy else max(1, usable_cores() // 4))
+
+    @property
+    def slots(self) -> int:
+        return usable_cores() // self.threads
+
+    @property
+    def shards(self) -> int:
+        """Few, since each lists every file; and as many as run at once, or a multiple, so that no core waits."""
+        wanted = math.ceil(self.count("all") / _TEXTS_A_SHARD)
+        return 1 if wanted == 1 else min(_MAX_SHARDS, self.slots * math.ceil(wanted / self.slots))
+
+    @property
+    def harvest_rule(self) -> str:
+        return "harvest" + (
+            "_with_transcriber" if self.to_transcribe else "_with_punctuator" if self.punctuator else ""
+        )
 
     @property
     def study(self) -> str:
-        name = re.sub(r"[^A-Za-z0-9]+", "-", self.source.resolve().stem).strip("-").lower()
-        return name if name not in ("", "example") else "own"
+        """A name for folders. Where it is not simply the source's own, a digest keeps it apart from others."""
+        path = self.source.resolve()
+        own = path.name if path.is_dir() else path.stem
+        if re.fullmatch(NAME, own) and own.lower() != "example":
+            return own.lower()
+        letters = unicodedata.normalize("NFKD", own).encode("ascii", "ignore").decode()
+        name = re.sub(r"[^a-z0-9]+", "-", letters.lower()).strip("-") or "study"
+        return f"{name}-{hashlib.sha256(os.fsencode(own)).hexdigest()[:6]}"
 
-    def config(self) -> str:
+    def config(self, expected: Mapping[str, int]) -> str:
+        """`expected` gives the seconds of a job of each rule."""
         templates = jinja2.Environment(undefined=jinja2.StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
         # JSON's strings are YAML's too.
         templates.filters["quoted"] = lambda value: json.dumps(str(value), ensure_ascii=False)
         template = templates.from_string(Path(__file__).with_suffix(".yaml.jinja").read_text(encoding="utf-8"))
         return template.render(
             it=self,
-            threads=min(4, os.cpu_count() or 1),
-            shards=math.ceil(self.count("all") / _TEXTS_A_SHARD),
+            expected=json.dumps(expected).replace('"', ""),
+            recipe=DEFAULT_RECIPE,
             punctuator=self.punctuator,
             transcriber=self.to_transcribe and (self.transcriber or TRANSCRIBER),
         )
@@ -98,10 +140,10 @@ class Starter:
                 f"Without subtitles: {found.unheard:,}, which {model} will transcribe (or --transcriber none)."
             )
         if texts["unpunctuated"]:
+            own = "vidgram's own punctuator" if self.language == "en" else "a punctuator learnt from the other texts"
             fate = {
-                "restore": f"which {self.punctuator} will split",
-                "cues": "in which each cue or line will be a sentence. That cuts automatic captions in mid-sentence, "
-                "so for those name a model with --punctuator",
+                "restore": f"which {self.punctuator or own} will split into sentences",
+                "cues": "in which each cue or line will be a sentence",
                 "drop": "which will be left out",
             }
             lines.append(f"Texts without punctuation: {texts['unpunctuated']:,}, {fate[self.splitting]}.")
@@ -110,5 +152,5 @@ class Starter:
             lines.append(f"Reference trees: {self.trees}.")
         else:
             lines.append("No reference trees, so there will be no F1 table. --trees names some.")
-        plans = {"videos": "C-PCFG and PTC-PCFG on the videos with timed text", "text": "C-PCFG on all the text"}
-        return [*lines, f"To train: {', and '.join(plans[name] for name in self.corpora)}."]
+        papers = ", and C-PCFG and PTC-PCFG on the videos with timed text" if "videos" in self.corpora else ""
+        return [*lines, f"To train: the recipe {DEFAULT_RECIPE} on all the text{papers}."]

@@ -1,7 +1,6 @@
 """From sentence numbers to the tensors of one step."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from typing import Protocol
 
@@ -12,11 +11,10 @@ from torch import Tensor
 from vidgram.corpus.dataset import Dataset
 from vidgram.corpus.vocabulary import Vocabulary
 from vidgram.errors import InputError
+from vidgram.grammar.family import Batch
 from vidgram.grammar.language_model import SentenceEmbedder
 from vidgram.grammar.layout import Layout
-from vidgram.matching.loss import choose_spans
-from vidgram.matching.matcher import Matcher
-from vidgram.training.vote import Vote
+from vidgram.training.objective import Objective
 
 PADDING_STEP = 8
 
@@ -42,35 +40,6 @@ class ShuffledClips:
         return self.source[self.dealt[indices]]
 
 
-@dataclass(frozen=True)
-class Batch:
-    """Sentences, longest first. `counted`, `prepared` and `clips` are for matching."""
-
-    layout: Layout
-    words: Tensor
-    """(batch, length) ids in the grammar's vocabulary."""
-    lengths: Tensor
-    counted: Tensor | None = None
-    """(spans,): which of the layout's leading spans are in the loss."""
-    prepared: Tensor | None = None
-    """The span encoder's input."""
-    clips: tuple[Tensor, ...] = ()
-    embeddings: Tensor | None = None
-    """(batch, width), from LC-PCFG's language model."""
-    focus: Tensor | None = None
-    """(spans,): what is added to the log score of a tree for each span."""
-
-    @property
-    def tensors(self) -> list[Tensor]:
-        given = self.words, self.lengths, self.counted, self.prepared, *self.clips, self.embeddings, self.focus
-        return [tensor for tensor in given if tensor is not None]
-
-    @property
-    def shape(self) -> tuple:
-        """Batches of one shape run the same operations, whatever they hold."""
-        return self.layout.slots, *(tensor.shape for tensor in self.tensors)
-
-
 class Batcher:
     """With `padded`, all slots of a batch have one length, a multiple of 8, and layouts are reused."""
 
@@ -81,13 +50,14 @@ class Batcher:
         device: torch.device,
         *,
         padded: bool,
-        matcher: Matcher | None = None,
+        objectives: Sequence[Objective] = (),
         clips: Sequence[ClipSource] = (),
         embedder: SentenceEmbedder | None = None,
-        vote: Vote | None = None,
+        scores: Callable[[np.ndarray, int], np.ndarray] | None = None,
     ) -> None:
+        """`scores` gives a table of spans from the sentences' numbers and their padded length."""
         self.dataset, self.device, self.padded = dataset, device, padded
-        self.matcher, self.clips, self.embedder, self.vote = matcher, clips, embedder, vote
+        self.objectives, self.clips, self.embedder, self.scores = objectives, clips, embedder, scores
         self.ids = np.array(vocabulary.encode(dataset.words))
         self._layout = cache(Layout) if padded else Layout
 
@@ -99,21 +69,15 @@ class Batcher:
             slots = [-(-slots[0] // PADDING_STEP) * PADDING_STEP] * len(slots)
         layout = self._layout(tuple(slots), self.device)
         tokens = self.dataset.padded(indices, layout.longest)
-        batch = Batch(
+        prepared = (objective.prepare(tokens, lengths, layout, self.padded) for objective in self.objectives)
+        return Batch(
             layout,
             self._send(self.ids[tokens]),
             self._send(lengths),
             embeddings=self.embedder(words_of(self.dataset, indices.tolist())) if self.embedder else None,
-            focus=self._send(self.vote.focus(indices, layout)) if self.vote else None,
-        )
-        if self.matcher is None:
-            return batch
-        counted = choose_spans(lengths, layout, self.matcher.settings, whole_widths=self.padded)
-        return replace(
-            batch,
-            counted=self._send(counted),
-            prepared=self._send(self.matcher.span.prepare(tokens, layout, counted)),
+            scores=self._send(self.scores(indices, layout.longest)) if self.scores else None,
             clips=tuple(self._send(source[indices]) for source in self.clips),
+            prepared=tuple(tuple(map(self._send, arrays)) for arrays in prepared),
         )
 
     def _send(self, array: np.ndarray | Tensor) -> Tensor:

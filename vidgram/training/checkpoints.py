@@ -6,8 +6,9 @@ import zlib
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar, Protocol
+from typing import Protocol
 
+import numpy as np
 import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save_file
@@ -24,10 +25,18 @@ log = logging.getLogger(__name__)
 
 
 class Learner(Protocol):
-    """What the loop and its checkpoints need of a model in training."""
+    """What `fit` and its checkpoints need of a model in training."""
 
-    TOTALS: ClassVar[tuple[str, ...]]
-    """The names of `totals`."""
+    items: int
+    """How many an epoch has. They are shuffled, and taken `batch_size` at a time."""
+    batch_size: int
+    epochs: int
+    totals: torch.Tensor
+    """Sums over the steps since the last point of the learning curve."""
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Those of `totals`."""
 
     @property
     def model(self) -> torch.nn.Module: ...
@@ -35,13 +44,11 @@ class Learner(Protocol):
     @property
     def optimiser(self) -> torch.optim.Optimizer: ...
 
-    @property
-    def totals(self) -> torch.Tensor:
-        """Sums over the steps since the last point of the learning curve."""
+    def __call__(self, items: np.ndarray) -> None:
+        """Take one step."""
 
-    @property
-    def settings(self) -> Any:
-        """With `batch_size` and `epochs`."""
+    def summarise(self, totals: dict[str, float]) -> tuple[dict[str, float], str]:
+        """A point of the learning curve, and its line in the log."""
 
 
 @dataclass
@@ -49,6 +56,7 @@ class Progress:
     steps: int = 0
     seconds: float = 0.0
     curve: list[dict[str, float]] = field(default_factory=list)
+    development: list[dict[str, float]] = field(default_factory=list)
     resumed_at: list[int] = field(default_factory=list)
     machines: list[dict[str, str | int]] = field(default_factory=list)
     """The hardware of each attempt, since a cluster may resume a run on another kind of node."""

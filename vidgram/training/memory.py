@@ -7,19 +7,20 @@ import numpy as np
 import psutil
 import torch
 
-from vidgram.corpus.dataset import Dataset
 from vidgram.errors import InputError
 from vidgram.hardware import Hardware
-from vidgram.training.batches import short_enough
 from vidgram.training.settings import TrainingSettings
+from vidgram.training.task import Task
 
 _GROUP_LIMITS = "/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"
 
 
-def require_memory(dataset: Dataset, size: int, words: int, settings: TrainingSettings, hardware: Hardware) -> None:
-    """`size` leading sentences are trained on, and the vocabulary has `words`."""
-    lengths = dataset.lengths(short_enough(dataset, size, settings.max_words))
-    needed, present = least_bytes(lengths, words, settings), _capacity(hardware)
+def require_memory(task: Task, hardware: Hardware) -> None:
+    """Only the compound family's needs are known."""
+    if task.settings.grammar.family != "compound":
+        return
+    needed = least_bytes(task.dataset.lengths(task.used), len(task.vocabulary), task.settings)
+    present = _capacity(hardware)
     if needed > present:
         raise InputError(
             f"Training this grammar takes at least {needed / 1e9:,.0f} GB of memory, and there are "

@@ -1,125 +1,42 @@
 """A whole training run: from a dataset to a saved grammar and the record of how it was made."""
 
 import logging
-import math
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
-from functools import cached_property
+from dataclasses import replace as changed
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 
-import vidgram
 from vidgram.corpus.dataset import Dataset
-from vidgram.corpus.vocabulary import Vocabulary
 from vidgram.errors import InputError
 from vidgram.files import read_record, write_record
-from vidgram.grammar.compound import CompoundPCFG
-from vidgram.grammar.language_model import SentenceEmbedder
-from vidgram.grammar.parser import Parser
-from vidgram.grammar.saved import GRAMMAR, load_grammar, save_grammar
+from vidgram.grammar.parser import Parser, load_parser
+from vidgram.grammar.saved import load_grammar, save_grammar
 from vidgram.hardware import Hardware, choose, tune_process
-from vidgram.matching.matcher import Matcher
 from vidgram.matching.settings import MatcherSettings
-from vidgram.matching.spans import SpanContext
 from vidgram.swap import current, swap_files
 from vidgram.training.assessment import assess, collapse
-from vidgram.training.batches import Batcher, ClipSource, ShuffledClips, batches_by_length, short_enough, words_of
+from vidgram.training.batches import ClipSource, words_of
 from vidgram.training.checkpoints import Checkpoint
-from vidgram.training.folder import sole_trainer, versions
-from vidgram.training.identity import Identity, digest
-from vidgram.training.loop import run_epochs
+from vidgram.training.compute import ComputeSettings
+from vidgram.training.development import KEPT, Watch, hand_over
+from vidgram.training.fit import fit
+from vidgram.training.folder import sole_trainer
+from vidgram.training.identity import digest
+from vidgram.training.learner import GrammarLearner
 from vidgram.training.memory import require_memory
-from vidgram.training.recipes import remedies
-from vidgram.training.records import RUN, read_run
-from vidgram.training.settings import RUN_VERSION, ComputeSettings, TrainingSettings
-from vidgram.training.step import GraphedStep, Model, Step, summarise
-from vidgram.training.vote import Vote, ending_scores, likeliest
+from vidgram.training.records import RUN
+from vidgram.training.remedies import remedies
+from vidgram.training.settings import RUN_VERSION, TrainingSettings
+from vidgram.training.task import Task, training_size
 
 TEACHER = "teacher.json"
 
 _COMPARED = 2000
-"""The sentences on which the teachers' likelihoods are compared."""
-_MEASURED = 100
-"""The sentences on which a focused run measures its likelihood for the learning curve."""
+"""The sentences on which the likelihoods of the voting grammars are compared."""
 
 log = logging.getLogger(__name__)
-
-
-def training_size(dataset: Dataset, settings: TrainingSettings, scale: int | None) -> int:
-    """How many leading sentences are left of a scale, or of all, once some are held out."""
-    scale = scale or len(dataset)
-    if scale > len(dataset):
-        raise InputError(f"This scale needs {scale:,} sentences, and the corpus has {len(dataset):,}.")
-    return max(1, scale - math.ceil(scale * settings.held_out))
-
-
-@dataclass(frozen=True)
-class Task:
-    """What a run is to learn, from what."""
-
-    dataset: Dataset
-    settings: TrainingSettings
-    compute: ComputeSettings
-    seed: int
-    sentences: int
-    language: str
-    teachers: Sequence[str] = ()
-    """Their digests."""
-    matcher: MatcherSettings | None = None
-    clips: Sequence[ClipSource] = ()
-    phrases: Path | None = None
-    depends_on: Sequence[str] = ()
-
-    @cached_property
-    def vocabulary(self) -> Vocabulary:
-        """Counted on the whole dataset, so that one serves every scale."""
-        return Vocabulary.commonest(self.dataset.counts, self.settings.grammar.vocabulary_size)
-
-    @cached_property
-    def given(self) -> dict[str, Any]:
-        """What `run.json` says of the task."""
-        data = [self.dataset.digest(self.sentences), self.vocabulary.words, [source.digest for source in self.clips]]
-        return {
-            "settings": self.settings.identity(),
-            "matcher": self.matcher and self.matcher.identity(),
-            "seed": self.seed,
-            "sentences": self.sentences,
-            "data_digest": digest(data),
-            "teachers": list(self.teachers),
-        }
-
-    def identity(self, **chosen: int) -> Identity:
-        values = _deciding(self.given | {"depends_on": self.depends_on, "language": self.language})
-        precision = self.compute.precision
-        return Identity(values | {"precision": precision}, digest([self.given | chosen, precision]))
-
-    def is_finished_in(self, folder: Path, replace: bool) -> bool:
-        """Whether the folder holds this task's grammar. Unless `replace`, it may hold no other."""
-        if not current(folder, GRAMMAR).exists():
-            return False
-        try:
-            run, language = read_run(folder / RUN), load_grammar(folder)[2]
-            precision = "auto" if self.compute.precision == "auto" else run["precision"]
-            differences = self.identity().differences(
-                _deciding(run | {"language": language}) | {"precision": precision}
-            )
-        except (InputError, FileNotFoundError):
-            differences = "it is damaged, or has no record of its training"
-        if differences and not replace:
-            raise InputError(
-                f"{folder} holds another finished grammar: {differences}. Name a new folder, or add --force."
-            )
-        return not differences
-
-
-def _deciding(run: dict[str, Any]) -> dict[str, Any]:
-    """The part of a run's record that decides its grammar."""
-    settings = TrainingSettings.check(run["settings"]).deciding(matched=bool(run["matcher"]))
-    kept = {key: run[key] for key in ("matcher", "seed", "sentences", "data_digest", "teachers", "language")}
-    return {"settings": settings.identity(), **kept, "depends_on": list(run.get("depends_on", ()))}
 
 
 def train(
@@ -154,53 +71,52 @@ def train(
     task = Task(dataset, settings, compute, seed, size, language, digests, matcher, clips, phrases, depends_on)
     tune_process()
     hardware = choose(compute.device, compute.precision)
-    require_memory(dataset, size, len(task.vocabulary), settings, hardware)
+    require_memory(task, hardware)
     with sole_trainer(output):
         if task.is_finished_in(output, replace) and not again:
             log.info("The grammar in %s is trained already.", output)
             return
-        chosen = _starting_teacher(task, teachers, hardware)
+        chosen = _likeliest(task, teachers, hardware)
         checkpoint = Checkpoint(output, task.identity(**chosen))
         checkpoint.claim(replace)
-        grammar, findings = _fit_without_collapse(task, teachers, chosen, hardware, checkpoint)
-        record = task.given | chosen | findings | hardware.describe() | {"versions": versions()}
+        warm = teachers[chosen["started_from_teacher"]] if chosen else None
+        parser, findings = _fit_without_collapse(task, teachers, warm, hardware, checkpoint)
+        record = task.given | chosen | findings
         record |= {"depends_on": list(depends_on), "teachers_seconds": sum(teacher["seconds"] for teacher in taught)}
         with swap_files(output) as new:
             write_record(new / RUN, "run", RUN_VERSION, record)
-            save_grammar(new, grammar, task.vocabulary, language, settings.decoder)
+            _save(parser, new)
+        hand_over(_stages(checkpoint), settings.development.keep)
         checkpoint.remove()
 
 
-def _used(task: Task) -> tuple[np.ndarray, int]:
-    """The numbers of the sentences to train on, and how many leading ones they are taken from."""
-    count = min(task.sentences, task.settings.focus.sentences) if task.teachers else task.sentences
-    return short_enough(task.dataset, count, task.settings.max_words), count
-
-
-def _starting_teacher(task: Task, teachers: Sequence[Path], hardware: Hardware) -> dict[str, int]:
-    if not (teachers and task.settings.focus.warm_start):
+def _likeliest(task: Task, teachers: Sequence[Path], hardware: Hardware) -> dict[str, int]:
+    """For a warm start, the voting grammar that gives the text the highest probability. It needs no tree."""
+    if task.start or not (teachers and task.settings.focus.warm_start):
         return {}
-    parsers = [vidgram.load(folder, device=hardware.device.type, precision=hardware.precision) for folder in teachers]
-    return {"started_from_teacher": likeliest(parsers, words_of(task.dataset, _used(task)[0][:_COMPARED]))}
+    sentences = words_of(task.dataset, task.used[:_COMPARED])
+    parsers = (load_parser(folder, hardware, task.settings.grammar.family) for folder in teachers)
+    return {"started_from_teacher": int(np.argmax([sum(parser.log_probabilities(sentences)) for parser in parsers]))}
 
 
 def _fit_without_collapse(
-    task: Task, teachers: Sequence[Path], chosen: dict[str, int], hardware: Hardware, checkpoint: Checkpoint
-) -> tuple[CompoundPCFG, dict[str, Any]]:
+    task: Task, teachers: Sequence[Path], warm: Path | None, hardware: Hardware, checkpoint: Checkpoint
+) -> tuple[Parser, dict[str, Any]]:
     """A recipe that votes begins again when its grammar collapses. For the paper's, a collapse is the finding."""
     attempts, seconds = [("", task.settings), *remedies(task.settings)], 0.0
     while True:
-        settings = attempts[checkpoint.attempt][1]
-        start = teachers[chosen["started_from_teacher"]] if chosen and settings.focus.warm_start else None
-        grammar, findings = _fit(replace(task, settings=settings), teachers, start, hardware, checkpoint)
-        parser = Parser(grammar.eval(), task.vocabulary, task.language, hardware, settings.decoder)
+        remedy, settings = attempts[checkpoint.attempt]
+        if remedy:
+            log.info("%s", remedy)
+        start = Path(settings.start_from) if settings.start_from else warm if settings.focus.warm_start else None
+        parser, findings = _fit(changed(task, settings=settings), teachers, start, hardware, checkpoint)
         findings |= assess(parser, task.dataset, task.sentences)
         findings["seconds"] = seconds = seconds + findings["seconds"]
-        if not (side := collapse(findings, task.dataset, task.sentences)):
+        if side := collapse(findings, task.dataset, task.sentences):
+            log.warning("This grammar has collapsed: its spans are nearly all those of %s-branching.", side)
+        if not side or len(attempts) == 1:
             break
-        log.warning("This grammar has collapsed: its spans are nearly all those of %s-branching.", side)
-        if not teachers:
-            break
+        hand_over(_stages(checkpoint), keep=False)
         checkpoint.attempt += 1
         if checkpoint.attempt == len(attempts):
             checkpoint.remove()
@@ -208,78 +124,34 @@ def _fit_without_collapse(
                 f"The grammar collapsed to {side}-branching in each of {len(attempts)} attempts, so none was saved. "
                 "It needs more text, or more varied text. The recipe `released` saves its grammar whatever it is like."
             )
-        log.info("%s", attempts[checkpoint.attempt][0])
     if checkpoint.attempt:
         findings["remedies"] = [remedy for remedy, _ in attempts[1 : checkpoint.attempt + 1]]
         findings["prior"] = " and a ".join(settings.priors())
-    return grammar, findings
+    return parser, findings
 
 
 def _fit(
     task: Task, teachers: Sequence[Path], start: Path | None, hardware: Hardware, checkpoint: Checkpoint
-) -> tuple[CompoundPCFG, dict[str, Any]]:
-    dataset, settings, vocabulary, seed, clips = task.dataset, task.settings, task.vocabulary, task.seed, task.clips
-    (used, count), vote = _used(task), None
-    if teachers:
-        vote = Vote(dataset, used, teachers, ending_scores(dataset, vocabulary, task.sentences), settings.focus)
-    if settings.shuffled_videos:
-        clips = [ShuffledClips(source, count, seed) for source in clips]
-    weights = settings.grammar.language_model
-    embedder = SentenceEmbedder(weights, hardware) if weights else None
-
-    # The grammar is built first, so that all three models start from the same one for a seed.
-    torch.manual_seed(seed)
-    model = Model(CompoundPCFG(len(vocabulary), settings.grammar, embedder.width if embedder else 0))
-    if start:
-        model.grammar.load_state_dict(load_grammar(start)[0].state_dict())
-    if task.matcher:
-        context = SpanContext(
-            words=dataset.words,
-            vocabulary=vocabulary,
-            labels=settings.grammar.nonterminals,
-            matching=settings.matching,
-            hardware=hardware,
-            phrases=task.phrases,
-        )
-        model.matcher = Matcher(task.matcher, context, [source.width for source in clips])
-    # Batches by length are made once, and the loop shuffles them whole.
-    ready = batches_by_length(dataset, used, settings.batch_size, seed) if settings.batches == "by-length" else []
-    shuffled = settings.model_copy(update={"batch_size": 1}) if ready else settings
-    step = Step(model.to(hardware.device), shuffled, hardware.products)
-    graphed = hardware.device.type == "cuda" and task.compute.cuda_graphs
-    take_step = GraphedStep(step) if graphed else step
-    batcher = Batcher(
-        dataset,
-        vocabulary,
-        hardware.device,
-        padded=graphed,
-        matcher=model.matcher,
-        clips=clips,
-        embedder=embedder,
-        vote=vote,
-    )
-    parameters = sum(parameter.numel() for parameter in model.parameters())
-    log.info("Training %d parameters on %d sentences: %s", parameters, len(used), hardware.describe())
-    if too_long := count - len(used):
+) -> tuple[Parser, dict[str, Any]]:
+    settings, learner = task.settings, GrammarLearner(task, teachers, start, hardware)
+    grammar, watch = learner.model.grammar, None
+    parser = Parser(grammar, task.vocabulary, task.language, hardware, settings.decoder)
+    if settings.development.is_on:
+        sentences, trees = task.development_sentences(), task.development_trees
+        watch = Watch(settings.development, parser, sentences, trees, _stages(checkpoint), lambda to: _save(parser, to))
+    log.info("Training on %d sentences.", len(task.used))
+    if too_long := task.leading - len(task.used):
         log.info("Skipped %d sentences of more than %d words.", too_long, settings.max_words)
+    findings = fit(learner, checkpoint, task.compute, hardware, seed=task.seed, after_step=watch)
+    if watch and settings.development.choice != "last":
+        findings["chosen_step"] = step = watch.chosen(findings["development"])
+        grammar.load_state_dict(load_grammar(watch.stage(step), allow_code=settings.grammar.family)[0].state_dict())
+    return parser, findings | {"too_long": too_long, "epochs": learner.epochs}
 
-    def learn(items: np.ndarray) -> None:
-        take_step(batcher(ready[items[0]] if ready else used[items]))
 
-    def summarise_point(totals: dict[str, float]) -> tuple[dict[str, float], str]:
-        if not vote:
-            return summarise(totals)
-        plain = Batcher(dataset, vocabulary, hardware.device, padded=False, embedder=embedder)
-        return summarise(totals, model.nats_per_word(plain(used[:: -(-len(used) // _MEASURED)]), hardware.products))
+def _stages(checkpoint: Checkpoint) -> Path:
+    return checkpoint.path.with_name(f"{KEPT}-unfinished-{digest(checkpoint.identity.values)[:8]}")
 
-    progress = run_epochs(
-        learn,
-        step,
-        sentences=len(ready) or len(used),
-        seed=seed,
-        checkpoint=checkpoint,
-        checkpoint_every=task.compute.checkpoint_every,
-        machine=hardware.describe(),
-        summarise=summarise_point,
-    )
-    return model.grammar, {"too_long": too_long, "parameters": parameters} | asdict(progress)
+
+def _save(parser: Parser, folder: Path) -> None:
+    save_grammar(folder, parser.grammar, parser.vocabulary, parser.language, parser.decoder)

@@ -1,88 +1,79 @@
 """One optimiser step. It never reads a tensor on the host, so a GPU can replay it as a graph."""
 
-from typing import ClassVar, NamedTuple
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple, Protocol
 
 import torch
 from torch import Tensor, nn
 
-from vidgram.grammar.compound import CompoundPCFG
-from vidgram.grammar.inside import inside
-from vidgram.matching.matcher import Matcher
-from vidgram.matching.spans import Spans
-from vidgram.training.batches import Batch
-from vidgram.training.settings import TrainingSettings
+from vidgram.errors import InputError
+from vidgram.grammar.family import Batch, Family, evaluating
+from vidgram.training.objective import Objective
+
+_TOTALS = "reconstruction", "kl", "matching", "gradient_norm", "words", "sentences", "steps"
 
 
 class Losses(NamedTuple):
-    """The terms of equation 14, each (batch,)."""
+    """The terms of equation 14, and the weighted sum of any other objectives. Each is (batch,)."""
 
     reconstruction: Tensor
     kl: Tensor
     matching: Tensor
+    objectives: Tensor
 
 
 class Model(nn.Module):
-    """C-PCFG alone; with a matcher, MMC-PCFG or PTC-PCFG."""
+    """A grammar and its objectives. The compound family alone is C-PCFG; with a matcher, MMC-PCFG or PTC-PCFG."""
 
-    def __init__(self, grammar: CompoundPCFG, matcher: Matcher | None = None) -> None:
+    def __init__(
+        self, grammar: Family, matcher: Objective | None = None, objectives: Sequence[tuple[float, Objective]] = ()
+    ) -> None:
+        # A checkpoint stores Adam's moments by position, so the order of these parts is part of its format.
         super().__init__()
         self.grammar, self.matcher = grammar, matcher
+        self.objectives = nn.ModuleList(objective for _, objective in objectives)
+        self.weights = [weight for weight, _ in objectives]
+
+    def every_objective(self) -> list[Objective]:
+        """In the order of `Batch.prepared`."""
+        return [part for part in (self.matcher, *self.objectives) if isinstance(part, Objective)]
 
     def forward(self, batch: Batch, products: torch.dtype) -> Losses:
-        """z is a sample in training mode, and the posterior's mean otherwise."""
-        posterior = self.grammar.infer(batch.words, batch.lengths, batch.layout, products, batch.embeddings)
-        z = posterior.sample() if self.training else posterior.mean
-        chart = inside(self.grammar.rules(batch.words, z, products), batch.lengths, batch.layout, batch.focus)
-        if self.matcher is None or batch.counted is None:
-            return Losses(-chart.log_likelihood, posterior.kl(), torch.zeros_like(chart.log_likelihood))
-        spans = Spans(batch.layout, batch.counted, batch.lengths)
-        marginals = chart.span_marginals(batch.layout.widest(spans.count))
-        with torch.autocast(z.device.type, torch.bfloat16, products == torch.bfloat16, cache_enabled=False):
-            matching = self.matcher(
-                marginals=marginals[: spans.count],
-                prepared=batch.prepared,
-                clips=batch.clips,
-                spans=spans,
-            )
-        return Losses(-chart.log_likelihood, posterior.kl(), matching)
+        batch = replace(batch, products=products)
+        forest = self.grammar(batch)
+        reconstruction, losses = -forest.log_likelihood, []
+        for objective, prepared in zip(self.every_objective(), batch.prepared, strict=True):
+            losses.append(objective.loss(batch, forest, *prepared))
+            if losses[-1].shape != reconstruction.shape:
+                raise InputError(f"{type(objective).__name__}.loss must give one number for each sentence.")
+        zeros = torch.zeros_like(reconstruction)
+        matching = losses.pop(0) if self.matcher else zeros
+        others = sum((weight * loss for weight, loss in zip(self.weights, losses, strict=True)), zeros)
+        return Losses(reconstruction, forest.penalty, matching, others)
 
     @torch.no_grad()
     def nats_per_word(self, batch: Batch, products: torch.dtype) -> float:
-        """Equation 4's bound, with z at its mean and no span favoured."""
-        posterior = self.grammar.infer(batch.words, batch.lengths, batch.layout, products, batch.embeddings)
-        chart = inside(self.grammar.rules(batch.words, posterior.mean, products), batch.lengths, batch.layout)
-        return ((posterior.kl() - chart.log_likelihood).sum() / batch.lengths.sum()).item()
+        """Equation 4's bound, with z at its mean."""
+        with evaluating(self.grammar):
+            forest = self.grammar(replace(batch, products=products))
+        return ((forest.penalty - forest.log_likelihood).sum() / batch.lengths.sum()).item()
 
 
-def summarise(totals: dict[str, float], unfocused: float | None = None) -> tuple[dict[str, float], str]:
-    """A point of the learning curve, and its line. A focused loss is no likelihood, so `unfocused` gives that."""
-    loss = (totals["reconstruction"] + totals["kl"]) / totals["words"]
-    point = (
-        {"nats_per_word": loss} if unfocused is None else {"nats_per_word": unfocused, "focused_nats_per_word": loss}
-    )
-    point |= {
-        "kl": totals["kl"] / totals["sentences"],
-        "matching": totals["matching"] / totals["sentences"],
-        "gradient_norm": totals["gradient_norm"] / totals["steps"],
-    }
-    parts = {"nats_per_word": "{:.3f} nats a word", "kl": "KL {:.2f}", "matching": "matching {:.3f}"}
-    return point, ", ".join(text.format(point[name]) for name, text in parts.items() if point[name])
+class StepSettings(Protocol):
+    learning_rate: float
+    beta1: float
+    beta2: float
+    max_gradient_norm: float
+
+    @property
+    def matching_weight(self) -> float: ...
 
 
 class Step:
-    """Calling it with a batch updates the model, and adds to `totals`."""
+    """Calling it with a batch updates the model, and adds to `totals`, which `names` names."""
 
-    TOTALS: ClassVar[tuple[str, ...]] = (
-        "reconstruction",
-        "kl",
-        "matching",
-        "gradient_norm",
-        "words",
-        "sentences",
-        "steps",
-    )
-
-    def __init__(self, model: Model, settings: TrainingSettings, products: torch.dtype) -> None:
+    def __init__(self, model: Model, settings: StepSettings, products: torch.dtype) -> None:
         self.model, self.settings, self.products = model, settings, products
         self.parameters = list(model.parameters())
         device = self.parameters[0].device
@@ -93,12 +84,14 @@ class Step:
             fused=True,
             capturable=device.type == "cuda",
         )
-        self.totals = torch.zeros(len(self.TOTALS), dtype=torch.float64, device=device)
+        self.names = (*_TOTALS, "objectives") if model.weights else _TOTALS
+        self.totals = torch.zeros(len(self.names), dtype=torch.float64, device=device)
 
     def __call__(self, batch: Batch) -> None:
         self.optimiser.zero_grad()
         losses = self.model(batch, self.products)
-        (losses.reconstruction + losses.kl + self.settings.matching.weight * losses.matching).mean().backward()
+        matching = self.settings.matching_weight * losses.matching
+        (losses.reconstruction + losses.kl + matching + losses.objectives).mean().backward()
         gradients = [parameter.grad.flatten() for parameter in self.parameters if parameter.grad is not None]
         norm = torch.stack([gradient @ gradient for gradient in gradients]).sum().sqrt()
         # Fused Adam divides by this as it reads each gradient, which spares clipping a pass of its own.
@@ -106,9 +99,10 @@ class Step:
         self.optimiser.grad_scale = scale  # type: ignore[attr-defined]
         self.optimiser.step()
         with torch.no_grad():
-            self.totals[:5] += torch.stack([*(loss.sum() for loss in losses), norm, batch.lengths.sum()])
+            self.totals[:5] += torch.stack([*(loss.sum() for loss in losses[:3]), norm, batch.lengths.sum()])
             self.totals[5] += len(batch.lengths)
             self.totals[6] += 1
+            self.totals[7:] += losses.objectives.sum()
 
 
 class GraphedStep:

@@ -1,27 +1,29 @@
 """Every stage from a file of sentences to a grammar, outside a study."""
 
+import json
 import logging
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
-
-import numpy as np
 
 from vidgram.corpus.dataset import Dataset, build_dataset
 from vidgram.corpus.languages import identify
 from vidgram.corpus.settings import HarvestSettings
 from vidgram.corpus.text import read_text
 from vidgram.errors import InputError
-from vidgram.grammar.settings import GrammarSettings
+from vidgram.grammar.saved import read_description
 from vidgram.settings import overlay
+from vidgram.swap import current
 from vidgram.training.checkpoints import CHECKPOINT, SET_ASIDE, Checkpoint, is_of_first_release
-from vidgram.training.recipes import for_amount, for_language
-from vidgram.training.run import Task, train, training_size
-from vidgram.training.settings import RECIPES, ComputeSettings, TrainingSettings
-from vidgram.training.teachers import teacher_digest, train_teacher
+from vidgram.training.compute import ComputeSettings
+from vidgram.training.records import RUN, read_run
+from vidgram.training.run import train
+from vidgram.training.settings import DEFAULT_RECIPE, TrainingSettings, for_language
+from vidgram.training.task import Task, training_size
+from vidgram.training.voting_grammar import teacher_digest, train_teacher
 
 _TEACHERS = ".teacher-*"
 _SAMPLE = 500
@@ -31,7 +33,7 @@ log = logging.getLogger(__name__)
 
 
 def train_on_text(
-    path: Path,
+    source: Path | Iterable[str | Sequence[str]],
     output: Path,
     given: Mapping[str, Any],
     compute: ComputeSettings,
@@ -41,15 +43,22 @@ def train_on_text(
     tokenized: bool = False,
     replace: bool = False,
 ) -> None:
-    """`given` holds keys of `TrainingSettings`. The recipe is `best` unless it names another."""
+    """`given` holds keys of `TrainingSettings`. The recipe is the default one unless it names another."""
+    longest = max(HarvestSettings().max_words, TrainingSettings.check(given).max_words or 0)
+    if not 0 <= seed < 2**63:
+        raise InputError(f"The seed must be from 0 to 2^63 - 1, not {seed}.")
+    if output.exists() and not output.is_dir():
+        raise InputError(f"{output}: File exists, and a grammar needs a folder.")
+    if given.get("start_from") and Path(given["start_from"]).resolve() == output.resolve():
+        raise InputError(f"{output} is the grammar to start from. Name a new folder for the result.")
     with TemporaryDirectory() as scratch:
-        longest = max(HarvestSettings().max_words, TrainingSettings.check(given).max_words or 0)
+        path = source if isinstance(source, Path) else _written(source, Path(scratch, "sentences"))
         dataset, language = _build(path, Path(scratch, "dataset"), language, tokenized, longest)
         if not replace and any(map(is_of_first_release, output.glob(f"**/{CHECKPOINT}"))):
             # An unfinished run goes on with the defaults that it was started with.
             settings = TrainingSettings.check(given)
         else:
-            settings = _best_unless_told(given, dataset, language)
+            settings = _fitted(_with_start(given), language)
         log.info("Training by the recipe %s, in the language '%s'.", settings.recipe, language)
         size, numbers = training_size(dataset, settings, None), range(settings.focus.teachers)
         digests = [teacher_digest(dataset, size, settings, compute, number) for number in numbers]
@@ -70,6 +79,19 @@ def train_on_text(
         checkpoint.unlink()
 
 
+def _written(sentences: Iterable[str | Sequence[str]], path: Path) -> Path:
+    """Lines of text as a text file, or lists of words as a file of sentences."""
+    kinds = set()
+    with path.open("w", encoding="utf-8") as file:
+        for sentence in sentences:
+            kinds.add(is_text := isinstance(sentence, str))
+            line = " ".join(str(sentence).split()) if is_text else json.dumps({"words": list(sentence)})
+            file.write(line + "\n")
+    if len(kinds) > 1:
+        raise InputError("Give either lines of text or lists of words, not both.")
+    return path
+
+
 def _build(path: Path, folder: Path, language: str | None, tokenized: bool, longest: int) -> tuple[Dataset, str]:
     """The language is the one that the sentences carry, or else the user's, or else the one that they are in."""
     asked = language and HarvestSettings.check({"language": language.lower()}).language
@@ -83,16 +105,24 @@ def _build(path: Path, folder: Path, language: str | None, tokenized: bool, long
     return dataset, dataset.language or language
 
 
-def _best_unless_told(given: Mapping[str, Any], dataset: Dataset, language: str) -> TrainingSettings:
-    if given.get("recipe", "best") != "best":
-        return TrainingSettings.check(given)
-    lengths = np.diff(dataset.offsets)
-    fitted = overlay({"recipe": "best"}, for_amount(len(dataset)))
-    if np.median(lengths) > RECIPES["best"]["max_words"]:
-        fitted["max_words"] = None
-    if TrainingSettings.check(given).grammar.language_model:
-        fitted = overlay(fitted, {"grammar": {"latent_size": GrammarSettings().latent_size}})
-    return for_language(overlay(fitted, given), language)
+def _with_start(given: Mapping[str, Any]) -> dict[str, Any]:
+    """A saved grammar goes on with its own sizes, and by its own recipe unless another is named."""
+    if not (folder := given.get("start_from")):
+        return dict(given)
+    sizes = read_description(Path(folder)).settings.model_dump()
+    if other := [key for key, value in given.get("grammar", {}).items() if sizes.get(key) != value]:
+        raise InputError(f"{folder} has grammar.{other[0]} {sizes.get(other[0])}, and a grammar keeps its sizes.")
+    # Its family stays out, so that no code runs which the user did not name.
+    del sizes["family"]
+    has_record = current(Path(folder), RUN).exists()
+    recipe = {"recipe": read_run(Path(folder, RUN))["settings"]["recipe"]} if has_record else {}
+    return overlay(recipe, {"grammar": sizes}, given)
+
+
+def _fitted(given: Mapping[str, Any], language: str) -> TrainingSettings:
+    # LC-PCFG needs z, which the default recipe lacks.
+    recipe = "released" if given.get("grammar", {}).get("language_model") else DEFAULT_RECIPE
+    return for_language(overlay({"recipe": recipe}, given), language)
 
 
 def _refuse_other_runs(task: Task, output: Path, teachers: list[Path]) -> None:
@@ -101,6 +131,6 @@ def _refuse_other_runs(task: Task, output: Path, teachers: list[Path]) -> None:
         Checkpoint(output, task.identity()).check()
     if any(folder not in teachers and any(folder.glob("*.safetensors")) for folder in output.glob(_TEACHERS)):
         raise InputError(
-            f"{output} holds an unfinished run of the recipe best, with more teachers than this one. "
+            f"{output} holds an unfinished run with more voting grammars (focus.teachers), as the recipe best has. "
             "Repeat its command to resume it, name another folder, or start afresh with --force."
         )

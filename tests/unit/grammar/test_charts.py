@@ -72,7 +72,7 @@ def test_likelihood_marginals_and_best_trees_equal_enumeration(seed, length):
         tags[range(length), tagged] += math.exp(score - total)
 
     chart = inside(rules, torch.tensor([length]), layout)
-    span_marginals, tag_marginals = marginals(rules, layout)
+    span_marginals, tag_marginals = marginals(rules, torch.tensor(layout.slots), layout)
     assert chart.log_likelihood.item() == pytest.approx(total, abs=1e-10)
     np.testing.assert_allclose(layout.unpack(span_marginals)[0], spans, atol=1e-10)
     np.testing.assert_allclose(tag_marginals, tags, atol=1e-10)
@@ -103,7 +103,7 @@ def test_the_outside_pass_equals_the_gradient_of_the_inside_pass(lengths, spread
     rules.emissions.requires_grad_()
     chart = inside(rules, torch.tensor(lengths), layout)
     *for_spans, for_words = torch.autograd.grad(chart.log_likelihood.sum(), [*chart.spans, chart.words])
-    labelled, tagged = marginals(rules, layout)
+    labelled, tagged = marginals(rules, torch.tensor(layout.slots), layout)
     # To the bit, since teachers' marginals decide the weights that a resumed run arrives at.
     assert torch.equal(labelled, torch.cat(chart.spans) * torch.cat(for_spans))
     assert_close(tagged, chart.words * for_words)

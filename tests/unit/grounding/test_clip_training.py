@@ -30,7 +30,7 @@ from vidgram.grounding.step import Step
 from vidgram.grounding.train import held_out_sentences, train_comma
 from vidgram.hardware import choose
 from vidgram.settings import overlay
-from vidgram.training.settings import ComputeSettings
+from vidgram.training.compute import ComputeSettings
 from vidgram.trees import Span, Tree
 from vidgram.video.catalogue import catalogue_videos
 from vidgram.video.clips import Clips, index_clips

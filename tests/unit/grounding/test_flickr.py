@@ -20,7 +20,7 @@ from vidgram.grounding.flickr.train import load_phrase_model, train_phrases
 from vidgram.grounding.settings import AttentionSettings, CaptionSettings, PhraseTraining
 from vidgram.grounding.step import Step
 from vidgram.hardware import choose
-from vidgram.training.settings import ComputeSettings
+from vidgram.training.compute import ComputeSettings
 from vidgram.video.store import read_store
 
 CPU = choose("cpu", "float32")

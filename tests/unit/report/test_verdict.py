@@ -17,9 +17,10 @@ from vidgram.report.settings import TableSettings
 from vidgram.report.tables import write_table
 from vidgram.report.verdict import closing_lines
 from vidgram.study.summaries import summarise_corpus, summarise_run
+from vidgram.training.compute import ComputeSettings
 from vidgram.training.run import train
-from vidgram.training.settings import ComputeSettings, TrainingSettings
-from vidgram.training.teachers import train_teacher
+from vidgram.training.settings import TrainingSettings
+from vidgram.training.voting_grammar import train_teacher
 
 RUN = {"system": "best", "label": "Best", "corpus": "text", "corpus_label": "Text", "scale": "all", "sentences": 228}
 GOLD = {"label": "Gold", "references": "invented", "convention": "kim"}

@@ -41,9 +41,9 @@ def contents(folder):
     return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
 
 
-def test_the_default_is_the_best_recipe_and_released_is_the_papers(train):
+def test_the_default_is_auto_and_released_is_the_papers(train):
     train()
-    assert record(Path("out"))["settings"]["recipe"] == "best"
+    assert record(Path("out"))["settings"]["recipe"] == "auto"
     train("--recipe", "released", "--force")
     settings = record(Path("out"))["settings"]
     assert (settings["grammar"]["latent_size"], settings["focus"]["teachers"]) == (64, 0)
@@ -52,7 +52,7 @@ def test_the_default_is_the_best_recipe_and_released_is_the_papers(train):
 def test_the_language_travels_from_the_harvest_to_the_grammar(train):
     Path("zh.jsonl").write_text(json.dumps({"words": ["我们", "切", "洋葱"], "language": "zh"}))
     assert "harvested in the language 'zh', not 'en'" in train("--language", "en", text="zh.jsonl", status=1)
-    train(text="zh.jsonl")
+    train("--recipe", "best", text="zh.jsonl")
     assert vidgram.load("out").language == "zh"
     assert record(Path("out"))["settings"]["focus"]["right_edge_bonus"] == 0
 
@@ -84,8 +84,9 @@ def test_a_finished_grammar_is_replaced_only_on_request(train):
     ("flags", "step", "named"),
     [
         (["--set=beta1=0.5"], 1, "beta1 was 0.5 and is now 0.75"),
-        (["--seed", "5"], 5, "seed was 5 and is now 1110"),
-        (["--recipe", "released"], 1, 'recipe was "released" and is now "best"'),
+        (["--seed", "5"], 1, "seed was 5 and is now 1110"),
+        (["--recipe", "released"], 1, 'recipe was "released" and is now "auto"'),
+        (["--recipe", "best"], 3, "as the recipe best has"),
     ],
 )
 def test_a_resume_with_a_flag_forgotten_names_it_and_loses_nothing(train, flags, step, named):

@@ -21,12 +21,16 @@ from vidgram.corpus.vocabulary import Vocabulary
 from vidgram.errors import InputError
 from vidgram.grammar.language_model import SentenceEmbedder
 from vidgram.hardware import choose
+from vidgram.teachers.grammars import MARGINALS
+from vidgram.teachers.priors import ending_scores
+from vidgram.teachers.teacher import Lesson
+from vidgram.teachers.vote import Vote
 from vidgram.training.assessment import branching
 from vidgram.training.batches import ShuffledClips, batches_by_length, words_of
+from vidgram.training.compute import ComputeSettings
 from vidgram.training.run import train
-from vidgram.training.settings import ComputeSettings, FocusSettings, TrainingSettings
-from vidgram.training.teachers import train_teacher
-from vidgram.training.vote import MARGINALS, Vote, ending_scores
+from vidgram.training.settings import TrainingSettings
+from vidgram.training.voting_grammar import train_teacher
 from vidgram.trees import Span, Tree
 
 COMPUTE = ComputeSettings(device="cpu", precision="float32")
@@ -94,14 +98,16 @@ def test_ending_scores_by_hand(tmp_path):
         ({"ending_weight": 1, "right_edge_bonus": 0.5}, [0, 9, 0], [1, 3]),
     ],
 )
-def test_the_vote_weighs_mean_marginals_against_the_priors(tmp_path, settings, endings, span):
+def test_the_vote_weighs_mean_marginals_against_the_priors(tmp_path, monkeypatch, settings, endings, span):
     dataset, folders = dataset_of(tmp_path / "d", "a b c"), [tmp_path / "first", tmp_path / "second"]
     for folder, left in zip(folders, (0.9, 0.3), strict=True):
         table = np.zeros((4, 4))
         table[0, 2], table[1, 3], table[0, 3] = left, 1 - left, 1
         folder.mkdir()
         np.save(folder / MARGINALS, table.ravel())
-    vote = Vote(dataset, np.arange(1), folders, np.array(endings), FocusSettings(**settings))
+    monkeypatch.setattr("vidgram.teachers.priors.ending_scores", lambda *_: np.array(endings))
+    lesson = Lesson(dataset=dataset, size=1, numbers=np.arange(1), vocabulary=Vocabulary([]), grammars=folders)
+    vote = Vote(lesson, TrainingSettings(focus={"teachers": 2} | settings).voters(), 1)
     assert vote.trees[0].tolist() == [[0, 3], span]
 
 
@@ -172,7 +178,7 @@ def test_the_command_does_every_stage_resumes_and_leaves_one_grammar(dataset, tm
     small = [f"--set=grammar.{key}={value}" for key, value in SIZES.items()]
 
     def command(folder):
-        main(["train", str(text), "-o", str(tmp_path / folder), "--epochs", "1", "--tokenized", *small])
+        main(["train", str(text), "-o", str(tmp_path / folder), "--recipe", "best", "--tokenized", *small])
         return (tmp_path / folder / "grammar.safetensors").read_bytes()
 
     with monkeypatch.context() as patch, pytest.raises(SystemExit):

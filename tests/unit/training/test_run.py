@@ -1,3 +1,4 @@
+import itertools
 import json
 import os
 import signal
@@ -16,10 +17,12 @@ from vidgram import load
 from vidgram.errors import InputError
 from vidgram.settings import Settings
 from vidgram.training import checkpoints
-from vidgram.training.batches import Batcher, epoch_order
+from vidgram.training.batches import epoch_order
 from vidgram.training.checkpoints import CHECKPOINT
+from vidgram.training.compute import ComputeSettings
+from vidgram.training.learner import GrammarLearner
 from vidgram.training.run import train
-from vidgram.training.settings import ComputeSettings, TrainingSettings
+from vidgram.training.settings import TrainingSettings
 
 SETTINGS = TrainingSettings(grammar=SMALL, matching=SMALL_MATCHING, batch_size=16, epochs=2)
 COMPUTE = ComputeSettings(device="cpu", checkpoint_every=2)
@@ -37,14 +40,14 @@ def record(folder):
 
 
 def signal_in_step(patch, step, number):
-    make, calls = Batcher.__call__, iter(range(1, 100))
+    make, calls = GrammarLearner.__call__, itertools.count(1)
 
     def make_and_signal(self, indices):
         if next(calls) == step:
             os.kill(os.getpid(), number)
         return make(self, indices)
 
-    patch(Batcher, "__call__", make_and_signal)
+    patch(GrammarLearner, "__call__", make_and_signal)
 
 
 @pytest.fixture(scope="module")

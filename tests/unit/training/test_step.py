@@ -30,7 +30,7 @@ def prepare(dataset, name, device="cpu", padded=True, **matching):
         model.matcher = Matcher(MODELS[name], context, [3])
     clips = [RandomClips(len(dataset), 3)]
     batcher = Batcher(
-        dataset, Vocabulary(WORDS), torch.device(device), padded=padded, matcher=model.matcher, clips=clips
+        dataset, Vocabulary(WORDS), torch.device(device), padded=padded, objectives=model.every_objective(), clips=clips
     )
     return model.to(device), batcher
 

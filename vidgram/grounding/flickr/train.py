@@ -13,10 +13,10 @@ from vidgram.grounding.flickr.model import PhraseModel, make_batch
 from vidgram.grounding.flickr.scoring import POINTING, score_phrases
 from vidgram.grounding.saved import opened_model, save_model
 from vidgram.grounding.settings import AttentionSettings, PhraseTraining
-from vidgram.grounding.step import Step, fit
+from vidgram.grounding.step import Step, train_and_save
 from vidgram.hardware import Hardware, choose, tune_process
+from vidgram.training.compute import ComputeSettings
 from vidgram.training.identity import digest
-from vidgram.training.settings import ComputeSettings
 from vidgram.video.store import Store
 
 KIND = "phrase-grounder"
@@ -67,7 +67,7 @@ def train_phrases(
         Step(contest, loss, training, len(entries), hardware),
         {"model": model.identity(), "sizes": sizes},
     )
-    fit(
+    train_and_save(
         step,
         output,
         compute,

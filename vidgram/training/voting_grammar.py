@@ -6,16 +6,19 @@ from pathlib import Path
 
 import numpy as np
 
-import vidgram
 from vidgram.corpus.dataset import Dataset
 from vidgram.files import read_record, write_record
+from vidgram.grammar.parser import load_parser
+from vidgram.hardware import choose
 from vidgram.swap import swap_files
+from vidgram.teachers.grammars import MARGINALS
 from vidgram.training.batches import short_enough, words_of
+from vidgram.training.compute import ComputeSettings
 from vidgram.training.identity import digest
 from vidgram.training.records import RUN, read_run
-from vidgram.training.run import TEACHER, train, training_size
-from vidgram.training.settings import RUN_VERSION, ComputeSettings, TrainingSettings
-from vidgram.training.vote import MARGINALS
+from vidgram.training.run import TEACHER, train
+from vidgram.training.settings import RUN_VERSION, TrainingSettings
+from vidgram.training.task import training_size
 
 _CHUNK = 20_000
 
@@ -64,7 +67,7 @@ def train_teacher(
     if finished and read_record(output / TEACHER, "teacher", RUN_VERSION)["digest"] == identity:
         return
     began = time.monotonic()
-    parser = vidgram.load(output, device=compute.device, precision=compute.precision)
+    parser = load_parser(output, choose(compute.device, compute.precision), settings.grammar.family)
     voted = short_enough(dataset, min(size, settings.focus.sentences), settings.max_words)
     tables = (
         table.ravel().astype(np.float16)

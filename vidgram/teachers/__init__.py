@@ -1,0 +1,1 @@
+"""Teachers, which score the spans of the training sentences, and their vote."""

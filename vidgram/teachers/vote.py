@@ -1,0 +1,55 @@
+"""Parse-focusing: teachers vote on a tree for each training sentence, and a grammar is drawn towards it."""
+
+import logging
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from vidgram.errors import InputError
+from vidgram.grammar.decode import heaviest_tree
+from vidgram.plugins import build, find_class
+from vidgram.teachers.settings import TEACHERS, TeacherSettings
+from vidgram.teachers.teacher import Lesson, Teacher
+
+log = logging.getLogger(__name__)
+
+
+class Vote:
+    """For each of the lesson's sentences, the binary tree with the largest weighted sum of the teachers' scores."""
+
+    def __init__(self, lesson: Lesson, teachers: Mapping[str, TeacherSettings], strength: float) -> None:
+        self.strength = strength
+        sums: dict[str, np.ndarray] = {}
+        for name, settings in teachers.items():
+            teacher = build(find_class(settings.kind or name, TEACHERS, Teacher), options=settings.options)
+            for sentence, table in _checked(name, teacher, lesson):
+                sums.setdefault(sentence, np.zeros(table.shape, np.float32))[:] += settings.weight * table
+        self.trees = {
+            number: heaviest_tree(sums[sentence.id])
+            for number, sentence in zip(lesson.numbers.tolist(), lesson.sentences, strict=True)
+            if sentence.id in sums
+        }
+        """By the sentence's number: (spans, 2) starts and ends. Without a teacher's score, a sentence has none."""
+
+    def scores(self, numbers: np.ndarray, length: int) -> np.ndarray:
+        """(sentences, length + 1, length + 1): the strength at the spans of the voted trees, and 0 elsewhere."""
+        scores = np.zeros((len(numbers), length + 1, length + 1), np.float32)
+        for table, number in zip(scores, numbers.tolist(), strict=True):
+            if (tree := self.trees.get(number)) is not None:
+                table[tree[:, 0], tree[:, 1]] = self.strength
+        return scores
+
+
+def _checked(name: str, teacher: Teacher, lesson: Lesson) -> Iterator[tuple[str, np.ndarray]]:
+    waiting = {sentence.id: len(sentence.words) + 1 for sentence in lesson.sentences}
+    given = teacher.span_scores(lesson)
+    for sentence, scores in given.items() if isinstance(given, Mapping) else given:
+        if (side := waiting.pop(sentence, None)) is None:
+            raise InputError(f"The teacher {name} scored {sentence!r} twice, or it is no id of the lesson's sentences.")
+        if (table := np.asarray(scores)).shape != (side, side) or not np.isfinite(table).all():
+            raise InputError(f"The teacher {name} must give {sentence!r} a {side} x {side} table of finite numbers.")
+        yield sentence, table
+    if len(waiting) == len(lesson.sentences):
+        raise InputError(f"The teacher {name} scored no sentence.")
+    if waiting:
+        log.info("The teacher %s abstained on %d of %d sentences.", name, len(waiting), len(lesson.sentences))
