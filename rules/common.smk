@@ -23,10 +23,8 @@ def refusals():
     """What the user can fix ends the workflow with one message."""
     try:
         yield
-    except InputError as error:
+    except (InputError, OSError) as error:
         sys.exit(f"error: {error}")
-    except OSError as error:
-        sys.exit(f"error: {error.filename}: {error.strerror}.")
 
 
 with refusals():

@@ -83,6 +83,12 @@ def test_what_was_made_from_other_files_is_due(pattern, rule):
     assert rule in Stepping(CONFIG).plan()
 
 
+def test_an_old_record_never_vouches_for_a_new_result():
+    assert Stepping(CONFIG, systems={"plain": {"training": {"epochs": 1}}}).run()["train"] == 1
+    (run_folder("plain") / ".grammar.json.receipt").unlink()
+    assert Stepping(CONFIG).plan()["train"] == 1
+
+
 def test_a_harvest_that_is_made_again_to_the_same_effect_trains_nothing():
     os.utime(first_of("subtitles/*"))
     before = {system: (run_folder(system) / "run.json").read_bytes() for system in ("plain", "matched", "voted")}

@@ -24,6 +24,9 @@ OLD = {
     "grounding": {"tables": []},
 }
 NEW = OLD | {"corpora": {"films": {"harvest": {"min_words": 6}}}, "encoders": {"hue": {"frames": 2}}}
+PRELOADED = ["pytest", "spacy.lang.en", "torch._dynamo", "vidgram.training.run", "vidgram.corpus.punctuation"]
+PRELOADED += [f"transformers.models.{name}.modeling_{name}" for name in ("auto", "bert", "convbert")]
+PRELOADED += ["transformers.models.auto.tokenization_auto"]
 WRITES = {"os.rename", "os.remove", "os.rmdir", "os.mkdir", "os.symlink"}
 
 
@@ -50,7 +53,7 @@ def stopped_run(folder, changes, fault=None, at=None, room=0):
 
 def in_child(*arguments):
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["torch._dynamo", "spacy", "transformers.modeling_utils", "vidgram.training.run"])
+    context.set_forkserver_preload(PRELOADED)
     child = context.Process(target=stopped_run, args=arguments)
     child.start()
     child.join()

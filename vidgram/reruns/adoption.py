@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from vidgram.digests import file_digest
-from vidgram.files import read_record, walk
+from vidgram.files import read_record, walk, write_record
 from vidgram.reruns.inputs import Files, Input, Stock, Text, Videos
 from vidgram.reruns.step import Receipt, Step, Stocks, without
 
@@ -26,6 +26,12 @@ _MANY = (".zip", ".tar", ".gz", ".tgz", ".bz2", ".xz", ".json")
 
 def is_recorded(step: Step) -> bool:
     return _record_path("metadata", step.path).exists()
+
+
+def pin(step: Step) -> None:
+    """Note which result the record is of, before a job replaces it. The record must never vouch for the new one."""
+    if is_recorded(step) and not (note := _record_path("results", step.path)).exists():
+        write_record(note, "first-result", 1, {"result": step.result()})
 
 
 def finished(step: Step, receipt_of: Callable[[Step], Receipt | None]) -> float | None:
@@ -89,6 +95,9 @@ def _reads_videos(step: Step) -> bool:
 
 def _record(step: Step) -> dict[str, Any] | None:
     if any(not Path(output).exists() or _record_path("incomplete", output).exists() for output in step.outputs):
+        return None
+    note = _record_path("results", step.path)
+    if note.exists() and read_record(note, "first-result", 1)["result"] != step.result():
         return None
     with suppress(FileNotFoundError, ValueError):
         return json.loads(_record_path("metadata", step.path).read_bytes())

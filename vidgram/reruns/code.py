@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from importlib.machinery import PathFinder
+from importlib.util import find_spec
 from pathlib import Path
 
 from vidgram.digests import digest_of, file_digest
@@ -39,7 +40,12 @@ def _find(module: str) -> Iterator[tuple[str, Path]]:
     folders, parts = [str(Path.cwd()), *sys.path], module.split(".")
     for depth, part in enumerate(parts, 1):
         PathFinder.invalidate_caches()
-        if (spec := PathFinder.find_spec(part, folders)) is None:
+        spec = PathFinder.find_spec(part, folders)
+        if not spec and depth == 1:
+            # An editable install may be known only to a finder of its own.
+            with suppress(ValueError):
+                spec = find_spec(part)
+        if not spec:
             return
         if spec.origin and Path(spec.origin).is_file():
             yield ".".join(parts[:depth]), Path(spec.origin)

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from vidgram.digests import digest_of
 from vidgram.files import read_record, write_record
+from vidgram.reruns import adoption
 from vidgram.reruns.inputs import HubModel, Model
 from vidgram.reruns.ledger import Ledger, mark
 from vidgram.reruns.step import KIND, Receipt, Step, Stocks
@@ -58,6 +59,7 @@ def running(step: Step) -> Iterator[Job]:
     ledger.check(step)
     if former := ledger.receipt(step):
         log.info("Making %s again, since %s.", step.path, reason)
+    adoption.pin(step)
     stocks, new = ledger.stocks(step), step.beside("new")
     shutil.rmtree(new, ignore_errors=True)
     outputs = [*map(Path, step.outputs)] if step.in_place else _staged(step, new)
