@@ -171,6 +171,7 @@ rule draw_heat_maps:
         picture=lambda w: comma.pictures[w.picture].model_dump(),
         annotations=lambda w: (name := comma.pictures[w.picture].benchmark)
         and list(map(study.path, comma.annotations(name))),
+        families=lambda w: [family(run.system, run.corpus) for run in comma.grammars(w.picture)],
         folder=lambda w: study.path(comma.shown_videos(w.picture)),
         held_out=lambda w: comma.shown(w.picture).held_out,
         rollout=comma.settings.rollout,

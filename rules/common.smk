@@ -110,6 +110,11 @@ def feature_environment(wildcards):
     return "../envs/video.yaml" if "video" in names else "../envs/core.yaml"
 
 
+def family(system, corpus):
+    """The code that a system's grammar may run when it is loaded."""
+    return study.training(settings.systems[system].grammar_of or system, corpus).grammar.family
+
+
 def training_minutes(wildcards, model, epochs):
     dataset = steps.build_dataset(wildcards.corpus).path
     return guess.training_minutes(model, study.size(wildcards.corpus, wildcards.scale), epochs, dataset)

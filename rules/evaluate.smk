@@ -19,6 +19,7 @@ rule parse:
         runtime=minutes(lambda w, input: 3 * guess.megabytes([steps.references(w.benchmark).path])),
     params:
         decoding=lambda w: study.decoding(w.system, w.corpus),
+        family=lambda w: family(w.system, w.corpus),
         precision=settings.compute.precision,
     script:
         "../scripts/parse.py"

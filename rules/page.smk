@@ -50,6 +50,7 @@ if HAS_PAGE:
             sentences=settings.page.sentences,
             trees=settings.page.trees,
             decoding=lambda w: study.decoding(study.runs[w.run].system, study.runs[w.run].corpus),
+            family=lambda w: family(study.runs[w.run].system, study.runs[w.run].corpus),
             precision=settings.compute.precision,
             version=2,
         script:

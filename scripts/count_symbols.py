@@ -12,7 +12,7 @@ from vidgram.reruns.ledger import results
 with logged(snakemake.log[0]):
     inputs, params = results(snakemake.input), snakemake.params
     tune_process()
-    parser = vidgram.load(Path(inputs.grammar).parent, precision=params.precision)
+    parser = vidgram.load(Path(inputs.grammar).parent, precision=params.precision, allow_code=params.family)
     sentences = [sentence.words for sentence in sample_sentences(Path(inputs.dataset), params.sentences)]
     benchmarks = {
         Path(references).stem: (Path(references), Path(predictions))

@@ -18,7 +18,9 @@ with logged(snakemake.log[0]):
     inputs, params = results(snakemake.input), snakemake.params
     compute = ComputeSettings(**snakemake.config.get("compute", {}))
     model = load_model(Path(inputs.model).parent, choose(compute.device, compute.precision))
-    parser = vidgram.load(Path(inputs.grammar[0]).parent, device=compute.device) if inputs.grammar else None
+    parser = None
+    if inputs.grammar:
+        parser = vidgram.load(Path(inputs.grammar[0]).parent, device=compute.device, allow_code=params.families[0])
     if params.picture["benchmark"]:
         narrations = pictures.narrations_of(read_segments(*map(Path, params.annotations)))
     else:

@@ -9,8 +9,8 @@ from vidgram.reruns.ledger import results
 from vidgram.trees import read_trees, write_trees
 
 with logged(snakemake.log[0]):
-    inputs = results(snakemake.input)
+    inputs, params = results(snakemake.input), snakemake.params
     tune_process()
-    parser = vidgram.load(Path(inputs.grammar).parent, precision=snakemake.params.precision)
+    parser = vidgram.load(Path(inputs.grammar).parent, precision=params.precision, allow_code=params.family)
     sentences = [tree.words for tree in read_trees(Path(inputs.references))]
-    write_trees(parser.parse(sentences, **snakemake.params.decoding), Path(snakemake.output[0]))
+    write_trees(parser.parse(sentences, **params.decoding), Path(snakemake.output[0]))

@@ -37,7 +37,15 @@ class Workflow:
     def plan(self, *arguments, **overlay):
         """The jobs of a dry run, counted by rule."""
         output = self.run(*arguments, "--dry-run", **overlay)
-        return Counter(re.findall(r"^(?:local)?rule (\S+):$", output, re.MULTILINE))
+        return _jobs(output)
+
+    def last_jobs(self):
+        """Those of the last real run."""
+        return _jobs(max(self.folder.glob(".snakemake/log/*")).read_text())
+
+
+def _jobs(output):
+    return Counter(re.findall(r"^(?:local)?rule (.+):$", output, re.MULTILINE))
 
 
 def conda_arguments():

@@ -63,7 +63,8 @@ def test_the_page_is_written_again_without_parsing_or_decoding(finished):
     page = finished.folder / "results/example/report.html"
     before = page.read_bytes()
     page.unlink()
-    assert re.findall(r"^(?:local)?rule (\S+):$", finished.run("page"), re.MULTILINE) == ["write_page", "page"]
+    finished.run("page")
+    assert finished.last_jobs() == {"write_page": 1, "page": 1}
     assert page.read_bytes() == before
     assert finished.plan(page={"clips": 0}) == {"sample_clips": 1, "all": 1} | PAGE
 

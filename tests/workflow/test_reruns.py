@@ -28,8 +28,19 @@ from brightness import SCALE
 from vidgram.video.encoders import Encoder
 
 class Bright(Encoder):
+    def __init__(self, settings, label):
+        super().__init__(settings)
+        self.gain = label
+
     def forward(self, clips):
-        return SCALE * clips.mean((1, 3, 4))
+        return SCALE * self.gain * clips.mean((1, 3, 4))
+"""
+OBJECTIVE = """
+from vidgram.training.objective import Objective
+
+class Sharp(Objective):
+    def loss(self, batch, forest):
+        return SIGN forest.span_marginals().square().sum((1, 2))
 """
 
 
@@ -156,7 +167,7 @@ def test_a_hub_model_is_known_by_its_cached_revision(monkeypatch):
 def test_an_edit_to_a_users_code_reruns_it_and_what_it_left_half_done_is_not_used(monkeypatch):
     monkeypatch.syspath_prepend(Path.cwd())
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
-    changes = MATCHED | {"encoders": {"hue": {"kind": "bright:Bright"}}}
+    changes = MATCHED | {"encoders": {"hue": {"kind": "bright:Bright", "options": {"label": 1}}}}
 
     def edit(text):
         Path("brightness.py").write_text(text)
@@ -172,6 +183,8 @@ def test_an_edit_to_a_users_code_reruns_it_and_what_it_left_half_done_is_not_use
     before = rows()
     edit("SCALE = 1  # As it is.")
     assert not plan(**changes)
+    other = {"encoders": {"hue": {"kind": "bright:Bright", "options": {"label": 2}}}}
+    assert plan(**changes | other)["extract_features"] == 2
     edit("SCALE = 2")
     with monkeypatch.context() as patch, pytest.raises(TypeError):
         patch.setattr(extract, "write_store", None)
@@ -180,6 +193,33 @@ def test_an_edit_to_a_users_code_reruns_it_and_what_it_left_half_done_is_not_use
     edit("SCALE = 4")
     assert run(**changes) == {"extract_features": 2, "index_clips": 1, "train": 1}
     assert (rows() == 4 * before).all()
+
+
+def test_an_edit_to_a_users_objective_retrains(monkeypatch):
+    monkeypatch.syspath_prepend(Path.cwd())
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    changes = MATCHED | {"systems": {"matched": {"training": {"objectives": {"mine": {"kind": "sharp:Sharp"}}}}}}
+    learnt = []
+    for sign in "+-":
+        Path("sharp.py").write_text(OBJECTIVE.replace("SIGN", sign))
+        sys.modules.pop("sharp", None)
+        assert run(**changes) == {"train": 1}
+        learnt.append(weights())
+    assert learnt[0] != learnt[1]
+
+
+def test_a_run_follows_the_grammar_that_it_starts_from_and_its_development_trees():
+    start = shutil.copytree(run_folder("plain"), Path("data/start"))
+    training = {"start_from": "start", "development": {"trees": "references/instructions.trees"}}
+    changes = MATCHED | {"systems": {"matched": {"training": training}}}
+    assert run(**changes) == {"train": 1}
+    trees = Path("data/references/instructions.trees")
+    for file in (trees, start / "grammar.safetensors"):
+        content = file.read_bytes()
+        file.write_bytes(content[:-1])
+        assert plan(**changes) == {"train": 1}
+        file.write_bytes(content)
+    assert not plan(**changes)
 
 
 def test_a_failed_retraining_leaves_the_grammar_but_not_as_current():

@@ -74,7 +74,7 @@ def encode_segments(
 
     width = encode_window(encoder, [np.zeros((64, 64, 3), np.uint8)] * length, hardware).shape[1]
     with atomic(output) as partial:
-        write_store(partial / "grids", settings.model_dump(exclude={"label"}), width, extents, grids())
+        write_store(partial / "grids", settings.identity(exclude={"label"}), width, extents, grids())
         reasons = {entry.video: entry.reason for entry in catalogue.entries if entry.reason}
         write_record(partial / "videos.json", "segment-videos", VERSION, {"sizes": sizes, "unusable": reasons})
 

@@ -9,6 +9,7 @@ from urllib.parse import quote, unquote
 from vidgram.digests import digest_of
 from vidgram.example.settings import CROWD_PARTS, CROWDS, FOLDER, PARTS
 from vidgram.files import read_record
+from vidgram.plugins import is_users
 from vidgram.reruns.inputs import Code, Files, HubModel, Input, Model, Weights
 from vidgram.reruns.step import Inputs, Step, without
 from vidgram.study.plan import Study
@@ -65,8 +66,10 @@ class StepMaker:
 
     def _input(self, kind: type[Kind], name: str, *details: Any, maker: Step | None = None) -> Kind:
         """Something that the config names in the data folder."""
-        path = self.study.path(name)
-        source = name if name in self.study.sources and not maker else None
+        return self._input_at(kind, self.study.path(name), *details, maker=maker)
+
+    def _input_at(self, kind: type[Kind], path: str, *details: Any, maker: Step | None = None) -> Kind:
+        source = None if maker else self._sources.get(path)
         return kind(path, *details, source=source, maker=maker or self._generators.get(Path(path)))
 
     def _models(self, *names: str | None, files: Sequence[str] = ()) -> list[Model]:
@@ -75,7 +78,7 @@ class StepMaker:
         def model(name: str) -> Model:
             if name in files or self.study.is_local(name):
                 return self._input(Weights, name)
-            return Weights(name) if Path(name).exists() else Code(name) if ":" in name else HubModel(name)
+            return Weights(name) if Path(name).exists() else Code(name) if is_users(name) else HubModel(name)
 
         return [model(name) for name in dict.fromkeys([*names, *files]) if name]
 
@@ -91,6 +94,10 @@ class StepMaker:
         return self._input(Files, name)
 
     @cached_property
+    def _sources(self) -> dict[str, str]:
+        return {self.study.path(name): name for name in self.study.sources}
+
+    @cached_property
     def _generators(self) -> dict[Path, Step]:
         steps = self.generate_example(), self.generate_crowds()
         return {Path(output): step for step in steps for output in step.outputs}
@@ -101,7 +108,7 @@ class StepMaker:
 
 
 def own_code(kind: str) -> str | None:
-    return kind if ":" in kind else None
+    return kind if is_users(kind) else None
 
 
 def catalogue_gist(file: Path) -> str:

@@ -31,7 +31,7 @@ class Job(NamedTuple):
     depends_on: list[str]
     """Digests of the weights and code, which must join the identity of anything that is resumed."""
     again: bool
-    """The user asked for the work to be done although its result may be current."""
+    """A trainer must not take the run in its folder for this one: it was asked for again, differs or is damaged."""
 
     @property
     def output(self) -> Path:
@@ -68,6 +68,7 @@ def running(step: Step) -> Iterator[Job]:
         for output in outputs:
             output.parent.mkdir(parents=True, exist_ok=True)
         depends_on = _depends_on(step, stocks, former)
+        again |= bool(former and (former.identity, former.result) != (digest_of(step.identity), step.result()))
         yield Job(SimpleNamespace(**inputs), SimpleNamespace(**step.params), outputs, depends_on, again)
         for stale in (file for pattern in step.derived for file in Path(step.path).parent.glob(pattern)):
             stale.unlink()

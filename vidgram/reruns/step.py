@@ -86,9 +86,10 @@ class Step:
 
 
 def without(settings: Any, key: str) -> Any:
-    """Nested mappings and lists, with this key left out at every depth."""
+    """Nested mappings and lists, with this key left out at every depth, but for the `options` of a user's class."""
     if isinstance(settings, Mapping):
-        return {name: without(value, key) for name, value in settings.items() if name != key}
+        kept = {name: value for name, value in settings.items() if name != key}
+        return {name: value if name == "options" else without(value, key) for name, value in kept.items()}
     return [without(value, key) for value in settings] if isinstance(settings, list | tuple) else settings
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from vidgram.reruns.defining import CATALOGUE, STORE, StepMaker, own_code
-from vidgram.reruns.inputs import Files, HubModel, Input, Model, Text, Trees, Videos, Weights
+from vidgram.reruns.inputs import Code, Files, HubModel, Input, Model, Text, Trees, Videos, Weights
 from vidgram.reruns.step import Inputs, Step, without
 from vidgram.study.corpora import Captions
 from vidgram.study.plan import Run, Study
@@ -158,7 +158,7 @@ class Steps(StepMaker):
 
     def train_teacher(self, corpus: str, scale: str, kind: str, seed: int | str) -> Step:
         training = self.study.teacher_training(corpus, kind)
-        inputs: Inputs = {"dataset": [self.build_dataset(corpus)], "models": self._language_model(training)}
+        inputs: Inputs = {"dataset": [self.build_dataset(corpus)], "models": self._training_models(training)}
         return self._step(
             [f"{self.work}/teachers/{corpus}/{scale}/{kind}/seed-{seed}/{name}" for name in TEACHER_FILES],
             inputs,
@@ -174,7 +174,7 @@ class Steps(StepMaker):
         spans = self.config.span_encoders[name] if name else None
         stores = [self.stores(corpus, expert) for expert in experts]
         teachers = (folder.split("/")[-2:] for folder in self.study.teachers(system, corpus, scale))
-        models = self._language_model(training)
+        models = self._training_models(training)
         if spans:
             models += self._models(spans.weights, own_code(spans.kind), files=self.study.matcher_files(system))
         inputs: Inputs = {
@@ -183,6 +183,8 @@ class Steps(StepMaker):
             "phrases": [self.encode_phrases(corpus, scale, name)] if name and spans and spans.kind == "frozen" else [],
             "teachers": [self.train_teacher(corpus, scale, kind, n.removeprefix("seed-")) for kind, n in teachers],
             "models": models,
+            "start": [self._input_at(Files, start, RUN_FILES[:2])] if (start := training.start_from) else [],
+            "development": [self._input_at(Trees, trees)] if (trees := training.development.trees) else [],
         }
         params = self._training_params(training, corpus, scale) | {
             "matcher": matcher and matcher.identity(),
@@ -259,10 +261,13 @@ class Steps(StepMaker):
             "version": 1,
         }
 
-    def _language_model(self, training: TrainingSettings) -> list[Model]:
-        """The study has made its name a path already, if it is one."""
-        name = training.grammar.language_model
-        return [Weights(name) if Path(name).exists() else HubModel(name)] if name else []
+    def _training_models(self, training: TrainingSettings) -> list[Model]:
+        """The study has made the language model's name a path already, if it is one."""
+        models: list[Model] = [*map(Code, training.own_code())]
+        if name := training.grammar.language_model:
+            is_local = Path(name).exists() or name in self._sources
+            models.append(self._input_at(Weights, name) if is_local else HubModel(name))
+        return models
 
     def _captions(self, captions: Captions) -> Step | Input:
         is_release = captions.format == "pentathlon"

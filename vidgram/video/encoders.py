@@ -1,11 +1,10 @@
 """What a video encoder is, and how a config entry becomes one."""
 
-import pkgutil
-
 import torch
 from torch import nn
 
 from vidgram.errors import InputError
+from vidgram.plugins import build, find_class
 from vidgram.video.settings import KINDS, EncoderSettings
 
 
@@ -41,10 +40,8 @@ class GridEncoder(Encoder):
 
 def load_encoder(settings: EncoderSettings) -> Encoder:
     try:
-        kind = pkgutil.resolve_name(KINDS[settings.kind].code if settings.kind in KINDS else settings.kind)
-    except (ImportError, AttributeError) as error:
+        kind = find_class(settings.kind, {name: kind.code for name, kind in KINDS.items()}, Encoder)
+    except InputError as error:
         hint = " It needs envs/video.yaml, or vidgram's `video` extra." * (settings.environment == "video")
-        raise InputError(f"The encoder {settings.kind} cannot be imported: {error}.{hint}") from error
-    if not (isinstance(kind, type) and issubclass(kind, Encoder)):
-        raise InputError(f"{settings.kind} is not a subclass of vidgram.video.encoders.Encoder.")
-    return kind(settings).eval()
+        raise InputError(f"The encoder {error}{hint}") from error
+    return build(kind, settings, options=settings.options).eval()

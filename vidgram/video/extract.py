@@ -59,7 +59,7 @@ def extract_features(
     widths = [math.prod(shape) for shape in shapes]
     common = {"short_side": decoding.short_side, "precision": hardware.precision}
     recipes = [
-        settings.model_dump(exclude={"label"}) | common | ({"grid": shape} if len(shape) > 1 else {})
+        settings.identity(exclude={"label"}) | common | ({"grid": shape} if len(shape) > 1 else {})
         for settings, shape in zip(encoders.values(), shapes, strict=True)
     ]
 

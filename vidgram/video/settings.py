@@ -3,7 +3,7 @@
 import re
 from typing import Any, Literal, NamedTuple, Self
 
-from pydantic import Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, JsonValue, PositiveFloat, PositiveInt, model_validator
 
 from vidgram.settings import Settings
 
@@ -77,6 +77,8 @@ class EncoderSettings(Settings):
 
     `s3d-grid`: `mixed_5c` (the default), or `mixed_5b`, which leaves the last block to be trained.
     """
+    options: dict[str, JsonValue] = Field(default_factory=dict)
+    """For an encoder of your own: further keyword arguments of its constructor."""
     label: str = ""
     """The name that tables print. By default the weights' name, or else the kind."""
 
@@ -111,7 +113,7 @@ class EncoderSettings(Settings):
         if self.frames_seen > self.frames:
             raise ValueError(f"sample is {self.sample}, and a row has only {self.frames} frames")
         if kind := KINDS.get(self.kind):
-            for key in ("weights", "vectors", "size", "layer"):
+            for key in ("weights", "vectors", "size", "layer", "options"):
                 if key in kind.needs and not getattr(self, key):
                     raise ValueError(f"kind {self.kind} needs {key}")
                 if key not in kind.needs + kind.options and getattr(self, key):

@@ -78,7 +78,7 @@ def import_features(
                 counts.update(rows=len(rows), blank=blank)
                 yield rows
 
-        recipe = {"kind": "supplied", **settings.model_dump(exclude={"label", "width"})}
+        recipe = {"kind": "supplied", **settings.identity(exclude={"label", "width"})}
         write_store(output, recipe, supply.width, extents, features())
     if counts["blank"]:
         log.warning("%d of %d videos have no %s, and get zeros.", counts["blank"], len(durations), settings.expert)
