@@ -46,6 +46,13 @@ if settings.compute.device == "cpu":
     exports += " CUDA_VISIBLE_DEVICES="
 shell.prefix(f"set -euo pipefail; export {exports}; ")
 
+# Snakemake finds its locks by a pattern that holds this folder's path, in which it would take a brace for a wildcard.
+if "{" in os.getcwd():
+    from snakemake.persistence import file as records
+    from snakemake.utils import listfiles
+
+    records.listfiles = lambda pattern: listfiles(os.path.relpath(pattern))
+
 # Snakemake takes --cores at its word, and torch's threads crawl when they share a core.
 if workflow.local_exec and hasattr(os, "sched_getaffinity") and workflow.resource_settings.cores:
     workflow.register_resource("_cores", min(workflow.cores, len(os.sched_getaffinity(0))))

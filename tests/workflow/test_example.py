@@ -6,6 +6,7 @@ import filelock
 import pandas as pd
 import pytest
 
+from tests.media import film
 from tests.workflow.running import ROOT, SMALL, Workflow, conda_arguments
 
 SUMMARIES = {"collect_runs": 1, "write_table": 2, "draw_figure": 1, "all": 1}
@@ -134,13 +135,13 @@ def test_a_retraining_that_failed_keeps_its_grammar_is_tried_again_and_is_not_re
     assert not finished.plan()
 
 
-def test_a_users_folders_are_judged_by_the_files_in_them_whatever_their_names(tmp_path, first_run):
-    (folder := tmp_path / "study {1}").mkdir()
-    data = shutil.copytree(first_run[0].folder / "work/synthetic", folder / "vids {2023} [a]*")
+def test_a_users_folders_are_judged_by_the_files_in_them_whatever_their_names(tmp_path):
+    folder = tmp_path / "study {1}"
+    data = folder / "vids {2023} [a]*"
     workflow, target = Workflow(folder, SMALL), "work/example/datasets/shapes"
     corpus = {"text": ["talk {x}"], "punctuator": None, "shards": 1}
     changes = {"study": "example", "data": data.name, "corpora": {"shapes": corpus}}
-    video = next(data.glob("videos/*.mp4"))
+    video = film(data / "videos/clip {1}.mp4")
     (text := data / f"talk {{x}}/{video.stem}.txt").parent.mkdir()
     text.write_text("Lift the ring. Drop the bar.")
     workflow.run(target, **changes)
