@@ -10,7 +10,7 @@ from benchmarks.models import growth, memory, peers, steps
 from benchmarks.precision import precision
 from benchmarks.scale import plan, scale
 from benchmarks.stages import stages
-from vidgram.hardware import choose, tune_process
+from vidgram.neural.hardware import choose, tune_process
 
 PARTS = {part.__name__: part for part in (steps, peers, memory, stages, growth, grounding, precision, plan, scale)}
 

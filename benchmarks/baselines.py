@@ -9,7 +9,7 @@ from torch import Tensor
 from benchmarks.workload import Workload
 from vidgram.grammar import plain
 from vidgram.grammar.compound import CompoundPCFG
-from vidgram.hardware import Hardware
+from vidgram.neural.hardware import Hardware
 from vidgram.training.batches import Batcher
 
 

@@ -13,7 +13,7 @@ from vidgram.grounding.attention import contrastive_loss
 from vidgram.grounding.model import Blueprint, ClipModel
 from vidgram.grounding.settings import OptimiserSettings
 from vidgram.grounding.step import Step
-from vidgram.hardware import Hardware, choose, tune_process
+from vidgram.neural.hardware import Hardware, choose, tune_process
 
 _GRID, _WORDS = (2, 7, 7, 1024), 20
 _COMMA = ("cross", "self", "cross")

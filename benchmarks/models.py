@@ -12,7 +12,7 @@ from benchmarks.timing import peak_resident_bytes, print_table, seconds, side_by
 from benchmarks.workload import Size, Workload
 from vidgram.grammar import plain
 from vidgram.grammar.parser import Parser
-from vidgram.hardware import Hardware, choose, has_native_bfloat16, tune_process
+from vidgram.neural.hardware import Hardware, choose, has_native_bfloat16, tune_process
 
 MODELS = {"c-pcfg": "C-PCFG", "ptc-pcfg": "PTC-PCFG", "mmc-pcfg": "MMC-PCFG"}
 

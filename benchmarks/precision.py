@@ -13,14 +13,14 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 import vidgram
 from benchmarks.timing import print_table
-from vidgram.corpus.dataset import SENTENCES, Dataset
-from vidgram.corpus.sentences import read_sentences
-from vidgram.hardware import choose, has_native_bfloat16
-from vidgram.scoring import score
-from vidgram.training.compute import ComputeSettings
-from vidgram.training.run import train
-from vidgram.training.settings import TrainingSettings
-from vidgram.trees import read_trees
+from vidgram.datasets.dataset import SENTENCES, Dataset
+from vidgram.evaluation.scoring import score
+from vidgram.evaluation.trees import read_trees
+from vidgram.neural.compute import ComputeSettings
+from vidgram.neural.hardware import choose, has_native_bfloat16
+from vidgram.recipes.run import train
+from vidgram.recipes.settings import TrainingSettings
+from vidgram.text.sentences import read_sentences
 
 _TRAINING, _HELD_OUT = 6400, 500
 _PRODUCTS = {"mm", "bmm", "addmm", "baddbmm", "matmul", "linear"}

@@ -17,11 +17,11 @@ from unittest.mock import patch
 import numpy as np
 
 from benchmarks.timing import peak_resident_bytes, print_table
-from vidgram.corpus.dataset import SENTENCES, Dataset, build_dataset
-from vidgram.corpus.harvest import harvest
-from vidgram.corpus.sentences import read_sentences
-from vidgram.corpus.settings import HarvestSettings
-from vidgram.corpus.wanted import choose_videos, read_wanted
+from vidgram.datasets.dataset import SENTENCES, Dataset, build_dataset
+from vidgram.datasets.wanted import choose_videos, read_wanted
+from vidgram.harvest.run import harvest
+from vidgram.subtitles.settings import HarvestSettings
+from vidgram.text.sentences import read_sentences
 from vidgram.video.clips import index_clips
 from vidgram.video.store import lay_out, write_store
 
@@ -108,9 +108,9 @@ def _index(folder: Path) -> None:
 
 
 def _start_training(folder: Path) -> None:
-    from vidgram.training.compute import ComputeSettings
-    from vidgram.training.run import train
-    from vidgram.training.settings import TrainingSettings
+    from vidgram.neural.compute import ComputeSettings
+    from vidgram.recipes.run import train
+    from vidgram.recipes.settings import TrainingSettings
 
     with patch("vidgram.training.step.Step.__call__", side_effect=InterruptedError), suppress(InterruptedError):
         train(Dataset(folder / "dataset"), folder / "run", TrainingSettings(), ComputeSettings(device="cpu"), seed=0)

@@ -11,12 +11,12 @@ from unittest.mock import patch
 import torch
 
 from benchmarks.timing import print_table, side_by_side
-from vidgram.corpus.harvest import harvest
-from vidgram.corpus.punctuation import Punctuator
-from vidgram.corpus.settings import HarvestSettings
 from vidgram.example.generate import generate_example
 from vidgram.example.settings import ExampleSettings
-from vidgram.hardware import choose
+from vidgram.harvest.run import harvest
+from vidgram.neural.hardware import choose
+from vidgram.punctuators.classifier import Punctuator
+from vidgram.subtitles.settings import HarvestSettings
 from vidgram.video.catalogue import catalogue_videos
 from vidgram.video.encoders import load_encoder
 from vidgram.video.extract import extract_features

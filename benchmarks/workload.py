@@ -8,17 +8,17 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import torch
 
-from vidgram.corpus.dataset import Dataset, build_dataset
-from vidgram.corpus.sentences import Sentence
-from vidgram.corpus.vocabulary import Vocabulary
+from vidgram.datasets.dataset import Dataset, build_dataset
 from vidgram.grammar.compound import CompoundPCFG
 from vidgram.grammar.settings import GrammarSettings
-from vidgram.hardware import Hardware
 from vidgram.matching.matcher import Matcher
 from vidgram.matching.settings import MatcherSettings, SpanEncoderSettings
 from vidgram.matching.spans import SpanContext
+from vidgram.neural.hardware import Hardware
+from vidgram.recipes.settings import TrainingSettings
+from vidgram.text.sentences import Sentence
+from vidgram.text.vocabulary import Vocabulary
 from vidgram.training.batches import Batcher
-from vidgram.training.settings import TrainingSettings
 from vidgram.training.step import GraphedStep, Model, Step
 
 MIL_NCE_WORDS = 66_250

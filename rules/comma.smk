@@ -1,7 +1,7 @@
 # CoMMA: training, pointing, retrieval and heat maps for video, and phrase grounding on Flickr30k.
 
-from vidgram.grounding.plan import GroundingPlan
-from vidgram.grounding.steps import GroundingSteps
+from vidgram.study.grounding import GroundingPlan
+from vidgram.study.grounding_steps import GroundingSteps
 
 with refusals():
     comma = GroundingPlan(study)

@@ -10,12 +10,12 @@ from pathlib import Path
 
 sys.path.insert(0, workflow.basedir)
 
-from vidgram.errors import InputError
+from vidgram.base.errors import InputError
 from vidgram.study import resources as guess
 from vidgram.study.doctor import check_sheets, needs_ffmpeg
-from vidgram.study.fields import NAME
+from vidgram.base.settings import NAME
 from vidgram.study.layers import load_study
-from vidgram.video.programs import require
+from vidgram.media.programs import require
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 # Parsing and scoring are jobs of their own, so neither a decoder nor a convention ever retrains.
 
-from vidgram.baselines import BASELINES
+from vidgram.evaluation.baselines import BASELINES
 
 
 rule parse:

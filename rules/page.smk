@@ -1,6 +1,6 @@
 # The page of a study. Decoding and parsing are jobs of their own, so writing the page again does neither.
 
-from vidgram.page.choice import shown_grammars
+from vidgram.study.shown import shown_grammars
 
 HAS_PAGE = not REPORT_ONLY and (study.runs or study.harvested or GROUNDING_PICTURES)
 PAGE_FILES = [f"{RESULTS}/report.html"] if HAS_PAGE else []

@@ -2,8 +2,8 @@
 
 import os
 
-from vidgram.files import atomic
-from vidgram.logs import logged
+from vidgram.base.files import atomic
+from vidgram.base.logs import logged
 from vidgram.reruns.job import running
 
 with logged(snakemake.log[0]), running(snakemake.params.step) as job:

@@ -1,9 +1,9 @@
 """Join a corpus's shards into the arrays that every model, scale and seed trains on."""
 
-from vidgram.corpus.dataset import build_dataset
-from vidgram.corpus.sentences import read_sentences
-from vidgram.logs import logged
+from vidgram.base.logs import logged
+from vidgram.datasets.dataset import build_dataset
 from vidgram.reruns.job import running
+from vidgram.text.sentences import read_sentences
 from vidgram.video.catalogue import read_catalogues
 
 with logged(snakemake.log[0]), running(snakemake.params.step) as job:

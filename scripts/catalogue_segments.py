@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
+from vidgram.base.logs import logged
 from vidgram.grounding.interactions import read_segments
-from vidgram.logs import logged
+from vidgram.media.settings import DecodingSettings
 from vidgram.reruns.job import running
 from vidgram.video.catalogue import catalogue_videos
-from vidgram.video.settings import DecodingSettings
 
 with logged(snakemake.log[0]), running(snakemake.params.step) as job:
     videos = {segment.video for segment in read_segments(*job.inputs.annotations)}

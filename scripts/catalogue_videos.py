@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from vidgram.corpus.wanted import read_wanted
-from vidgram.logs import logged
+from vidgram.base.logs import logged
+from vidgram.datasets.wanted import read_wanted
+from vidgram.media.settings import DecodingSettings
 from vidgram.reruns.job import running
 from vidgram.sources.settings import SuppliedSettings
 from vidgram.video.catalogue import catalogue_videos
-from vidgram.video.settings import DecodingSettings
 from vidgram.video.supplied import catalogue_features
 
 with logged(snakemake.log[0]), running(snakemake.params.step) as job:

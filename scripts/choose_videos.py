@@ -1,7 +1,7 @@
 """List the videos that a corpus needs, shard by shard."""
 
-from vidgram.corpus.wanted import choose_videos
-from vidgram.logs import logged
+from vidgram.base.logs import logged
+from vidgram.datasets.wanted import choose_videos
 from vidgram.reruns.job import running
 
 with logged(snakemake.log[0]), running(snakemake.params.step) as job:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from vidgram.logs import logged
+from vidgram.base.logs import logged
 from vidgram.report.rows import merge_rows
 
 with logged(snakemake.log[0]):

@@ -1,9 +1,9 @@
 """Read a user's reference trees, and write them one a line, without a treebank's traces and punctuation."""
 
-from vidgram.logs import logged
+from vidgram.base.logs import logged
+from vidgram.evaluation.treebank import spoken
+from vidgram.evaluation.trees import read_trees, tree_files, write_trees
 from vidgram.reruns.job import running
-from vidgram.treebank import spoken
-from vidgram.trees import read_trees, tree_files, write_trees
 
 with logged(snakemake.log[0]), running(snakemake.params.step) as job:
     (source,) = job.inputs.trees

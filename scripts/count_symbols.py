@@ -3,8 +3,8 @@
 from pathlib import Path
 
 import vidgram
-from vidgram.hardware import tune_process
-from vidgram.logs import logged
+from vidgram.base.logs import logged
+from vidgram.neural.hardware import tune_process
 from vidgram.page.samples import sample_sentences
 from vidgram.page.symbols import describe_grammar
 from vidgram.reruns.ledger import results

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from vidgram.logs import logged
+from vidgram.base.logs import logged
 from vidgram.report.figures import draw_figure
 from vidgram.report.settings import FigureSettings
 

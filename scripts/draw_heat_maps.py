@@ -4,14 +4,14 @@ from itertools import islice
 from pathlib import Path
 
 import vidgram
+from vidgram.base.logs import logged
 from vidgram.grounding import pictures
 from vidgram.grounding.grounder import Grounder
 from vidgram.grounding.interactions import read_segments
 from vidgram.grounding.model import load_model
-from vidgram.hardware import choose
-from vidgram.logs import logged
+from vidgram.neural.compute import ComputeSettings
+from vidgram.neural.hardware import choose
 from vidgram.reruns.ledger import results
-from vidgram.training.compute import ComputeSettings
 from vidgram.video.catalogue import read_catalogues
 
 with logged(snakemake.log[0]):

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from vidgram.logs import logged
+from vidgram.base.logs import logged
 from vidgram.report.settings import TreeFigureSettings
 from vidgram.report.trees import describe_panels, draw_trees
 from vidgram.reruns.ledger import results

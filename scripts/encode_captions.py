@@ -1,12 +1,12 @@
 """Run the frozen language model on Flickr30k's captions and their negatives once, for all systems."""
 
+from vidgram.base.logs import logged
 from vidgram.grounding.flickr.captions import encode_captions
 from vidgram.grounding.flickr.entities import read_entities, read_splits
 from vidgram.grounding.settings import CaptionSettings
-from vidgram.hardware import choose
-from vidgram.logs import logged
+from vidgram.neural.compute import ComputeSettings
+from vidgram.neural.hardware import choose
 from vidgram.reruns.job import running
-from vidgram.training.compute import ComputeSettings
 
 with logged(snakemake.log[0]), running(snakemake.params.step) as job:
     compute = ComputeSettings(**job.params.compute)

@@ -1,11 +1,11 @@
 """Store a frozen text encoder's vector for each distinct short span of a corpus."""
 
-from vidgram.corpus.dataset import Dataset
-from vidgram.hardware import choose
-from vidgram.logs import logged
+from vidgram.base.logs import logged
+from vidgram.datasets.dataset import Dataset
 from vidgram.matching.phrases import TextTower, encode_phrases
+from vidgram.neural.compute import ComputeSettings
+from vidgram.neural.hardware import choose
 from vidgram.reruns.job import running
-from vidgram.training.compute import ComputeSettings
 
 with logged(snakemake.log[0]), running(snakemake.params.step) as job:
     compute = ComputeSettings(**job.params.compute)

@@ -2,14 +2,15 @@
 
 from pathlib import Path
 
+from vidgram.base.logs import logged
 from vidgram.grounding.interactions import read_segments
 from vidgram.grounding.pointing import encode_segments
-from vidgram.hardware import choose
-from vidgram.logs import logged
+from vidgram.media.settings import DecodingSettings
+from vidgram.neural.compute import ComputeSettings
+from vidgram.neural.hardware import choose
 from vidgram.reruns.job import running
-from vidgram.training.compute import ComputeSettings
 from vidgram.video.catalogue import read_catalogues
-from vidgram.video.settings import DecodingSettings, EncoderSettings
+from vidgram.video.settings import EncoderSettings
 
 with logged(snakemake.log[0]), running(snakemake.params.step) as job:
     compute = ComputeSettings(**job.params.compute)

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from vidgram.logs import logged
+from vidgram.base.logs import logged
 from vidgram.punctuators.finish_english import finish_english
 
 with logged(snakemake.log[0]):

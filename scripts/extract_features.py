@@ -2,12 +2,13 @@
 
 from pathlib import Path
 
-from vidgram.hardware import choose
-from vidgram.logs import logged
+from vidgram.base.logs import logged
+from vidgram.media.settings import DecodingSettings
+from vidgram.neural.compute import ComputeSettings
+from vidgram.neural.hardware import choose
 from vidgram.reruns.job import running
-from vidgram.training.compute import ComputeSettings
 from vidgram.video.extract import extract_features
-from vidgram.video.settings import DecodingSettings, EncoderSettings
+from vidgram.video.settings import EncoderSettings
 
 with logged(snakemake.log[0]), running(snakemake.params.step) as job:
     params = job.params

@@ -1,9 +1,9 @@
 """Store the regions of Flickr30k's images, from supplied features or from a detector."""
 
+from vidgram.base.logs import logged
 from vidgram.grounding.flickr.entities import read_splits
 from vidgram.grounding.flickr.regions import detect, read_supplied, store_regions
-from vidgram.hardware import choose
-from vidgram.logs import logged
+from vidgram.neural.hardware import choose
 from vidgram.reruns.job import running
 
 with logged(snakemake.log[0]), running(snakemake.params.step) as job:

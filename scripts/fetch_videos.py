@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from vidgram.corpus.wanted import read_wanted
-from vidgram.files import write_record
-from vidgram.logs import logged
+from vidgram.base.files import write_record
+from vidgram.base.logs import logged
+from vidgram.datasets.wanted import read_wanted
 from vidgram.reruns.job import running
 from vidgram.sources.settings import FetchSettings
 from vidgram.sources.videos import fetch_videos

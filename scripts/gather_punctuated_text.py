@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from vidgram.logs import logged
+from vidgram.base.logs import logged
 from vidgram.punctuators.corpora import gather
 from vidgram.punctuators.settings import SOURCES
 

@@ -1,8 +1,8 @@
 """Write the synthetic videos, captions and boxes of the example for grounding."""
 
+from vidgram.base.logs import logged
 from vidgram.example.crowds import generate_crowds
 from vidgram.example.settings import CROWD_PARTS
-from vidgram.logs import logged
 from vidgram.reruns.job import running
 
 with logged(snakemake.log[0]), running(snakemake.params.step) as job:

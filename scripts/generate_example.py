@@ -1,8 +1,8 @@
 """Write the synthetic example's videos, subtitles, transcripts and reference trees."""
 
+from vidgram.base.logs import logged
 from vidgram.example.generate import generate_example
 from vidgram.example.settings import PARTS, ExampleSettings
-from vidgram.logs import logged
 from vidgram.reruns.job import running
 
 with logged(snakemake.log[0]), running(snakemake.params.step) as job:

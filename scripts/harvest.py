@@ -1,12 +1,12 @@
 """Write one shard of a corpus as sentences, with a report of what was dropped."""
 
-from vidgram.corpus.benchmarks import read_captions, youcook2_videos
-from vidgram.corpus.harvest import harvest, select_captions
-from vidgram.corpus.selection import Selection
-from vidgram.corpus.settings import HarvestSettings
-from vidgram.corpus.tokenized import harvest_tokenized
-from vidgram.logs import log, logged
+from vidgram.base.logs import log, logged
+from vidgram.datasets.benchmarks import read_captions, youcook2_videos
+from vidgram.harvest.run import harvest, select_captions
+from vidgram.harvest.tokenized import harvest_tokenized
 from vidgram.reruns.job import running
+from vidgram.subtitles.settings import HarvestSettings
+from vidgram.text.selection import Selection
 
 with logged(snakemake.log[0]), running(snakemake.params.step) as job:
     corpus, output = job.params.corpus, job.output

@@ -1,6 +1,6 @@
 """Store one shard's features that were computed elsewhere."""
 
-from vidgram.logs import logged
+from vidgram.base.logs import logged
 from vidgram.reruns.job import running
 from vidgram.sources.settings import SuppliedSettings
 from vidgram.video.catalogue import read_catalogues

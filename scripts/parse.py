@@ -3,10 +3,10 @@
 from pathlib import Path
 
 import vidgram
-from vidgram.hardware import tune_process
-from vidgram.logs import logged
+from vidgram.base.logs import logged
+from vidgram.evaluation.trees import read_trees, write_trees
+from vidgram.neural.hardware import tune_process
 from vidgram.reruns.ledger import results
-from vidgram.trees import read_trees, write_trees
 
 with logged(snakemake.log[0]):
     inputs, params = results(snakemake.input), snakemake.params

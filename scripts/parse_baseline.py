@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from vidgram.baselines import baseline_trees
-from vidgram.logs import logged
+from vidgram.base.logs import logged
+from vidgram.evaluation.baselines import baseline_trees
+from vidgram.evaluation.trees import read_trees, write_trees
 from vidgram.reruns.ledger import results
-from vidgram.trees import read_trees, write_trees
 
 with logged(snakemake.log[0]):
     inputs = results(snakemake.input)

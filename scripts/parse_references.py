@@ -1,7 +1,7 @@
 """Parse a benchmark's captions with Benepar."""
 
-from vidgram.logs import logged
-from vidgram.references import parse_references
+from vidgram.base.logs import logged
+from vidgram.datasets.benepar import parse_references
 from vidgram.reruns.job import running
 
 with logged(snakemake.log[0]), running(snakemake.params.step) as job:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from vidgram.logs import logged
+from vidgram.base.logs import logged
 from vidgram.sources.registry import Source
 from vidgram.sources.retrieve import retrieve
 from vidgram.sources.settings import DownloadSettings

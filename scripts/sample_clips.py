@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from vidgram.logs import logged
+from vidgram.base.logs import logged
 from vidgram.page.clips import sample_clips
 from vidgram.reruns.ledger import results
 

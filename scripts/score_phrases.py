@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
+from vidgram.base.logs import logged
 from vidgram.grounding.flickr.captions import Captions
 from vidgram.grounding.flickr.scoring import score_phrases
 from vidgram.grounding.flickr.train import load_phrase_model
-from vidgram.hardware import choose
-from vidgram.logs import logged
+from vidgram.neural.compute import ComputeSettings
+from vidgram.neural.hardware import choose
 from vidgram.reruns.ledger import results
-from vidgram.training.compute import ComputeSettings
 from vidgram.video.store import read_store
 
 with logged(snakemake.log[0]):

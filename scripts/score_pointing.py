@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
+from vidgram.base.logs import logged
 from vidgram.grounding.interactions import read_segments
 from vidgram.grounding.model import load_model
 from vidgram.grounding.pointing import score_pointing
-from vidgram.hardware import choose
-from vidgram.logs import logged
+from vidgram.neural.compute import ComputeSettings
+from vidgram.neural.hardware import choose
 from vidgram.reruns.ledger import results
-from vidgram.training.compute import ComputeSettings
 
 with logged(snakemake.log[0]):
     inputs = results(snakemake.input)

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from vidgram.logs import logged
+from vidgram.base.logs import logged
 from vidgram.reruns.ledger import results
 from vidgram.study.summaries import summarise_corpus
 

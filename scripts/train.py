@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from vidgram.corpus.dataset import Dataset
-from vidgram.logs import logged
+from vidgram.base.logs import logged
+from vidgram.datasets.dataset import Dataset
 from vidgram.matching.settings import MatcherSettings
+from vidgram.neural.compute import ComputeSettings
+from vidgram.recipes.run import train
+from vidgram.recipes.settings import TrainingSettings
 from vidgram.reruns.job import running
-from vidgram.training.compute import ComputeSettings
-from vidgram.training.run import train
-from vidgram.training.settings import TrainingSettings
 from vidgram.video.clips import Clips
 
 with logged(snakemake.log[0]), running(snakemake.params.step) as job:

@@ -1,10 +1,10 @@
 """Train one grounding system with one seed, resuming if an earlier attempt left a checkpoint."""
 
+from vidgram.base.logs import logged
 from vidgram.grounding.settings import ClipRun
 from vidgram.grounding.train import open_clips, train_comma
-from vidgram.logs import logged
+from vidgram.neural.compute import ComputeSettings
 from vidgram.reruns.job import running
-from vidgram.training.compute import ComputeSettings
 
 with logged(snakemake.log[0]), running(snakemake.params.step) as job:
     train_comma(

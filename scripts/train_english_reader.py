@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from vidgram.logs import logged
+from vidgram.base.logs import logged
 from vidgram.punctuators.settings import ReaderTraining
 from vidgram.punctuators.train_reader import train_reader
 

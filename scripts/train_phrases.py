@@ -1,11 +1,11 @@
 """Train one phrase grounding system with one seed, resuming from any checkpoint."""
 
+from vidgram.base.logs import logged
 from vidgram.grounding.flickr.captions import Captions
 from vidgram.grounding.flickr.train import train_phrases
 from vidgram.grounding.settings import AttentionSettings, PhraseTraining
-from vidgram.logs import logged
+from vidgram.neural.compute import ComputeSettings
 from vidgram.reruns.job import running
-from vidgram.training.compute import ComputeSettings
 from vidgram.video.store import read_store
 
 with logged(snakemake.log[0]), running(snakemake.params.step) as job:

@@ -1,11 +1,11 @@
 """Train one of the grammars that vote, for all the seeds and systems that share it."""
 
-from vidgram.corpus.dataset import Dataset
-from vidgram.logs import logged
+from vidgram.base.logs import logged
+from vidgram.datasets.dataset import Dataset
+from vidgram.neural.compute import ComputeSettings
+from vidgram.recipes.settings import TrainingSettings
+from vidgram.recipes.voting_grammar import train_teacher
 from vidgram.reruns.job import running
-from vidgram.training.compute import ComputeSettings
-from vidgram.training.settings import TrainingSettings
-from vidgram.training.voting_grammar import train_teacher
 
 with logged(snakemake.log[0]), running(snakemake.params.step) as job:
     train_teacher(

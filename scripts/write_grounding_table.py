@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from vidgram.base.logs import logged
 from vidgram.grounding.tables import write_table
-from vidgram.logs import logged
 
 with logged(snakemake.log[0]):
     write_table(snakemake.params.table, [*map(Path, snakemake.input)], *map(Path, snakemake.output))

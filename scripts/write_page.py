@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from vidgram.logs import logged
+from vidgram.base.logs import logged
 from vidgram.page.document import CorpusFiles, write_page
 from vidgram.page.grammars import GrammarFiles
 

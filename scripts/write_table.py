@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from vidgram.logs import logged
+from vidgram.base.logs import logged
 from vidgram.report.settings import TableSettings
 from vidgram.report.tables import write_table
 

@@ -13,7 +13,7 @@ import tokenizers
 import torch
 import transformers
 
-from vidgram.experts.s3d import S3D
+from vidgram.video.experts.s3d import S3D
 
 WORDS = ("a", "the", "and", "is", "in", "red", "green", "blue", "square", "circle", "moves", "stop", "here")
 TINY = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
@@ -153,7 +153,7 @@ def write_video_weights(folder):
     import torchvision
     from facenet_pytorch import InceptionResnetV1
 
-    from vidgram.experts.classifiers import r2plus1d_34
+    from vidgram.video.experts.classifiers import r2plus1d_34
 
     torch.manual_seed(0)
     files = {name: Path(folder) / entry["weights"] for name, entry in VIDEO.items() if "weights" in entry}

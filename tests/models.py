@@ -3,18 +3,18 @@
 import numpy as np
 import torch
 
-from vidgram.corpus.dataset import Dataset, build_dataset
-from vidgram.corpus.sentences import Sentence
-from vidgram.corpus.vocabulary import Vocabulary
+from vidgram.datasets.dataset import Dataset, build_dataset
 from vidgram.grammar.compound import CompoundPCFG
 from vidgram.grammar.family import Batch
 from vidgram.grammar.layout import Layout
 from vidgram.grammar.settings import GrammarSettings
-from vidgram.hardware import choose
 from vidgram.matching.loss import choose_spans
 from vidgram.matching.matcher import Matcher
 from vidgram.matching.settings import MatcherSettings, MatchingSettings, SpanEncoderSettings
 from vidgram.matching.spans import SpanContext
+from vidgram.neural.hardware import choose
+from vidgram.text.sentences import Sentence
+from vidgram.text.vocabulary import Vocabulary
 
 SMALL = GrammarSettings(nonterminals=4, preterminals=6, symbol_size=12, latent_size=5, embedding_size=10, hidden_size=8)
 SMALL_MATCHING = {"joint_size": 8, "heads": 2, "feedforward_size": 16}

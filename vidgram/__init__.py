@@ -5,10 +5,12 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from vidgram.base.version import __version__
+
 if TYPE_CHECKING:
     from vidgram.grammar.parser import Parser
 
-__version__ = "0.2.0"
+__all__ = ["__version__", "load", "train"]
 
 
 def load(
@@ -16,7 +18,7 @@ def load(
 ) -> "Parser":
     """The parser of a trained grammar. One of a user's own family needs `allow_code`: true, or the family's name."""
     from vidgram.grammar.parser import load_parser
-    from vidgram.hardware import choose
+    from vidgram.neural.hardware import choose
 
     return load_parser(Path(folder), choose(device, precision), allow_code)
 
@@ -41,8 +43,8 @@ def train(
     """
     from pydantic_core import to_jsonable_python
 
-    from vidgram.training.compute import ComputeSettings
-    from vidgram.training.text import train_on_text
+    from vidgram.neural.compute import ComputeSettings
+    from vidgram.recipes.text import train_on_text
 
     source = Path(sentences) if isinstance(sentences, str | PathLike) else sentences
     compute, given = ComputeSettings.check({"device": device, "precision": precision}), to_jsonable_python(settings)

@@ -9,7 +9,7 @@ from pkgutil import iter_modules
 
 import vidgram
 from vidgram import commands
-from vidgram.logs import logged
+from vidgram.base.logs import logged
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

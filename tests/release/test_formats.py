@@ -11,24 +11,24 @@ from safetensors.torch import load_file
 
 import vidgram
 from tests.release.first import CONFIG, RUNS, WORK, run_folder, unpack
-from vidgram.corpus.dataset import Dataset, read_summary
-from vidgram.corpus.harvest import harvest
-from vidgram.corpus.harvest_report import HarvestReport
-from vidgram.corpus.sentences import read_sentences
-from vidgram.corpus.settings import HarvestSettings
+from vidgram.datasets.dataset import Dataset, read_summary
+from vidgram.evaluation.trees import read_trees
 from vidgram.grounding.flickr.captions import Captions
 from vidgram.grounding.flickr.scoring import score_phrases
 from vidgram.grounding.flickr.train import load_phrase_model
 from vidgram.grounding.interactions import read_segments
 from vidgram.grounding.model import load_model
 from vidgram.grounding.pointing import score_pointing
-from vidgram.hardware import choose
+from vidgram.harvest.run import harvest
 from vidgram.matching.phrases import PhraseCache, TextTower
+from vidgram.neural.hardware import choose
+from vidgram.recipes.records import read_run
+from vidgram.recipes.run import train
 from vidgram.report.rows import read_rows
 from vidgram.study.layers import load_study
-from vidgram.training.records import read_run
-from vidgram.training.run import train
-from vidgram.trees import read_trees
+from vidgram.subtitles.report import HarvestReport
+from vidgram.subtitles.settings import HarvestSettings
+from vidgram.text.sentences import read_sentences
 from vidgram.video.catalogue import read_catalogues
 from vidgram.video.clips import Clips
 from vidgram.video.store import read_store

@@ -10,8 +10,8 @@ import pytest
 from tests.release.first import CONFIG, WORK, run_folder, unpack
 from tests.workflow.running import Workflow
 from tests.workflow.stepping import Stepping
-from vidgram.errors import InputError
-from vidgram.training.records import read_run
+from vidgram.base.errors import InputError
+from vidgram.recipes.records import read_run
 
 # The catalogue of `listed` holds the whole paths of its videos, and the first release made it in another folder.
 MOVED = {"catalogue_videos": 1, "build_dataset": 1}

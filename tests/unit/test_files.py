@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from vidgram.errors import InputError
-from vidgram.files import decode, parse_json, read_lines, read_record
+from vidgram.base.errors import InputError
+from vidgram.base.files import decode, parse_json, read_lines, read_record
 
 
 @pytest.mark.parametrize(("name", "pack"), [("a.txt", bytes), ("a.txt.GZ", gzip.compress)])

@@ -1,8 +1,8 @@
 import pytest
 import torch
 
-from vidgram.errors import InputError
-from vidgram.hardware import choose
+from vidgram.base.errors import InputError
+from vidgram.neural.hardware import choose
 
 
 def test_a_granted_gpu_that_cannot_be_used_is_an_error_unless_the_cpu_is_asked_for(monkeypatch):

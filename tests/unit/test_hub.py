@@ -7,11 +7,11 @@ import torch
 import transformers
 from safetensors.torch import load_file, save_file
 
-from vidgram.errors import InputError
+from vidgram.base.errors import InputError
 from vidgram.grammar.language_model import SentenceEmbedder
-from vidgram.hardware import choose
-from vidgram.hub import load_network, load_preprocessor
 from vidgram.matching.phrases import TextTower
+from vidgram.neural.hardware import choose
+from vidgram.neural.hub import load_network, load_preprocessor
 
 WORDS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "chop", "onions"]
 QUERY = "encoder.layer.0.attention.self.query.weight"

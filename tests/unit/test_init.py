@@ -6,9 +6,9 @@ import pytest
 
 from tests.media import GERMAN, film, srt
 from vidgram.cli import main
-from vidgram.corpus.survey import Survey
 from vidgram.study.layers import load_study
 from vidgram.study.starter import Starter
+from vidgram.study.survey import Survey
 
 MARKED, UNMARKED = srt((0, 2, "Wash the leek.")), srt((0, 2, "wash the leek"), (2, 4, "then dry it"))
 

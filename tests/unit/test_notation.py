@@ -6,9 +6,9 @@ from random import Random
 import nltk
 import pytest
 
-from vidgram.errors import InputError
-from vidgram.treebank import spoken
-from vidgram.trees import read_trees, tree_files
+from vidgram.base.errors import InputError
+from vidgram.evaluation.treebank import spoken
+from vidgram.evaluation.trees import read_trees, tree_files
 
 DOG = "(S (NP (DT the) (NN dog)) (VBZ barks))"
 

@@ -6,12 +6,12 @@ from safetensors.torch import load_file
 from torch.testing import assert_close
 
 from tests.models import MMC, PTC, WORDS, gradients, make_batch, small_grammar, span_context
-from vidgram.corpus.vocabulary import Vocabulary
 from vidgram.grammar import plain
 from vidgram.grammar.inside import inside
 from vidgram.grammar.parser import Parser
-from vidgram.hardware import choose
 from vidgram.matching.matcher import Matcher
+from vidgram.neural.hardware import choose
+from vidgram.text.vocabulary import Vocabulary
 from vidgram.training.step import Model
 
 PRECISIONS = pytest.mark.parametrize(("dtype", "tolerance"), [(torch.float64, 1e-8), (torch.float32, 1e-4)])

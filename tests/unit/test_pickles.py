@@ -6,8 +6,8 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from vidgram.errors import InputError
-from vidgram.pickles import read_pickle
+from vidgram.base.errors import InputError
+from vidgram.media.pickles import read_pickle
 
 
 @pytest.mark.parametrize("protocol", range(6))

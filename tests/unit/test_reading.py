@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from vidgram.errors import InputError
-from vidgram.settings import Settings
+from vidgram.base.errors import InputError
+from vidgram.base.settings import Settings
 from vidgram.study import reading
 from vidgram.study.reading import read_config, read_value
 

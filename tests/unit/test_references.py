@@ -10,17 +10,17 @@ from pathlib import Path
 
 import pytest
 
-from vidgram.corpus.sentences import Sentence, write_sentences
-from vidgram.errors import InputError
-from vidgram.references import parse_references
-from vidgram.trees import read_trees
+from vidgram.base.errors import InputError
+from vidgram.datasets.benepar import parse_references
+from vidgram.evaluation.trees import read_trees
+from vidgram.text.sentences import Sentence, write_sentences
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILDER = ROOT / "tests/tiny_benepar.py"
 PARSE = """
 import json, sys
 from pathlib import Path
-from vidgram.references import parse_references
+from vidgram.datasets.benepar import parse_references
 print(json.dumps(parse_references(Path(sys.argv[1]), sys.argv[2], Path(sys.argv[3]))))
 """
 

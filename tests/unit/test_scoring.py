@@ -4,11 +4,11 @@ from collections import Counter
 
 import pytest
 
-from vidgram.baselines import baseline_trees
-from vidgram.errors import InputError
+from vidgram.base.errors import InputError
+from vidgram.evaluation.baselines import baseline_trees
+from vidgram.evaluation.scoring import score
+from vidgram.evaluation.trees import Span, Tree, read_trees
 from vidgram.report.published import published_results
-from vidgram.scoring import score
-from vidgram.trees import Span, Tree, read_trees
 
 
 def tree(words, *spans):

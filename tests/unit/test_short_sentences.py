@@ -6,11 +6,11 @@ import pytest
 
 import vidgram
 from tests.models import MODELS, SMALL, SMALL_MATCHING, RandomClips
-from vidgram.corpus.dataset import Dataset, build_dataset, read_summary
-from vidgram.corpus.sentences import Sentence
-from vidgram.training.compute import ComputeSettings
-from vidgram.training.run import train
-from vidgram.training.settings import TrainingSettings
+from vidgram.datasets.dataset import Dataset, build_dataset, read_summary
+from vidgram.neural.compute import ComputeSettings
+from vidgram.recipes.run import train
+from vidgram.recipes.settings import TrainingSettings
+from vidgram.text.sentences import Sentence
 
 SHORT, LONG = ["cut", "the", "bread"], ["put", "the", "bread", "on", "the", "plate", "with", "the", "salt"]
 

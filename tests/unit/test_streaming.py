@@ -13,9 +13,9 @@ import pytest
 
 from tests.models import WORDS, small_grammar
 from vidgram.cli import main
-from vidgram.corpus.vocabulary import Vocabulary
+from vidgram.commands._streaming import batches
 from vidgram.grammar.saved import save_grammar
-from vidgram.streaming import batches
+from vidgram.text.vocabulary import Vocabulary
 
 MODELS = pytest.mark.parametrize("model", ["grammar", "right"])
 

@@ -1,6 +1,6 @@
 import pytest
 
-from vidgram.errors import InputError
+from vidgram.base.errors import InputError
 from vidgram.study import resources
 from vidgram.study.fields import scale_size
 from vidgram.study.layers import load_study

@@ -5,12 +5,12 @@ from itertools import product
 
 import pytest
 
-from vidgram.baselines import baseline_trees
+from vidgram.base.errors import InputError
 from vidgram.cli import main
-from vidgram.errors import InputError
-from vidgram.scoring import score, sentence_f1
-from vidgram.treebank import category, spoken
-from vidgram.trees import TREES_TO_DECIDE, read_trees, write_trees
+from vidgram.evaluation.baselines import baseline_trees
+from vidgram.evaluation.scoring import score, sentence_f1
+from vidgram.evaluation.treebank import category, spoken
+from vidgram.evaluation.trees import TREES_TO_DECIDE, read_trees, write_trees
 
 # Of "we think 0 eggs are 1/2 done", right-branching has all the 5 spans but that of "0 eggs".
 RAW = (

@@ -1,10 +1,10 @@
 import nltk
 import pytest
 
-from vidgram.baselines import baseline_trees
-from vidgram.errors import InputError
-from vidgram.treebank import category, normalise
-from vidgram.trees import Span, Tree, read_trees
+from vidgram.base.errors import InputError
+from vidgram.evaluation.baselines import baseline_trees
+from vidgram.evaluation.treebank import category, normalise
+from vidgram.evaluation.trees import Span, Tree, read_trees
 
 DOG = "(S (NP (DT the) (NN dog)) (VP (VBZ barks)))"
 

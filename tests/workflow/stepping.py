@@ -5,9 +5,9 @@ from collections import Counter
 from types import SimpleNamespace
 
 from tests.workflow.running import ROOT
-from vidgram.grounding.plan import GroundingPlan
-from vidgram.grounding.steps import GroundingSteps
 from vidgram.reruns.ledger import Ledger
+from vidgram.study.grounding import GroundingPlan
+from vidgram.study.grounding_steps import GroundingSteps
 from vidgram.study.layers import load_study
 from vidgram.study.steps import Steps
 

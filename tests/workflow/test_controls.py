@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from tests.workflow.running import ROOT, SMALL, Workflow
-from vidgram.training.settings import TrainingSettings
+from vidgram.recipes.settings import TrainingSettings
 
 TEACHERS = TrainingSettings(recipe="best").focus.teachers
 

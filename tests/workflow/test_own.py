@@ -14,9 +14,9 @@ import vidgram
 from tests.media import film, srt
 from tests.models import SMALL
 from tests.workflow.running import ROOT, Workflow
+from vidgram.base.files import read_record
+from vidgram.base.settings import overlay
 from vidgram.cli import main
-from vidgram.files import read_record
-from vidgram.settings import overlay
 
 TINY = {"compute": {"device": "cpu"}, "threads": 1, "training": {"grammar": SMALL.model_dump()}}
 SENTENCES = [

@@ -85,8 +85,8 @@ def shrunk(server, encoders):
 
 
 def train_tiny_punctuator(folder, output):
-    from vidgram.corpus.settings import HarvestSettings, PunctuatorTraining
-    from vidgram.corpus.train_punctuator import train_punctuator
+    from vidgram.punctuators.train_classifier import train_punctuator
+    from vidgram.subtitles.settings import HarvestSettings, PunctuatorTraining
 
     settings = HarvestSettings(**miniature.HARVEST, unpunctuated="drop")
     train_punctuator([folder / "howto100m/raw_caption.zip"], output, settings, PunctuatorTraining(held_out=0.25))

@@ -11,11 +11,11 @@ from safetensors.numpy import load_file, save_file
 
 from tests.release.first import CONFIG, WORK, run_folder, unpack
 from tests.workflow.stepping import Stepping
-from vidgram import digests
-from vidgram.corpus.sentences import read_sentences
-from vidgram.errors import InputError
+from vidgram.base import digests
+from vidgram.base.errors import InputError
 from vidgram.reruns.job import ask_again
 from vidgram.reruns.ledger import Ledger
+from vidgram.text.sentences import read_sentences
 from vidgram.video import extract
 from vidgram.video.catalogue import read_catalogues
 from vidgram.video.store import read_store

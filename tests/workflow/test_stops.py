@@ -14,8 +14,8 @@ import pytest
 
 from tests.release.first import CONFIG, WORK, run_folder, unpack
 from tests.workflow.stepping import Stepping
-from vidgram.digests import file_digest
-from vidgram.files import walk
+from vidgram.base.digests import file_digest
+from vidgram.base.files import walk
 
 OLD = {
     "experiments": [{"systems": ["matched"], "corpus": "films"}],
@@ -24,7 +24,7 @@ OLD = {
     "grounding": {"tables": []},
 }
 NEW = OLD | {"corpora": {"films": {"harvest": {"min_words": 6}}}, "encoders": {"hue": {"frames": 2}}}
-PRELOADED = ["pytest", "spacy.lang.en", "torch._dynamo", "vidgram.training.run", "vidgram.corpus.punctuation"]
+PRELOADED = ["pytest", "spacy.lang.en", "torch._dynamo", "vidgram.recipes.run", "vidgram.punctuators.classifier"]
 PRELOADED += [f"transformers.models.{name}.modeling_{name}" for name in ("auto", "bert", "convbert")]
 PRELOADED += ["transformers.models.auto.tokenization_auto"]
 WRITES = {"os.rename", "os.remove", "os.rmdir", "os.mkdir", "os.symlink"}

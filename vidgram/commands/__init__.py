@@ -6,7 +6,7 @@ Each imports what it needs inside `main`, so that `--help` answers at once. This
 import argparse
 from typing import Any
 
-from vidgram.errors import InputError
+from vidgram.base.errors import InputError
 
 
 def add_settings(parser: argparse.ArgumentParser, example: str, language: str = "en") -> None:

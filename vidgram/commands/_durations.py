@@ -9,10 +9,10 @@ import torch
 
 from vidgram.grammar.family import Batch, new_grammar
 from vidgram.grammar.layout import Layout
-from vidgram.hardware import Hardware, choose
+from vidgram.neural.hardware import Hardware, choose
 from vidgram.punctuators.choice import LEARNING_SECONDS, WORDS_PER_SECOND
+from vidgram.recipes.settings import DEFAULT_RECIPE, MAX_EPOCHS, TrainingSettings
 from vidgram.study.starter import Starter
-from vidgram.training.settings import DEFAULT_RECIPE, MAX_EPOCHS, TrainingSettings
 from vidgram.training.step import Model, Step
 
 _START = 6

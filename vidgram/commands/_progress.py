@@ -16,7 +16,7 @@ from typing import Any, Self
 
 from snakemake.logging import logger
 
-from vidgram.logs import QUIET_JOBS, describe_time
+from vidgram.base.logs import QUIET_JOBS, describe_time
 from vidgram.report.verdict import closing_lines
 from vidgram.study.config import Config
 

@@ -3,9 +3,9 @@
 import argparse
 from pathlib import Path
 
+from vidgram.base.errors import InputError
+from vidgram.base.files import CONFIG
 from vidgram.commands import assignments
-from vidgram.errors import InputError
-from vidgram.files import CONFIG
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -14,7 +14,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(options: argparse.Namespace) -> None:
-    from vidgram.settings import overlay
+    from vidgram.base.settings import overlay
     from vidgram.study.doctor import examine
     from vidgram.study.layers import load_study
 

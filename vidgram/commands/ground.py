@@ -5,8 +5,8 @@ import logging
 from pathlib import Path
 
 import vidgram
+from vidgram.base.errors import InputError
 from vidgram.commands import add_hardware, assignments
-from vidgram.errors import InputError
 
 _PNG = b"\x89PNG\r\n\x1a\n"
 
@@ -37,12 +37,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def main(options: argparse.Namespace) -> None:
     _require_replaceable(options.output, options.video)
-    from vidgram.corpus.tokens import tokenize
+    from vidgram.base.settings import overlay
     from vidgram.grounding.grounder import Grounder
     from vidgram.grounding.model import load_model, require_named_code
     from vidgram.grounding.pictures import Narration, draw, ground
-    from vidgram.hardware import choose
-    from vidgram.settings import overlay
+    from vidgram.neural.hardware import choose
+    from vidgram.text.tokens import tokenize
 
     changes = overlay(*assignments(options))
     model = load_model(options.model, choose(options.device, options.precision), changes)

@@ -19,9 +19,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(options: argparse.Namespace) -> None:
-    from vidgram.corpus.harvest import harvest
-    from vidgram.corpus.settings import HarvestSettings
-    from vidgram.settings import overlay
+    from vidgram.base.settings import overlay
+    from vidgram.harvest.run import harvest
+    from vidgram.subtitles.settings import HarvestSettings
 
     settings = HarvestSettings.check(overlay(given(options, "language"), *assignments(options)))
     report = harvest(

@@ -4,9 +4,9 @@ import argparse
 from pathlib import Path
 from statistics import mean
 
-from vidgram.errors import InputError
-from vidgram.files import CONFIG, atomic
-from vidgram.logs import describe_time
+from vidgram.base.errors import InputError
+from vidgram.base.files import CONFIG, atomic
+from vidgram.base.logs import describe_time
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -23,11 +23,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(options: argparse.Namespace) -> None:
-    from vidgram.corpus.settings import HarvestSettings
-    from vidgram.corpus.sheet import is_sheet
-    from vidgram.corpus.survey import survey
+    from vidgram.evaluation.trees import read_trees, tree_files
     from vidgram.study.starter import Starter
-    from vidgram.trees import read_trees, tree_files
+    from vidgram.study.survey import survey
+    from vidgram.subtitles.settings import HarvestSettings
+    from vidgram.subtitles.sheet import is_sheet
 
     source, trees = options.folder, options.trees
     if Path(CONFIG).exists() and not options.force:

@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import vidgram
+from vidgram.base.errors import InputError
 from vidgram.commands import add_hardware
-from vidgram.errors import InputError
 
 if TYPE_CHECKING:
+    from vidgram.evaluation.trees import Tree
     from vidgram.grammar.parser import Parser, Words
-    from vidgram.trees import Tree
 
 _BATCH_CHARACTERS = 50_000
 """About a thousand sentences, so that those of like length can be parsed together."""
@@ -45,8 +45,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def main(options: argparse.Namespace) -> None:
     from tqdm import tqdm
 
-    from vidgram.baselines import BASELINES, baseline_trees
-    from vidgram.trees import MAX_PARSED_WORDS, Tree
+    from vidgram.evaluation.baselines import BASELINES, baseline_trees
+    from vidgram.evaluation.trees import MAX_PARSED_WORDS, Tree
 
     if (options.normalise or options.verbatim) and not options.trees:
         raise InputError(f"--{'normalise' if options.normalise else 'verbatim'} goes with --trees.")
@@ -77,16 +77,16 @@ def main(options: argparse.Namespace) -> None:
 
 
 def _words_of_trees(path: Path, options: argparse.Namespace) -> Iterator["Words"]:
-    from vidgram.treebank import spoken
-    from vidgram.trees import read_trees
+    from vidgram.evaluation.treebank import spoken
+    from vidgram.evaluation.trees import read_trees
 
     trees = read_trees(path) if options.verbatim else spoken(read_trees(path), normalised=options.normalise)
     return (tree.words for tree in trees)
 
 
 def _words_of_lines(path: Path, parser: "Parser | None", options: argparse.Namespace) -> Iterator["Words"]:
-    from vidgram.corpus.languages import usual_code
-    from vidgram.corpus.text import read_text
+    from vidgram.text.languages import usual_code
+    from vidgram.text.lines import read_text
 
     language = parser.language if parser else "en"
     seen = {usual_code(language)}
@@ -104,8 +104,8 @@ def _parse(
     parser: "Parser", sentences: Iterable["Words"], options: argparse.Namespace, *, live: bool
 ) -> Iterator[tuple["Words", "Tree"]]:
     """A sentence that is too long gets an empty tree."""
-    from vidgram.streaming import batches
-    from vidgram.trees import MAX_PARSED_WORDS
+    from vidgram.commands._streaming import batches
+    from vidgram.evaluation.trees import MAX_PARSED_WORDS
 
     parser.shows_progress = False
     for batch in batches(sentences, lambda words: 10 + sum(map(len, words)), _BATCH_CHARACTERS, live=live):

@@ -6,8 +6,8 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from vidgram.cores import usable_cores
-from vidgram.files import CONFIG
+from vidgram.base.cores import usable_cores
+from vidgram.base.files import CONFIG
 
 log = logging.getLogger(__name__)
 

@@ -19,8 +19,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(options: argparse.Namespace) -> None:
-    from vidgram.scoring import score
-    from vidgram.trees import read_trees
+    from vidgram.evaluation.scoring import score
+    from vidgram.evaluation.trees import read_trees
 
     raw = options.normalise if options.normalise or options.verbatim else None
     scores = score(read_trees(options.reference), read_trees(options.predicted), options.convention, raw=raw)

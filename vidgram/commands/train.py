@@ -29,15 +29,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(options: argparse.Namespace) -> None:
-    from vidgram.settings import overlay
-    from vidgram.training.compute import ComputeSettings
-    from vidgram.training.settings import TrainingSettings
+    from vidgram.base.settings import overlay
+    from vidgram.neural.compute import ComputeSettings
+    from vidgram.recipes.settings import TrainingSettings
 
     watched = {"development": {"trees": options.development}} if options.development else {}
     settings = overlay(given(options, "recipe", "epochs", "start_from"), watched, *assignments(options))
     TrainingSettings.check(settings)
     compute = ComputeSettings.check(given(options, "device", "precision", "checkpoint_every"))
-    from vidgram.training.text import train_on_text
+    from vidgram.recipes.text import train_on_text
 
     train_on_text(
         options.sentences,

@@ -11,7 +11,7 @@ from nltk import Tree
 from vidgram.example.generate import write_video
 from vidgram.example.language import WORDS, sample_derivation
 from vidgram.example.scenes import SIDE, Figure, draw, stage_clause
-from vidgram.video.programs import require
+from vidgram.media.programs import require
 
 SECONDS = 5
 """Of a scene, which has one frame a second."""

@@ -10,12 +10,12 @@ import numpy as np
 from nltk import Tree
 from tqdm import tqdm
 
-from vidgram.errors import InputError
+from vidgram.base.errors import InputError
+from vidgram.base.files import atomic
 from vidgram.example.language import format_reference, sample_derivation
 from vidgram.example.scenes import SIDE, draw, stage
 from vidgram.example.settings import BENCHMARKS, ExampleSettings
-from vidgram.files import atomic
-from vidgram.video.programs import require
+from vidgram.media.programs import require
 
 FPS = 4
 FRAMES_PER_WORD = 2

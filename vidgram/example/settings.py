@@ -2,7 +2,7 @@
 
 from pydantic import NonNegativeInt, PositiveInt
 
-from vidgram.settings import Settings
+from vidgram.base.settings import Settings
 
 FOLDER = "work/synthetic"
 """Where the workflow writes the example. It is fixed, so that no setting can aim the generator at a user's data."""

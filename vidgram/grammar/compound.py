@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from vidgram.evaluation.trees import Tree
 from vidgram.grammar.emissions import emission_scores
 from vidgram.grammar.family import Batch, Family
 from vidgram.grammar.forest import CompoundForest
@@ -15,7 +16,6 @@ from vidgram.grammar.lstm import read_sentences
 from vidgram.grammar.rules import Rules
 from vidgram.grammar.sample import sample_tree
 from vidgram.grammar.settings import GrammarSettings
-from vidgram.trees import Tree
 
 
 @dataclass(frozen=True)

@@ -13,11 +13,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from vidgram.errors import InputError
+from vidgram.base.errors import InputError
+from vidgram.base.plugins import build, find_class
+from vidgram.evaluation.trees import Tree
 from vidgram.grammar.layout import Layout
 from vidgram.grammar.settings import FAMILIES, GrammarSettings
-from vidgram.plugins import build, find_class
-from vidgram.trees import Tree
 
 Analysis = tuple[np.ndarray, np.ndarray]
 """A tree as rows of start, end and nonterminal, parents first, and the preterminal of each word."""

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from vidgram.hardware import Hardware
+from vidgram.neural.hardware import Hardware
 
 
 class SentenceEmbedder:
     def __init__(self, weights: str, hardware: Hardware) -> None:
         from transformers import AutoModel, AutoTokenizer
 
-        from vidgram.hub import load_network, load_preprocessor
+        from vidgram.neural.hub import load_network, load_preprocessor
 
         # Loading draws random numbers, which would make a seed mean another grammar.
         with torch.random.fork_rng([]):

@@ -11,16 +11,16 @@ import torch
 from torch import Tensor
 from tqdm import tqdm
 
-from vidgram.corpus.tokens import lower_case, respelled
-from vidgram.corpus.vocabulary import Vocabulary
-from vidgram.errors import InputError
+from vidgram.base.errors import InputError
+from vidgram.evaluation.trees import MAX_PARSED_WORDS, Span, Tree
 from vidgram.grammar import decode
 from vidgram.grammar.family import Analysis, Batch, Family, Forest, evaluating
 from vidgram.grammar.language_model import SentenceEmbedder
 from vidgram.grammar.layout import Layout
 from vidgram.grammar.saved import load_grammar
-from vidgram.hardware import Hardware
-from vidgram.trees import MAX_PARSED_WORDS, Span, Tree
+from vidgram.neural.hardware import Hardware
+from vidgram.text.tokens import lower_case, respelled
+from vidgram.text.vocabulary import Vocabulary
 
 _BATCH_SENTENCES = 64
 _BATCH_CELLS = 64 * 40**2

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import torch
 
-from vidgram.errors import InputError
-from vidgram.trees import Span, Tree
+from vidgram.base.errors import InputError
+from vidgram.evaluation.trees import Span, Tree
 
 if TYPE_CHECKING:
     from vidgram.grammar.compound import CompoundPCFG

@@ -11,14 +11,14 @@ import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 
-from vidgram.corpus.vocabulary import Vocabulary
-from vidgram.errors import InputError
-from vidgram.files import read_record, write_record
+from vidgram.base.errors import InputError
+from vidgram.base.files import read_record, write_record
+from vidgram.base.plugins import is_users
+from vidgram.base.swap import current
 from vidgram.grammar.family import Family, new_grammar
 from vidgram.grammar.settings import GrammarSettings
-from vidgram.plugins import is_users
-from vidgram.swap import current
-from vidgram.weights import write_weights
+from vidgram.neural.weights import write_weights
+from vidgram.text.vocabulary import Vocabulary
 
 VERSION = 1
 GRAMMAR = "grammar.json"

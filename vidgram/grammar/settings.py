@@ -4,8 +4,8 @@ from typing import Literal, Self
 
 from pydantic import Field, JsonValue, NonNegativeInt, PositiveInt, model_validator
 
-from vidgram.plugins import require_kind
-from vidgram.settings import Settings
+from vidgram.base.plugins import require_kind
+from vidgram.base.settings import Settings
 
 FAMILIES = {"compound": "vidgram.grammar.compound:CompoundPCFG"}
 

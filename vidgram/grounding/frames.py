@@ -9,14 +9,14 @@ import numpy as np
 import torch.nn.functional as F
 from torch import Tensor
 
-from vidgram.errors import InputError
-from vidgram.hardware import Hardware
+from vidgram.base.errors import InputError
+from vidgram.media.programs import DecoderError
+from vidgram.media.settings import DecodingSettings
+from vidgram.neural.hardware import Hardware
 from vidgram.video.batches import as_clips
 from vidgram.video.encoders import Encoder
 from vidgram.video.extract import encode_rows
 from vidgram.video.frames import decode
-from vidgram.video.programs import DecoderError
-from vidgram.video.settings import DecodingSettings
 
 
 def read_frames(

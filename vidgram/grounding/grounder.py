@@ -6,16 +6,16 @@ from pathlib import Path
 
 import numpy as np
 
-from vidgram.errors import InputError
+from vidgram.base.errors import InputError
 from vidgram.grounding.frames import by_frame, encode_window, enlarged, read_frames
 from vidgram.grounding.model import ClipModel
 from vidgram.grounding.settings import Rollout
 from vidgram.grounding.words import Words
+from vidgram.media.probe import measure_duration
+from vidgram.media.programs import DecoderError, require
+from vidgram.media.settings import DecodingSettings
 from vidgram.video.encoders import load_encoder
 from vidgram.video.frames import count_frames, plan_rows
-from vidgram.video.probe import measure_duration
-from vidgram.video.programs import DecoderError, require
-from vidgram.video.settings import DecodingSettings
 
 
 @dataclass(frozen=True)

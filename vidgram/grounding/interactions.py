@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from pydantic import FiniteFloat, NonNegativeInt, TypeAdapter, ValidationError
 
-from vidgram.corpus.benchmarks import read_captions
-from vidgram.errors import InputError
-from vidgram.pickles import read_pickle
+from vidgram.base.errors import InputError
+from vidgram.datasets.benchmarks import read_captions
+from vidgram.media.pickles import read_pickle
 
 PROTOCOLS = {"authors": "Authors' protocol", "corrected": "Corrected"}
 FRAME = 640, 360

@@ -9,14 +9,14 @@ import torch
 from pydantic import PositiveInt
 from torch import Tensor, nn
 
-from vidgram.errors import InputError
-from vidgram.experts.s3d import S3D
+from vidgram.base.errors import InputError
+from vidgram.base.settings import Settings, overlay
 from vidgram.grounding.attention import Tokens, build_attention
 from vidgram.grounding.saved import opened_model
 from vidgram.grounding.settings import ModelSettings, Rollout, TextEncoderSettings
 from vidgram.grounding.words import FrozenWords, Words, WordTable
-from vidgram.hardware import Hardware
-from vidgram.settings import Settings, overlay
+from vidgram.neural.hardware import Hardware
+from vidgram.video.experts.s3d import S3D
 from vidgram.video.settings import KINDS, EncoderSettings
 
 KIND = "clip-grounder"

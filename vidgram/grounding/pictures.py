@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from matplotlib.figure import Figure
 
-from vidgram.errors import InputError
-from vidgram.files import atomic
+from vidgram.base.errors import InputError
+from vidgram.base.files import atomic
 from vidgram.grounding.frames import hottest
 from vidgram.grounding.grounder import Grounder, Moment
 from vidgram.grounding.interactions import Segment

@@ -9,17 +9,18 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from vidgram.errors import InputError
-from vidgram.files import atomic, read_record, write_record
+from vidgram.base.errors import InputError
+from vidgram.base.files import atomic, read_record, write_record
 from vidgram.grounding.frames import by_frame, encode_window, enlarged, hottest, read_frames
 from vidgram.grounding.interactions import PROTOCOLS, Segment, Target, accuracy, baselines
 from vidgram.grounding.model import ClipModel
 from vidgram.grounding.scores import Scores
 from vidgram.grounding.settings import Rollout
-from vidgram.hardware import Hardware
+from vidgram.media.settings import DecodingSettings
+from vidgram.neural.hardware import Hardware
 from vidgram.video.catalogue import Catalogue
 from vidgram.video.encoders import load_encoder
-from vidgram.video.settings import DecodingSettings, EncoderSettings
+from vidgram.video.settings import EncoderSettings
 from vidgram.video.store import Extent, read_store, write_store
 
 VERSION = 1

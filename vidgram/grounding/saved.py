@@ -11,10 +11,10 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
-from vidgram.errors import InputError
-from vidgram.files import read_record, write_record
-from vidgram.swap import current
-from vidgram.weights import write_weights
+from vidgram.base.errors import InputError
+from vidgram.base.files import read_record, write_record
+from vidgram.base.swap import current
+from vidgram.neural.weights import write_weights
 
 VERSION = 1
 MODEL = "comma.json"

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from vidgram.files import read_record, write_record
+from vidgram.base.files import read_record, write_record
 
 VERSION = 1
 RANKS = (1, 5, 10)

@@ -4,10 +4,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
+from vidgram.base.settings import Name, Settings
 from vidgram.matching.settings import SpanEncoderSettings
-from vidgram.settings import Settings
 from vidgram.sources.settings import FetchSettings
-from vidgram.study.fields import Name
 from vidgram.video.settings import EncoderSettings
 
 RETRIEVAL, FLICKR = "retrieval", "flickr30k"

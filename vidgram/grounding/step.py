@@ -10,16 +10,16 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from vidgram.files import write_record
+from vidgram.base.files import write_record
+from vidgram.base.swap import swap_files
 from vidgram.grounding.settings import OptimiserSettings
-from vidgram.hardware import Hardware
-from vidgram.swap import swap_files
+from vidgram.neural.compute import ComputeSettings
+from vidgram.neural.hardware import Hardware
+from vidgram.recipes.settings import RUN_VERSION
 from vidgram.training.checkpoints import Checkpoint
-from vidgram.training.compute import ComputeSettings
 from vidgram.training.fit import fit
 from vidgram.training.folder import sole_trainer
 from vidgram.training.identity import Identity, digest
-from vidgram.training.settings import RUN_VERSION
 
 log = logging.getLogger(__name__)
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypedDict
 
-from vidgram.files import atomic
+from vidgram.base.files import atomic
 from vidgram.grounding.scores import Scores
 from vidgram.report.markup import MISSING, Cell, Grid, to_latex, to_markdown
 from vidgram.report.results import Estimate

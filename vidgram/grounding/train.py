@@ -9,21 +9,21 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from vidgram.corpus.dataset import SENTENCES, Dataset, read_summary
-from vidgram.corpus.sentences import Sentence, read_sentences
-from vidgram.errors import InputError
-from vidgram.experts.checkpoints import fill
+from vidgram.base.errors import InputError
+from vidgram.datasets.dataset import SENTENCES, Dataset, read_summary
 from vidgram.grounding.attention import contrastive_loss
 from vidgram.grounding.model import KIND, Blueprint, ClipModel
 from vidgram.grounding.saved import save_model
 from vidgram.grounding.settings import ClipRun
 from vidgram.grounding.step import Step, train_and_save
 from vidgram.grounding.words import read_mil_nce
-from vidgram.hardware import Hardware, choose, tune_process
-from vidgram.training.compute import ComputeSettings
+from vidgram.neural.compute import ComputeSettings
+from vidgram.neural.hardware import Hardware, choose, tune_process
+from vidgram.neural.weights import read_state_dict
+from vidgram.text.sentences import Sentence, read_sentences
 from vidgram.training.identity import digest
 from vidgram.video.clips import ROWS, Clips
-from vidgram.weights import read_state_dict
+from vidgram.video.experts.checkpoints import fill
 
 log = logging.getLogger(__name__)
 

@@ -8,10 +8,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-from vidgram.errors import InputError
-from vidgram.hardware import Hardware
+from vidgram.base.errors import InputError
 from vidgram.matching.phrases import TextTower
-from vidgram.weights import read_state_dict
+from vidgram.neural.hardware import Hardware
+from vidgram.neural.weights import read_state_dict
 
 Words = Sequence[str]
 

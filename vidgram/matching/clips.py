@@ -10,9 +10,9 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
-from vidgram.errors import InputError
+from vidgram.base.errors import InputError
 from vidgram.matching.settings import MatchingSettings
-from vidgram.weights import read_state_dict
+from vidgram.neural.weights import read_state_dict
 
 
 class LinearHead(nn.Module):

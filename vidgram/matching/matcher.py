@@ -8,13 +8,13 @@ from torch import Tensor, nn
 from torch.nn.functional import normalize, silu
 from torch.utils.checkpoint import checkpoint
 
+from vidgram.base.plugins import build, find_class
 from vidgram.grammar.family import Batch, Forest
 from vidgram.grammar.layout import Layout
 from vidgram.matching.clips import ExpertTransformer, LinearHead
 from vidgram.matching.loss import choose_spans, hinges
 from vidgram.matching.settings import MatcherSettings
 from vidgram.matching.spans import SpanContext, SpanEncoder, Spans
-from vidgram.plugins import build, find_class
 from vidgram.training.objective import Objective
 
 SPAN_ENCODERS = {

@@ -10,10 +10,10 @@ import torch
 from torch import Tensor
 from tqdm import tqdm
 
-from vidgram.corpus.dataset import Dataset
-from vidgram.errors import InputError
-from vidgram.files import atomic, read_record, write_record
-from vidgram.hardware import Hardware
+from vidgram.base.errors import InputError
+from vidgram.base.files import atomic, read_record, write_record
+from vidgram.datasets.dataset import Dataset
+from vidgram.neural.hardware import Hardware
 
 VERSION = 1
 _BATCH = 512
@@ -26,7 +26,7 @@ class TextTower:
     def __init__(self, weights: str, hardware: Hardware) -> None:
         from transformers import AutoModel, AutoTokenizer
 
-        from vidgram.hub import load_network, load_preprocessor
+        from vidgram.neural.hub import load_network, load_preprocessor
 
         model = load_network(weights, AutoModel, "a text encoder", unused=_UNUSED, dtype="auto")
         self.tokenizer = load_preprocessor(weights, AutoTokenizer, "a text encoder")

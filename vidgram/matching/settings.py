@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, JsonValue, NonNegativeFloat, PositiveInt, model_validator
 
-from vidgram.settings import Settings
+from vidgram.base.settings import Settings
 
 
 class MatchingSettings(Settings):

@@ -10,14 +10,14 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from vidgram.corpus.vocabulary import Vocabulary
-from vidgram.errors import InputError
+from vidgram.base.errors import InputError
 from vidgram.grammar.layout import Layout
 from vidgram.grammar.lstm import read_sentences, run_lstm
-from vidgram.hardware import Hardware
 from vidgram.matching.phrases import PhraseCache, TextTower
 from vidgram.matching.settings import MatchingSettings, SpanEncoderSettings
-from vidgram.weights import read_state_dict
+from vidgram.neural.hardware import Hardware
+from vidgram.neural.weights import read_state_dict
+from vidgram.text.vocabulary import Vocabulary
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -13,13 +13,13 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from vidgram.corpus.sentences import Sentence
-from vidgram.files import write_record
+from vidgram.base.files import write_record
+from vidgram.media.programs import DecoderError, require
+from vidgram.media.settings import DecodingSettings
 from vidgram.page.samples import sample_sentences
+from vidgram.text.sentences import Sentence
 from vidgram.video.catalogue import read_catalogues
 from vidgram.video.frames import count_frames, decode
-from vidgram.video.programs import DecoderError, require
-from vidgram.video.settings import DecodingSettings
 
 KIND, VERSION = "page-clips", 1
 

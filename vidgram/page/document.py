@@ -9,8 +9,8 @@ from typing import Any
 
 import jinja2
 
-import vidgram
-from vidgram.files import atomic, read_record
+from vidgram.base.files import atomic, read_record
+from vidgram.base.version import __version__
 from vidgram.page import clips
 from vidgram.page.grammars import Grammar, GrammarFiles, direction, tree_sets
 from vidgram.page.plots import learning_plots, scale_plots
@@ -66,7 +66,7 @@ def write_page(
     groups = comparable_groups(results)
     page = _template().render(
         study=study,
-        version=vidgram.__version__,
+        version=__version__,
         origins=_origins(results, list(benchmarks.values())),
         warnings=[
             *((result.name, text) for result in results if (text := " ".join(faults.warnings(result)))),

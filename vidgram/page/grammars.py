@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from vidgram.files import read_record
+from vidgram.base.files import read_record
 from vidgram.page import symbols
 from vidgram.page.plots import Curve
+from vidgram.recipes.records import read_run
 from vidgram.report.results import Result
 from vidgram.report.rows import read_rows
 from vidgram.report.writing import is_right_to_left
-from vidgram.training.records import read_run
 
 _LABEL_COLUMNS = 6
 _HANDY_WORDS = range(5, 13)

@@ -3,9 +3,9 @@
 import random
 from pathlib import Path
 
-from vidgram.corpus.dataset import SENTENCES, read_summary
-from vidgram.corpus.sentences import Sentence, parse_sentence
-from vidgram.files import read_lines
+from vidgram.base.files import read_lines
+from vidgram.datasets.dataset import SENTENCES, read_summary
+from vidgram.text.sentences import Sentence, parse_sentence
 
 
 def sample_indices(total: int, count: int) -> list[int]:

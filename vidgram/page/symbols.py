@@ -6,10 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from vidgram.files import write_record
+from vidgram.base.files import write_record
+from vidgram.evaluation.trees import BLANK, Tree, read_trees
 from vidgram.page.samples import sample_indices
 from vidgram.report.trees import lay_out, phrase_labels, phrases
-from vidgram.trees import BLANK, Tree, read_trees
 
 KIND, VERSION = "page-grammar", 2
 NO_PHRASE, UNLABELLED = "no phrase", "a phrase"

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from vidgram.errors import InputError
+from vidgram.base.errors import InputError
 
 ENGLISH = Path(__file__).with_name("english-weights")
 SCORES, SCORES_KIND, SCORES_VERSION = "scores.json", "own-punctuator-scores", 1

@@ -7,15 +7,15 @@ from pathlib import Path
 
 import numpy as np
 
-from vidgram.corpus.boundaries import is_punctuated, marked_ends, needs_marks
-from vidgram.corpus.harvest_report import HarvestReport
-from vidgram.corpus.selection import Selection, stable_hash
-from vidgram.corpus.settings import HarvestSettings
-from vidgram.corpus.speech import read_speech, transcribe
-from vidgram.corpus.tracks import Track
-from vidgram.files import atomic, read_lines
+from vidgram.base.files import atomic, read_lines
+from vidgram.media.archives import open_members
 from vidgram.punctuators.examples import Example, aligned, labelled, timed, without_repeats
-from vidgram.sources.archives import open_members
+from vidgram.subtitles.report import HarvestReport
+from vidgram.subtitles.settings import HarvestSettings
+from vidgram.subtitles.speech import read_speech, transcribe
+from vidgram.subtitles.tracks import Track
+from vidgram.text.boundaries import is_punctuated, marked_ends, needs_marks
+from vidgram.text.selection import Selection, stable_hash
 
 _SETTINGS = HarvestSettings()
 _TAG = re.compile(r"_[^_\s]+(?=\s|$)")

@@ -10,16 +10,16 @@ import torch
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
-from vidgram.corpus.boundaries import bare
-from vidgram.corpus.speech import Speech
-from vidgram.errors import InputError
-from vidgram.files import read_record
-from vidgram.hardware import choose
+from vidgram.base.errors import InputError
+from vidgram.base.files import read_record
+from vidgram.neural.hardware import choose
 from vidgram.punctuators.choice import ENGLISH, SCORES, SCORES_KIND, SCORES_VERSION
 from vidgram.punctuators.examples import LABELS
 from vidgram.punctuators.reader import FILES, Reader
 from vidgram.punctuators.tagging import end_probabilities, tag
 from vidgram.punctuators.timing import FEATURES, timing_features
+from vidgram.subtitles.speech import Speech
+from vidgram.text.boundaries import bare
 
 TIMING_WEIGHTS = "timing.safetensors"
 TIMING_WINDOW = 64

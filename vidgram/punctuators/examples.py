@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vidgram.corpus.boundaries import bare, marked_ends, sentence_spans
-from vidgram.corpus.speech import Speech
 from vidgram.punctuators.timing import timing_features
+from vidgram.subtitles.speech import Speech
+from vidgram.text.boundaries import bare, marked_ends, sentence_spans
 
 NOTHING, COMMA, END = LABELS = range(3)
 """What follows a word. Commas are learnt only because they teach where clauses meet."""

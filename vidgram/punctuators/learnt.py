@@ -17,16 +17,16 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
-from vidgram.corpus.boundaries import bare, is_punctuated, marked_ends, sentence_spans
-from vidgram.corpus.selection import stable_hash
-from vidgram.corpus.settings import HarvestSettings
-from vidgram.corpus.speech import Speech
-from vidgram.errors import InputError
-from vidgram.files import atomic, read_record, write_record
+from vidgram.base.errors import InputError
+from vidgram.base.files import atomic, read_record, write_record
+from vidgram.neural.weights import write_weights
 from vidgram.punctuators.choice import SCORES, SCORES_KIND, SCORES_VERSION, require_punctuator
 from vidgram.punctuators.examples import END, LABELS, Example, boundary_scores, labelled, without_repeats
 from vidgram.punctuators.tagging import batches, best_threshold, end_probabilities, fit, tag
-from vidgram.weights import write_weights
+from vidgram.subtitles.settings import HarvestSettings
+from vidgram.subtitles.speech import Speech
+from vidgram.text.boundaries import bare, is_punctuated, marked_ends, sentence_spans
+from vidgram.text.selection import stable_hash
 
 log = logging.getLogger(__name__)
 

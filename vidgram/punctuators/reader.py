@@ -11,7 +11,7 @@ import transformers
 from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
-from vidgram.files import read_lines, read_record, write_record
+from vidgram.base.files import read_lines, read_record, write_record
 from vidgram.punctuators.examples import LABELS
 from vidgram.punctuators.packing import pack, unpack
 from vidgram.punctuators.tagging import tag

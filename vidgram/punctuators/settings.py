@@ -2,7 +2,7 @@
 
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 
-from vidgram.settings import Settings
+from vidgram.base.settings import Settings
 
 SOURCES = (
     "farming-transcripts",

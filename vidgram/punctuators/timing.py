@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from vidgram.corpus.speech import Speech
+from vidgram.subtitles.speech import Speech
 
 FEATURES = 7
 _INSTANT = 0.05

@@ -11,9 +11,9 @@ import torch
 import transformers
 from torch import Tensor
 
-from vidgram.files import atomic
-from vidgram.hardware import choose, tune_process
-from vidgram.hub import load_network, load_preprocessor
+from vidgram.base.files import atomic
+from vidgram.neural.hardware import choose, tune_process
+from vidgram.neural.hub import load_network, load_preprocessor
 from vidgram.punctuators.corpora import read_part
 from vidgram.punctuators.examples import UNKNOWN, Example
 from vidgram.punctuators.packing import pack, unpack

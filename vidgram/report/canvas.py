@@ -13,7 +13,7 @@ import seaborn as sns
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
-from vidgram.files import atomic
+from vidgram.base.files import atomic
 from vidgram.report.fonts import MAIN_FAMILY, families, fit_fonts, missing_fonts
 from vidgram.report.writing import columns
 

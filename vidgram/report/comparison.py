@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from vidgram.errors import InputError
-from vidgram.files import atomic
+from vidgram.base.errors import InputError
+from vidgram.base.files import atomic
 from vidgram.report.claims import CLAIMS, MIN_SEEDS, Claim, Finding, Key, Side, examine, lacking, spread, verdict
 from vidgram.report.markup import MISSING, Cell, escape_markdown, markdown_list, markdown_table
 from vidgram.report.provenance import describe_benchmark, notes

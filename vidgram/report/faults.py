@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import product
 
-from vidgram.baselines import COLLAPSED
+from vidgram.evaluation.baselines import COLLAPSED
 from vidgram.report.results import HOURS, METRIC_LABELS, Column, Result
 
 COLLAPSED_MARK, UNBEATEN_MARK = "†", "‡"

@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
-from vidgram.errors import InputError
+from vidgram.base.errors import InputError
 from vidgram.report.canvas import PAGE_INCHES, save, styled
 from vidgram.report.faults import COLLAPSED_MARK
 from vidgram.report.provenance import describe_benchmark, notes

@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy import stats
 
+from vidgram.evaluation.scoring import sentence_f1
+from vidgram.evaluation.trees import read_trees
 from vidgram.report.markup import MISSING, Cell, Grid
 from vidgram.report.provenance import describe_benchmark, notes
 from vidgram.report.results import Result, summarise
 from vidgram.report.rows import read_rows
 from vidgram.report.tables import VERSION, write_formats
-from vidgram.scoring import sentence_f1
-from vidgram.trees import read_trees
 
 CONFIDENCE = 0.95
 

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from vidgram.errors import InputError
+from vidgram.base.errors import InputError
+from vidgram.evaluation.scoring import CONVENTIONS
 from vidgram.report.faults import remedies
 from vidgram.report.published import CITATION, HARDWARE
 from vidgram.report.results import Benchmark, Result
-from vidgram.scoring import CONVENTIONS
 
 NOT_STATED = "not stated"
 

@@ -8,10 +8,10 @@ from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import NamedTuple
 
-from vidgram.baselines import COLLAPSED
-from vidgram.errors import InputError
+from vidgram.base.errors import InputError
+from vidgram.evaluation.baselines import COLLAPSED
+from vidgram.evaluation.scoring import LABELS
 from vidgram.report.rows import Run
-from vidgram.scoring import LABELS
 
 Column = tuple[str, str]
 """A benchmark and a metric."""

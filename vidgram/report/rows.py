@@ -9,10 +9,10 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, ValidationError
 
-from vidgram.errors import InputError
-from vidgram.files import atomic
+from vidgram.base.errors import InputError
+from vidgram.base.files import atomic
+from vidgram.recipes.records import RUN, read_run
 from vidgram.report.spreadsheet import read_csv, write_csv
-from vidgram.training.records import RUN, read_run
 
 VERSION = 2
 """In version 1, `nats_per_word` of a run with teachers held the focused objective, which is no likelihood."""

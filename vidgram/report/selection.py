@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
-from vidgram.errors import InputError
+from vidgram.base.errors import InputError
 from vidgram.report.published import CORPORA, published_results
 from vidgram.report.results import Result, summarise
 from vidgram.report.rows import read_rows

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import ConfigDict, Field, StringConstraints, model_validator
 
-from vidgram.settings import Settings
+from vidgram.base.settings import Settings
 
 FileName = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]*$")]
 Dpi = Annotated[int, Field(ge=50, le=1200)]

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from vidgram.errors import InputError
-from vidgram.files import read_lines
+from vidgram.base.errors import InputError
+from vidgram.base.files import read_lines
 
 # The apostrophe is guarded too, so that reading can undo every guard.
 _NEEDS_GUARD = re.compile(r"(?!-\d+(\.\d+)?(e-?\d+)?$)[=+\-@']")

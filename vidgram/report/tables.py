@@ -5,8 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from vidgram.errors import InputError
-from vidgram.files import atomic
+from vidgram.base.errors import InputError
+from vidgram.base.files import atomic
+from vidgram.evaluation.scoring import LABELS
 from vidgram.report.faults import mark_notes, marks
 from vidgram.report.markup import MISSING, Cell, Grid, to_latex, to_markdown
 from vidgram.report.provenance import describe_benchmark, notes
@@ -15,7 +16,6 @@ from vidgram.report.results import HOURS, METRIC_LABELS, Benchmark, Column, Resu
 from vidgram.report.selection import counterpart, rank, select
 from vidgram.report.settings import TableSettings
 from vidgram.report.spreadsheet import write_csv
-from vidgram.scoring import LABELS
 
 VERSION = 1
 

@@ -16,7 +16,9 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
 from matplotlib.textpath import text_to_path
 
-from vidgram.errors import InputError
+from vidgram.base.errors import InputError
+from vidgram.evaluation.treebank import category
+from vidgram.evaluation.trees import BLANK, Tree, escape, read_trees
 from vidgram.report.canvas import PAGE_INCHES, save, styled
 from vidgram.report.fonts import families
 from vidgram.report.provenance import describe_benchmark, notes
@@ -24,8 +26,6 @@ from vidgram.report.results import summarise
 from vidgram.report.rows import read_rows
 from vidgram.report.settings import TreeFigureSettings
 from vidgram.report.writing import is_right_to_left
-from vidgram.treebank import category
-from vidgram.trees import BLANK, Tree, escape, read_trees
 
 _PREFERRED_WORDS = 10
 _POINTS = 7.5

@@ -14,8 +14,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from vidgram.digests import file_digest
-from vidgram.files import read_record, walk, write_record
+from vidgram.base.digests import file_digest
+from vidgram.base.files import read_record, walk, write_record
 from vidgram.reruns.inputs import Files, Input, Stock, Text, Videos
 from vidgram.reruns.step import Receipt, Step, Stocks, without
 
@@ -137,7 +137,7 @@ def _is_unchanged(entry: Input, checksum: str | None, date: float) -> bool:
 
 
 def _is_sheet(path: str) -> bool:
-    from vidgram.corpus.sheet import is_sheet
+    from vidgram.subtitles.sheet import is_sheet
 
     return is_sheet(Path(path))
 
@@ -147,7 +147,7 @@ def _listing_digest(entry: Input) -> str | None:
     if not isinstance(entry, Text | Files | Videos) or (isinstance(entry, Videos) and entry.wanted):
         return None
     if _is_sheet(entry.path):
-        from vidgram.corpus.sources import listed_files
+        from vidgram.subtitles.sources import listed_files
 
         sheet = Path(entry.path)
         files = [(str(file), file.stat()) for file in (sheet, *listed_files(sheet)) if file.is_file()]
@@ -158,8 +158,8 @@ def _listing_digest(entry: Input) -> str | None:
 
 def _video_digest(entry: Videos) -> str | None:
     """Its digest of the names and sizes of one shard's videos."""
-    from vidgram.corpus.selection import stable_hash
-    from vidgram.corpus.sheet import read_sheet
+    from vidgram.subtitles.sheet import read_sheet
+    from vidgram.text.selection import stable_hash
 
     if not entry.wanted or not Path(entry.wanted).exists():
         return None

@@ -8,7 +8,7 @@ from importlib.machinery import PathFinder
 from importlib.util import find_spec
 from pathlib import Path
 
-from vidgram.digests import digest_of, file_digest
+from vidgram.base.digests import digest_of, file_digest
 
 
 def code_files(module: str) -> dict[str, Path]:

@@ -5,8 +5,8 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from vidgram.digests import digest_of, file_digests, hub_snapshot, is_older, model_files, remembered
-from vidgram.files import read_record, walk
+from vidgram.base.digests import digest_of, file_digests, hub_snapshot, is_older, model_files, remembered
+from vidgram.base.files import read_record, walk
 from vidgram.reruns.code import code_digest, code_files
 
 if TYPE_CHECKING:
@@ -97,7 +97,7 @@ class Trees(Files):
     """A file of trees, or a treebank's folder."""
 
     def files(self) -> Named:
-        from vidgram.trees import tree_files
+        from vidgram.evaluation.trees import tree_files
 
         if not (path := Path(self.path)).is_dir():
             return super().files()
@@ -112,7 +112,8 @@ class Text(Input):
     tokenized: bool = False
 
     def files(self) -> Named:
-        from vidgram.corpus import sources, tokenized
+        from vidgram.harvest import tokenized
+        from vidgram.subtitles import sources
 
         if not (path := Path(self.path)).exists():
             return []
@@ -215,7 +216,7 @@ def look_again() -> None:
 @cache
 def _rows(path: str) -> list:
     """Those of a sheet. Anything else has none."""
-    from vidgram.corpus.sheet import is_sheet, read_sheet
+    from vidgram.subtitles.sheet import is_sheet, read_sheet
 
     return read_sheet(Path(path)) if is_sheet(Path(path)) else []
 
@@ -232,6 +233,6 @@ def _videos(path: str) -> dict[str, list[str]]:
 
 @cache
 def _wanted(path: str) -> dict[int, list[str]]:
-    from vidgram.corpus.wanted import VERSION
+    from vidgram.datasets.wanted import VERSION
 
     return dict(enumerate(read_record(Path(path), "wanted-videos", VERSION)["shards"] if Path(path).exists() else ()))

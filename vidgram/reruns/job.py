@@ -12,8 +12,8 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import NamedTuple
 
-from vidgram.digests import digest_of
-from vidgram.files import read_record, write_record
+from vidgram.base.digests import digest_of
+from vidgram.base.files import read_record, write_record
 from vidgram.reruns import adoption
 from vidgram.reruns.inputs import HubModel, Model
 from vidgram.reruns.ledger import Ledger, mark

@@ -9,9 +9,9 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
-from vidgram.digests import digest_of
-from vidgram.errors import InputError
-from vidgram.files import atomic
+from vidgram.base.digests import digest_of
+from vidgram.base.errors import InputError
+from vidgram.base.files import atomic
 from vidgram.reruns import adoption
 from vidgram.reruns.inputs import Input, Model, Stock, look_again
 from vidgram.reruns.moving import follow_moves

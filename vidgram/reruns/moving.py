@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from vidgram.files import atomic, parse_json
+from vidgram.base.files import atomic, parse_json
 from vidgram.reruns.step import Step, Stocks
 
 _PATH_KEYS = ("file", "weights", "vectors", "dictionary", "language_model")

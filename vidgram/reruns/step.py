@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from vidgram.digests import digest_of, file_digest, remembered
-from vidgram.errors import InputError
-from vidgram.files import read_record, walk, write_record
+from vidgram.base.digests import digest_of, file_digest, remembered
+from vidgram.base.errors import InputError
+from vidgram.base.files import read_record, walk, write_record
+from vidgram.base.swap import current
 from vidgram.reruns.inputs import MEMORY, Input, Stock
-from vidgram.swap import current
 
 KIND, VERSION = "receipt", 1
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from vidgram.errors import InputError
-from vidgram.files import read_lines
+from vidgram.base.errors import InputError
+from vidgram.base.files import read_lines
 from vidgram.sources.settings import SourceSettings
 
 REGISTRY = Path(__file__).with_name("registry.tsv")

@@ -4,8 +4,8 @@ import hashlib
 import logging
 from pathlib import Path
 
-from vidgram.errors import InputError
-from vidgram.sources.archives import take
+from vidgram.base.errors import InputError
+from vidgram.media.archives import take
 from vidgram.sources.download import DownloadError, download
 from vidgram.sources.registry import Source
 from vidgram.sources.settings import DownloadSettings

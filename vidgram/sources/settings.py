@@ -14,7 +14,7 @@ from pydantic import (
     model_validator,
 )
 
-from vidgram.settings import Settings
+from vidgram.base.settings import Settings
 
 Address = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^https?://\S+$")]
 Checksum = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, pattern="^[0-9a-fA-F]{64}$")]

@@ -12,10 +12,10 @@ from urllib.parse import urlsplit
 
 from tqdm import tqdm
 
-from vidgram.errors import InputError
+from vidgram.base.errors import InputError
+from vidgram.media.settings import SUFFIXES
 from vidgram.sources.download import DownloadError, download
 from vidgram.sources.settings import FetchSettings
-from vidgram.video.settings import SUFFIXES
 
 USER_VARIABLE, PASSWORD_VARIABLE = "HOWTO100M_USER", "HOWTO100M_PASSWORD"
 

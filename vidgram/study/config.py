@@ -5,19 +5,20 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
-from vidgram.baselines import BASELINES
+from vidgram.base.settings import Name, Settings, overlay
+from vidgram.evaluation.baselines import BASELINES
+from vidgram.evaluation.scoring import Convention
 from vidgram.example.settings import ExampleSettings
 from vidgram.grounding.settings import GroundingSettings
 from vidgram.matching.settings import SpanEncoderSettings
+from vidgram.media.settings import DecodingSettings
+from vidgram.neural.compute import ComputeSettings
 from vidgram.page.settings import PageSettings
 from vidgram.report.settings import DifferenceSettings, FigureSettings, TableSettings, TreeFigureSettings
-from vidgram.scoring import Convention
-from vidgram.settings import Settings, overlay
 from vidgram.sources.settings import DownloadSettings, SourceSettings
 from vidgram.study.corpora import Captions, Corpus, Punctuator
-from vidgram.study.fields import Name, Scale, Seeds, Training
-from vidgram.training.compute import ComputeSettings
-from vidgram.video.settings import DecodingSettings, EncoderSettings
+from vidgram.study.fields import Scale, Seeds, Training
+from vidgram.video.settings import EncoderSettings
 
 Decoder = Literal["viterbi", "minimum-risk"]
 

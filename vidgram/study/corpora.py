@@ -4,10 +4,10 @@ from typing import Literal, Self
 
 from pydantic import Field, PositiveInt, model_validator
 
-from vidgram.corpus.settings import HarvestSettings, PunctuatorTraining
-from vidgram.settings import Settings
+from vidgram.base.settings import Name, Settings
 from vidgram.sources.settings import FetchSettings, SuppliedSettings
-from vidgram.study.fields import Name, Scale, Training
+from vidgram.study.fields import Scale, Training
+from vidgram.subtitles.settings import HarvestSettings, PunctuatorTraining
 
 
 class Captions(Settings):

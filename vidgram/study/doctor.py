@@ -7,9 +7,9 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from vidgram.corpus.sheet import is_sheet, read_sheet
 from vidgram.example.settings import FOLDER, PARTS
 from vidgram.study.plan import Study
+from vidgram.subtitles.sheet import is_sheet, read_sheet
 
 # HowTo100M has 12 TB in 1.22 million videos of 6.5 minutes, and 8/256 of them gave the paper 2.4 million sentences.
 _VIDEO_BYTES_A_SENTENCE = 12e12 * 8 / 256 / 2.4e6

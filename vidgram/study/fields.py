@@ -4,11 +4,9 @@ import re
 from decimal import Decimal
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
+from pydantic import AfterValidator, BeforeValidator, Field
 
-from vidgram.training.settings import TrainingSettings
-
-NAME = r"[A-Za-z0-9][A-Za-z0-9_.-]*"
+from vidgram.recipes.settings import TrainingSettings
 
 
 def scale_size(scale: str) -> int | None:
@@ -32,7 +30,6 @@ def _check_training(values: dict[str, Any]) -> dict[str, Any]:
     return values
 
 
-Name = Annotated[str, StringConstraints(pattern=f"^{NAME}$")]
 Scale = Annotated[str, BeforeValidator(_as_scale)]
 Seeds = Annotated[tuple[Annotated[int, Field(ge=0, lt=2**63)], ...], Field(min_length=1)]
 Training = Annotated[dict[str, Any], AfterValidator(_check_training), Field(default_factory=dict)]

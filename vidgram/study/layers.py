@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from vidgram.errors import InputError
-from vidgram.settings import overlay
+from vidgram.base.errors import InputError
+from vidgram.base.settings import overlay
 from vidgram.study.config import Config
 from vidgram.study.plan import Study
 from vidgram.study.reading import read_config

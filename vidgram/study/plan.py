@@ -7,16 +7,16 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from vidgram.baselines import BASELINES
-from vidgram.errors import InputError
+from vidgram.base.errors import InputError
+from vidgram.base.settings import overlay
+from vidgram.evaluation.baselines import BASELINES
 from vidgram.example.settings import CORPUS, FOLDER
 from vidgram.matching.settings import MatcherSettings
+from vidgram.recipes.settings import TrainingSettings, describe_bonus, for_language
 from vidgram.report.settings import Entrant, FigureSettings, TableSettings, TreeFigureSettings
-from vidgram.settings import overlay
 from vidgram.sources.registry import load_sources
 from vidgram.study.config import Config
 from vidgram.study.fields import scale_size
-from vidgram.training.settings import TrainingSettings, describe_bonus, for_language
 
 BASELINE_LABELS = {"left": "Left-branching", "right": "Right-branching", "random": "Random"}
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import yaml
 
-from vidgram.errors import InputError
-from vidgram.files import read_lines
+from vidgram.base.errors import InputError
+from vidgram.base.files import read_lines
 
 MAX_CHARACTERS = 5_000_000
 MAX_DEPTH = 50

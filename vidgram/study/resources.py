@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from vidgram.files import read_record
+from vidgram.base.files import read_record
 
 MAX_MINUTES = 24 * 60
 """Few clusters grant more, and the long jobs resume."""

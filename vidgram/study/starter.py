@@ -12,12 +12,12 @@ from pathlib import Path
 
 import jinja2
 
-from vidgram.cores import usable_cores
-from vidgram.corpus.survey import Survey
-from vidgram.errors import InputError
+from vidgram.base.cores import usable_cores
+from vidgram.base.errors import InputError
+from vidgram.base.settings import NAME
 from vidgram.punctuators.choice import require_punctuator
-from vidgram.study.fields import NAME
-from vidgram.training.settings import DEFAULT_RECIPE
+from vidgram.recipes.settings import DEFAULT_RECIPE
+from vidgram.study.survey import Survey
 
 TRANSCRIBER = "openai/whisper-small"
 

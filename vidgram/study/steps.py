@@ -8,12 +8,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from vidgram.reruns.defining import CATALOGUE, STORE, StepMaker, own_code
+from vidgram.recipes.settings import TrainingSettings
 from vidgram.reruns.inputs import Code, Files, HubModel, Input, Model, Text, Trees, Videos, Weights
 from vidgram.reruns.step import Inputs, Step, without
 from vidgram.study.corpora import Captions
+from vidgram.study.defining import CATALOGUE, STORE, StepMaker, own_code
 from vidgram.study.plan import Run, Study
-from vidgram.training.settings import TrainingSettings
 
 RUN_FILES = ("grammar.json", "grammar.safetensors", "run.json")
 TEACHER_FILES = ("teacher.json", "marginals.npy", "grammar.json", "grammar.safetensors")

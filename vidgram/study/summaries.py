@@ -5,18 +5,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from vidgram.baselines import baseline_trees
-from vidgram.corpus.dataset import read_summary
-from vidgram.corpus.harvest_report import HarvestReport
-from vidgram.files import atomic, read_record
+from vidgram.base.files import atomic, read_record
+from vidgram.base.swap import current
+from vidgram.datasets.dataset import read_summary
+from vidgram.evaluation.baselines import baseline_trees
+from vidgram.evaluation.scoring import score
+from vidgram.evaluation.trees import read_trees
+from vidgram.recipes.records import read_run
 from vidgram.report.counts import LIMITS
 from vidgram.report.results import ONE_SIDED
 from vidgram.report.rows import write_row
 from vidgram.report.spreadsheet import write_csv
-from vidgram.scoring import score
-from vidgram.swap import current
-from vidgram.training.records import read_run
-from vidgram.trees import read_trees
+from vidgram.subtitles.report import HarvestReport
 from vidgram.video.catalogue import read_catalogues
 
 _RECORDED = (

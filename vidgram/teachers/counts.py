@@ -7,10 +7,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from vidgram.corpus.dataset import Dataset
-from vidgram.corpus.vocabulary import word_class
+from vidgram.datasets.dataset import Dataset
 from vidgram.grammar.decode import tree_marginals
 from vidgram.teachers.teacher import Lesson, Teacher
+from vidgram.text.vocabulary import word_class
 
 _RARE = 50
 """Words that are seen no more often stand for the unseen ones with the same last letters."""

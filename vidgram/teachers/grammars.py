@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from vidgram.swap import current
+from vidgram.base.swap import current
 from vidgram.teachers.teacher import Lesson, Teacher
 
 MARGINALS = "marginals.npy"

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from vidgram.corpus.dataset import Dataset
-from vidgram.corpus.vocabulary import Vocabulary
+from vidgram.datasets.dataset import Dataset
 from vidgram.teachers.teacher import Lesson, Teacher
+from vidgram.text.vocabulary import Vocabulary
 
 _SMOOTHING = 10
 """How many times a word must be seen before its own endings count as much as the average."""

@@ -2,7 +2,7 @@
 
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from vidgram.settings import PartSettings, Settings
+from vidgram.base.settings import PartSettings, Settings
 
 TEACHERS = {
     "grammars": "vidgram.teachers.grammars:Grammars",

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from vidgram.corpus.dataset import Dataset
-from vidgram.corpus.sentences import Sentence
-from vidgram.corpus.vocabulary import Vocabulary
+from vidgram.datasets.dataset import Dataset
+from vidgram.text.sentences import Sentence
+from vidgram.text.vocabulary import Vocabulary
 from vidgram.training.batches import ClipSource
 
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from vidgram.errors import InputError
+from vidgram.base.errors import InputError
+from vidgram.base.plugins import build, find_class
 from vidgram.grammar.decode import heaviest_tree
-from vidgram.plugins import build, find_class
 from vidgram.teachers.settings import TEACHERS, TeacherSettings
 from vidgram.teachers.teacher import Lesson, Teacher
 

@@ -8,12 +8,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from vidgram.corpus.dataset import Dataset
-from vidgram.corpus.vocabulary import Vocabulary
-from vidgram.errors import InputError
+from vidgram.base.errors import InputError
+from vidgram.datasets.dataset import Dataset
 from vidgram.grammar.family import Batch
 from vidgram.grammar.language_model import SentenceEmbedder
 from vidgram.grammar.layout import Layout
+from vidgram.text.vocabulary import Vocabulary
 from vidgram.training.objective import Objective
 
 PADDING_STEP = 8

@@ -13,8 +13,8 @@ import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save_file
 
-from vidgram.errors import InputError
-from vidgram.files import atomic
+from vidgram.base.errors import InputError
+from vidgram.base.files import atomic
 from vidgram.training.identity import Identity, digest
 
 VERSION = 1

@@ -13,12 +13,12 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from vidgram.errors import InputError
-from vidgram.hardware import Hardware
-from vidgram.logs import describe_time
+from vidgram.base.errors import InputError
+from vidgram.base.logs import describe_time
+from vidgram.neural.compute import ComputeSettings
+from vidgram.neural.hardware import Hardware
 from vidgram.training.batches import epoch_order
 from vidgram.training.checkpoints import Checkpoint, Learner, Progress
-from vidgram.training.compute import ComputeSettings
 from vidgram.training.folder import versions
 
 CURVE_POINTS = 100

@@ -10,14 +10,14 @@ import filelock
 import numpy as np
 import torch
 
-import vidgram
-from vidgram.errors import InputError
-from vidgram.swap import settle
+from vidgram.base.errors import InputError
+from vidgram.base.swap import settle
+from vidgram.base.version import __version__
 
 
 def versions() -> dict[str, str]:
     return {
-        "vidgram": vidgram.__version__,
+        "vidgram": __version__,
         "python": platform.python_version(),
         "torch": torch.__version__,
         "numpy": np.__version__,

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from torch import Tensor, nn
 
-from vidgram.corpus.vocabulary import Vocabulary
 from vidgram.grammar.family import Batch, Forest
 from vidgram.grammar.layout import Layout
+from vidgram.text.vocabulary import Vocabulary
 
 
 @dataclass(frozen=True, kw_only=True)

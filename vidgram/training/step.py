@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 import torch
 from torch import Tensor, nn
 
-from vidgram.errors import InputError
+from vidgram.base.errors import InputError
 from vidgram.grammar.family import Batch, Family, evaluating
 from vidgram.training.objective import Objective
 

@@ -12,12 +12,13 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from vidgram.errors import InputError
+from vidgram.base.errors import InputError
+from vidgram.media.programs import DecoderError
+from vidgram.media.settings import DecodingSettings
+from vidgram.media.sound import has_sound
 from vidgram.video.encoders import Encoder, SoundEncoder
 from vidgram.video.frames import decode, plan_rows
-from vidgram.video.programs import DecoderError
-from vidgram.video.settings import DecodingSettings
-from vidgram.video.sound import decode_sound, has_sound
+from vidgram.video.sound import decode_sound
 
 
 class Batch(NamedTuple):

@@ -12,14 +12,14 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from vidgram.corpus.names import USUAL_VIDEO_SUFFIXES, VIDEO_SUFFIXES, topic_of
-from vidgram.corpus.sheet import is_sheet, read_sheet
-from vidgram.corpus.sources import find_sources, name_videos
-from vidgram.errors import InputError
-from vidgram.files import read_record, write_record
-from vidgram.video.probe import measure_duration
-from vidgram.video.programs import DecoderError, require
-from vidgram.video.settings import DecodingSettings
+from vidgram.base.errors import InputError
+from vidgram.base.files import read_record, write_record
+from vidgram.media.probe import measure_duration
+from vidgram.media.programs import DecoderError, require
+from vidgram.media.settings import DecodingSettings
+from vidgram.subtitles.names import USUAL_VIDEO_SUFFIXES, VIDEO_SUFFIXES, topic_of
+from vidgram.subtitles.sheet import is_sheet, read_sheet
+from vidgram.subtitles.sources import find_sources, name_videos
 
 VERSION = 1
 

@@ -6,22 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-from vidgram.corpus.sentences import Sentence
-from vidgram.errors import InputError
-from vidgram.files import atomic, read_record, write_record
+from vidgram.base.errors import InputError
+from vidgram.base.files import atomic, read_record, write_record
+from vidgram.text.sentences import Sentence, is_filmed
 from vidgram.video.store import Extent, Store, digest_of, map_rows, read_store, write_rows
 
 VERSION = 1
 ROWS = 8
-OVERRUN = 2.0
-"""Seconds by which a sentence may outlast its video, as the last cue of automatic captions often does."""
-
-
-def is_filmed(sentence: Sentence, duration: float) -> bool:
-    """Whether a video of this many seconds shows the sentence. `index_clips` refuses any other sentence."""
-    if sentence.start is None or sentence.end is None:
-        return True
-    return sentence.start < duration and sentence.end <= duration + OVERRUN
 
 
 def index_clips(sentences: Iterable[Sentence], stores: Sequence[Path], output: Path) -> None:

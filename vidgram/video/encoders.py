@@ -3,8 +3,8 @@
 import torch
 from torch import nn
 
-from vidgram.errors import InputError
-from vidgram.plugins import build, find_class
+from vidgram.base.errors import InputError
+from vidgram.base.plugins import build, find_class
 from vidgram.video.settings import KINDS, EncoderSettings
 
 

@@ -13,16 +13,17 @@ import numpy as np
 import torch
 from tqdm import tqdm
 
-from vidgram.errors import InputError
-from vidgram.files import write_record
-from vidgram.hardware import Hardware, choose
+from vidgram.base.errors import InputError
+from vidgram.base.files import write_record
+from vidgram.media.programs import require
+from vidgram.media.settings import DecodingSettings
+from vidgram.neural.hardware import Hardware, choose
 from vidgram.video.batches import Batch, read_ahead
 from vidgram.video.catalogue import read_catalogues
 from vidgram.video.encoders import Encoder, GridEncoder, SoundEncoder, load_encoder
 from vidgram.video.frames import plan_rows
 from vidgram.video.journal import Journal
-from vidgram.video.programs import require
-from vidgram.video.settings import DecodingSettings, EncoderSettings
+from vidgram.video.settings import EncoderSettings
 from vidgram.video.sound import samples_per_row
 from vidgram.video.store import VERSION, Extent, digest_of, lay_out, write_store
 

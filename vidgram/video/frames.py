@@ -7,8 +7,9 @@ from pathlib import Path
 import ffmpeg
 import numpy as np
 
-from vidgram.video.programs import DecoderError, address, output_of
-from vidgram.video.settings import DecodingSettings, EncoderSettings
+from vidgram.media.programs import DecoderError, address, output_of
+from vidgram.media.settings import DecodingSettings
+from vidgram.video.settings import EncoderSettings
 
 
 def count_frames(duration: float, fps: float) -> int:

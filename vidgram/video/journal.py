@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from vidgram.digests import file_digest
-from vidgram.files import atomic
+from vidgram.base.digests import file_digest
+from vidgram.base.files import atomic
 
 _PREFIX = "features-"
 

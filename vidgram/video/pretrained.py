@@ -7,10 +7,10 @@ import numpy as np
 import torch
 import transformers
 
-from vidgram.errors import InputError
-from vidgram.experts.pixels import squash, standardise
-from vidgram.hub import load_network, load_preprocessor
+from vidgram.base.errors import InputError
+from vidgram.neural.hub import load_network, load_preprocessor
 from vidgram.video.encoders import Encoder, GridEncoder
+from vidgram.video.experts.pixels import squash, standardise
 from vidgram.video.settings import EncoderSettings
 
 

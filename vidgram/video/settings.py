@@ -5,9 +5,7 @@ from typing import Any, Literal, NamedTuple, Self
 
 from pydantic import Field, JsonValue, PositiveFloat, PositiveInt, model_validator
 
-from vidgram.settings import Settings
-
-SUFFIXES = (".mp4", ".mkv", ".webm")
+from vidgram.base.settings import Settings
 
 
 class Kind(NamedTuple):
@@ -33,15 +31,19 @@ KINDS = {
     "image-pooled": Kind("vidgram.video.pretrained:ImagePooled"),
     "video-logits": Kind("vidgram.video.pretrained:VideoLogits"),
     "image-grid": Kind("vidgram.video.pretrained:ImageGrid", options=("size",), is_grid=True),
-    "s3d": Kind("vidgram.experts.s3d:MilNceVideo", **_S3D, layers=("mixed_5c", "embedding")),
-    "s3d-grid": Kind("vidgram.experts.s3d:MilNceGrid", **_S3D, layers=("mixed_5c", "mixed_5b"), is_grid=True),
-    "timm": Kind("vidgram.experts.classifiers:Timm", environment="video"),
-    "places365": Kind("vidgram.experts.classifiers:Places365", options=("size",), files=_WEIGHTS, environment="video"),
-    "r2plus1d": Kind("vidgram.experts.classifiers:R2Plus1D", options=("size",), files=_WEIGHTS, environment="video"),
-    "ocr": Kind("vidgram.experts.ocr:Ocr", needs=_VECTORS, files=_VECTORS, environment="video"),
-    "face": Kind("vidgram.experts.face:Face", files=_WEIGHTS, environment="video"),
-    "audio-logits": Kind("vidgram.experts.listeners:AudioLogits", listens=True),
-    "speech": Kind("vidgram.experts.listeners:Speech", needs=_WEIGHTS + _VECTORS, files=_VECTORS, listens=True),
+    "s3d": Kind("vidgram.video.experts.s3d:MilNceVideo", **_S3D, layers=("mixed_5c", "embedding")),
+    "s3d-grid": Kind("vidgram.video.experts.s3d:MilNceGrid", **_S3D, layers=("mixed_5c", "mixed_5b"), is_grid=True),
+    "timm": Kind("vidgram.video.experts.classifiers:Timm", environment="video"),
+    "places365": Kind(
+        "vidgram.video.experts.classifiers:Places365", options=("size",), files=_WEIGHTS, environment="video"
+    ),
+    "r2plus1d": Kind(
+        "vidgram.video.experts.classifiers:R2Plus1D", options=("size",), files=_WEIGHTS, environment="video"
+    ),
+    "ocr": Kind("vidgram.video.experts.ocr:Ocr", needs=_VECTORS, files=_VECTORS, environment="video"),
+    "face": Kind("vidgram.video.experts.face:Face", files=_WEIGHTS, environment="video"),
+    "audio-logits": Kind("vidgram.video.experts.listeners:AudioLogits", listens=True),
+    "speech": Kind("vidgram.video.experts.listeners:Speech", needs=_WEIGHTS + _VECTORS, files=_VECTORS, listens=True),
     "toy-colour": Kind("vidgram.video.toy:Colour", needs=()),
     "toy-shape": Kind("vidgram.video.toy:Shape", needs=()),
     "toy-motion": Kind("vidgram.video.toy:Motion", needs=()),
@@ -127,14 +129,3 @@ class EncoderSettings(Settings):
         if self.kind in ("s3d", "s3d-grid") and (self.frames_seen % 2 or (self.size or 0) % 2):
             raise ValueError(f"kind {self.kind} needs an even size, and an even number of frames or an even sample")
         return self
-
-
-class DecodingSettings(Settings):
-    short_side: PositiveInt = 360
-    """Larger frames are shrunk to this many pixels on their shorter side before any encoder sees them."""
-    timeout: PositiveFloat = 120.0
-    """Seconds without output after which a decoder counts as hung."""
-    decoders: PositiveInt = 2
-    """Videos read at once."""
-    batch_frames: PositiveInt = 32
-    """Frames in one pass of an encoder, rounded down to whole rows, and at least one row."""

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from vidgram.digests import digest_of
-from vidgram.errors import InputError
-from vidgram.files import atomic, read_record, write_record
+from vidgram.base.digests import digest_of
+from vidgram.base.errors import InputError
+from vidgram.base.files import atomic, read_record, write_record
 
 VERSION = 1
 

@@ -13,9 +13,9 @@ from typing import IO, Any
 import numpy as np
 from tqdm import tqdm
 
-from vidgram.corpus.pentathlon import read_expert
-from vidgram.errors import InputError
-from vidgram.files import walk, write_record
+from vidgram.base.errors import InputError
+from vidgram.base.files import walk, write_record
+from vidgram.datasets.pentathlon import read_expert
 from vidgram.sources.settings import SuppliedSettings
 from vidgram.video.catalogue import VERSION, VIDEO_SUFFIXES, Catalogue, Entry
 from vidgram.video.store import Extent, write_store

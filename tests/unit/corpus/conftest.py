@@ -1,11 +1,11 @@
 import pytest
 
-from vidgram.corpus.harvest import harvest
-from vidgram.corpus.harvest_report import HarvestReport
-from vidgram.corpus.selection import Selection
-from vidgram.corpus.sentences import read_sentences
-from vidgram.corpus.settings import HarvestSettings
-from vidgram.corpus.speech import read_speech
+from vidgram.harvest.run import harvest
+from vidgram.subtitles.report import HarvestReport
+from vidgram.subtitles.settings import HarvestSettings
+from vidgram.subtitles.speech import read_speech
+from vidgram.text.selection import Selection
+from vidgram.text.sentences import read_sentences
 
 
 @pytest.fixture

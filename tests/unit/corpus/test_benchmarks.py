@@ -3,11 +3,11 @@ import shutil
 
 import pytest
 
-from vidgram.corpus.benchmarks import read_captions, youcook2_videos
-from vidgram.corpus.sentences import Sentence
-from vidgram.corpus.tokens import respelled
-from vidgram.errors import InputError
-from vidgram.trees import read_trees
+from vidgram.base.errors import InputError
+from vidgram.datasets.benchmarks import read_captions, youcook2_videos
+from vidgram.evaluation.trees import read_trees
+from vidgram.text.sentences import Sentence
+from vidgram.text.tokens import respelled
 
 DIDEMO = [{"annotation_id": 7, "video": "a.m4v", "description": "A dog barks.", "times": [[0, 0], [1, 2], [1, 2]]}]
 YOUCOOK2 = {

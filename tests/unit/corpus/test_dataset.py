@@ -3,11 +3,11 @@ import random
 import numpy as np
 import pytest
 
-from vidgram.corpus.dataset import SENTENCES, Dataset, build_dataset, read_summary
-from vidgram.corpus.selection import Selection
-from vidgram.corpus.sentences import Sentence, read_sentences
-from vidgram.corpus.vocabulary import Vocabulary
-from vidgram.errors import InputError
+from vidgram.base.errors import InputError
+from vidgram.datasets.dataset import SENTENCES, Dataset, build_dataset, read_summary
+from vidgram.text.selection import Selection
+from vidgram.text.sentences import Sentence, read_sentences
+from vidgram.text.vocabulary import Vocabulary
 
 
 def corpus(videos=40):

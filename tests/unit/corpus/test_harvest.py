@@ -8,14 +8,14 @@ import zipfile
 import pytest
 
 from tests.media import GERMAN, srt, vtt
-from vidgram.corpus.harvest import select_captions
-from vidgram.corpus.harvest_report import HarvestReport
-from vidgram.corpus.howto100m import StrictJson
-from vidgram.corpus.selection import Selection
-from vidgram.corpus.sentences import Sentence, read_sentences
-from vidgram.corpus.settings import HarvestSettings
-from vidgram.corpus.speech import read_speech
-from vidgram.errors import InputError
+from vidgram.base.errors import InputError
+from vidgram.harvest.run import select_captions
+from vidgram.subtitles.howto100m import StrictJson
+from vidgram.subtitles.report import HarvestReport
+from vidgram.subtitles.settings import HarvestSettings
+from vidgram.subtitles.speech import read_speech
+from vidgram.text.selection import Selection
+from vidgram.text.sentences import Sentence, read_sentences
 
 
 def raw_captions(**videos):

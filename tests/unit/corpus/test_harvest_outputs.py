@@ -9,11 +9,11 @@ from pathlib import Path
 import pytest
 
 from tests.media import GERMAN, srt
+from vidgram.base.errors import InputError
 from vidgram.cli import main
-from vidgram.corpus.harvest import harvest
-from vidgram.corpus.selection import Selection
-from vidgram.corpus.settings import HarvestSettings
-from vidgram.errors import InputError
+from vidgram.harvest.run import harvest
+from vidgram.subtitles.settings import HarvestSettings
+from vidgram.text.selection import Selection
 
 ENGLISH = "First we wash the leek under cold water. Then we dry it with a towel, and cut it into thin rings. "
 COMMAND = ("subs", "-o", "out.jsonl", "--report", "report.json")

@@ -9,9 +9,9 @@ import zipfile
 import pytest
 
 from tests.media import GERMAN, film, srt
-from vidgram.corpus.sources import listed_files, read_files
-from vidgram.corpus.survey import survey
-from vidgram.errors import InputError
+from vidgram.base.errors import InputError
+from vidgram.study.survey import survey
+from vidgram.subtitles.sources import listed_files, read_files
 from vidgram.video.catalogue import catalogue_videos, video_files
 
 WASH, DRY = srt((0, 2, "Wash it.")), srt((0, 2, "Dry it."))
@@ -122,7 +122,7 @@ def test_a_sheet_is_still_known_by_the_files_of_the_first_release(folder):
 
 
 def test_listing_needs_no_heavy_library():
-    code = "import sys, vidgram.corpus.sources; sys.exit(bool({'torch', 'spacy', 'numpy'} & set(sys.modules)))"
+    code = "import sys, vidgram.subtitles.sources; sys.exit(bool({'torch', 'spacy', 'numpy'} & set(sys.modules)))"
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
@@ -141,7 +141,7 @@ def test_every_file_is_counted_once_in_any_shards(run, folder):
 def test_a_shard_opens_only_its_own_files(run, folder, monkeypatch):
     folder({f"v{n}.{suffix}": WASH for n in range(100) for suffix in ("srt", "txt")})
     opened = []
-    monkeypatch.setattr("vidgram.corpus.sources.open", lambda *a: opened.append(a[0]) or open(*a), raising=False)  # noqa: PTH123, SIM115
+    monkeypatch.setattr("vidgram.subtitles.sources.open", lambda *a: opened.append(a[0]) or open(*a), raising=False)  # noqa: PTH123, SIM115
     assert sum(len(run({}, shard=(index, 10))[0]) for index in range(10)) == 100
     # A .txt is glanced at by its owner, and the first file by every shard.
     assert len(opened) <= 200 + 10

@@ -13,13 +13,13 @@ import pytest
 import transformers
 
 from tests.media import GERMAN, film, srt, vtt
-from vidgram.corpus.harvest import harvest
-from vidgram.corpus.selection import Selection
-from vidgram.corpus.sentences import read_sentences
-from vidgram.corpus.settings import HarvestSettings
-from vidgram.corpus.sheet import read_sheet
-from vidgram.corpus.transcription import Transcriber
-from vidgram.errors import InputError
+from vidgram.base.errors import InputError
+from vidgram.harvest.run import harvest
+from vidgram.subtitles.settings import HarvestSettings
+from vidgram.subtitles.sheet import read_sheet
+from vidgram.subtitles.transcription import Transcriber
+from vidgram.text.selection import Selection
+from vidgram.text.sentences import read_sentences
 from vidgram.video.catalogue import catalogue_videos
 
 WASH, DRY = srt((0, 2, "Wash it.")), srt((1, 3, "Dry it."))
@@ -145,7 +145,7 @@ def test_a_transcript_follows_the_content_of_video_and_model(tmp_path, monkeypat
     video, model, heard = tmp_path / "v.mp4", tmp_path / "model", []
     video.write_text("one")
     model.write_text("weights")
-    monkeypatch.setattr("vidgram.corpus.transcription.read_sound", lambda file, _: file.read_text())
+    monkeypatch.setattr("vidgram.subtitles.transcription.read_sound", lambda file, _: file.read_text())
     monkeypatch.setattr(Transcriber, "_transcribe", lambda _, sound: heard.append(sound) or [{"text": sound}])
 
     def text(file):
@@ -213,7 +213,7 @@ def test_german_abbreviations_end_no_sentence(run):
 
 
 def test_a_huge_file_is_refused_without_being_unpacked(run, tmp_path, monkeypatch):
-    monkeypatch.setattr("vidgram.corpus.subtitles.MAX_BYTES", 10**6)
+    monkeypatch.setattr("vidgram.subtitles.parsers.MAX_BYTES", 10**6)
     with zipfile.ZipFile(tmp_path / "a.zip", "w") as zipped:
         zipped.writestr("v.srt", WASH + " " * 10**6)
     assert "v.srt is larger than 1 MB" in run([tmp_path / "a.zip"])[1].places["videos.unreadable"][0]

@@ -3,9 +3,9 @@ import pickle
 import pytest
 
 from tests.miniature import write_tar
-from vidgram.corpus.benchmarks import read_captions
-from vidgram.corpus.sentences import Sentence
-from vidgram.errors import InputError
+from vidgram.base.errors import InputError
+from vidgram.datasets.benchmarks import read_captions
+from vidgram.text.sentences import Sentence
 
 CAPTIONS = {"a.mov": [["The", "wallcan", "fall."], ["it", "isn't"]], "b": [["stir"], ["stir"]], "c": [["wait"]]}
 

@@ -9,12 +9,12 @@ import torch
 import transformers
 from safetensors.torch import load_file, save_file
 
-from vidgram.corpus.harvest import harvest
-from vidgram.corpus.punctuation import Punctuator, end_labels
-from vidgram.corpus.sentences import read_sentences
-from vidgram.corpus.settings import HarvestSettings, PunctuatorTraining
-from vidgram.corpus.train_punctuator import train_punctuator
-from vidgram.errors import InputError
+from vidgram.base.errors import InputError
+from vidgram.harvest.run import harvest
+from vidgram.punctuators.classifier import Punctuator, end_labels
+from vidgram.punctuators.train_classifier import train_punctuator
+from vidgram.subtitles.settings import HarvestSettings, PunctuatorTraining
+from vidgram.text.sentences import read_sentences
 
 LIMIT = 32
 PIECES = [

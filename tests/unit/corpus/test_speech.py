@@ -6,13 +6,13 @@ import gzip
 import pytest
 
 from tests.media import GERMAN, srt
-from vidgram.corpus.boundaries import bare, marked_ends, sentence_spans
-from vidgram.corpus.languages import identify
-from vidgram.corpus.selection import Selection
-from vidgram.corpus.sentences import read_sentences
-from vidgram.corpus.settings import HarvestSettings
-from vidgram.corpus.survey import survey
-from vidgram.corpus.tokenized import harvest_tokenized, read_files
+from vidgram.harvest.tokenized import harvest_tokenized, read_files
+from vidgram.study.survey import survey
+from vidgram.subtitles.settings import HarvestSettings
+from vidgram.text.boundaries import bare, marked_ends, sentence_spans
+from vidgram.text.languages import identify
+from vidgram.text.selection import Selection
+from vidgram.text.sentences import read_sentences
 
 
 def track(*texts):

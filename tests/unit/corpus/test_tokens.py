@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from vidgram.corpus.tokens import _segmenter, tokenize
-from vidgram.errors import InputError
+from vidgram.base.errors import InputError
+from vidgram.text.tokens import _segmenter, tokenize
 
 SEGMENTERS = {"ja": "sudachipy", "ko": "mecab_ko", "th": "pythainlp.tokenize"}
 

@@ -1,6 +1,6 @@
-from vidgram.corpus.selection import stable_hash
-from vidgram.corpus.sentences import Sentence, write_sentences
-from vidgram.corpus.wanted import choose_videos, read_wanted
+from vidgram.datasets.wanted import choose_videos, read_wanted
+from vidgram.text.selection import stable_hash
+from vidgram.text.sentences import Sentence, write_sentences
 
 
 def test_only_the_leading_videos_are_wanted_with_a_margin_for_those_that_are_gone(tmp_path):

@@ -7,14 +7,14 @@ import numpy as np
 import pytest
 from nltk import Tree
 
-from vidgram.errors import InputError
+from vidgram.base.errors import InputError
 from vidgram.example.generate import FPS, generate_example
 from vidgram.example.language import GRAMMAR, WORDS, format_reference, sample_derivation
 from vidgram.example.scenes import stage
 from vidgram.example.settings import BENCHMARKS, ExampleSettings
+from vidgram.media.probe import measure_duration
+from vidgram.media.settings import DecodingSettings
 from vidgram.video.frames import decode
-from vidgram.video.probe import measure_duration
-from vidgram.video.settings import DecodingSettings
 
 SMALL = ExampleSettings(videos=2, sentences_per_video=60, transcripts=2, benchmark_sentences=100)
 

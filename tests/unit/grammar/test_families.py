@@ -10,13 +10,13 @@ from torch.testing import assert_close
 import vidgram
 from tests.ideas import copy_parts
 from tests.models import SMALL, WORDS, make_batch
-from vidgram.corpus.vocabulary import Vocabulary
-from vidgram.errors import InputError
+from vidgram.base.errors import InputError
 from vidgram.grammar.family import new_grammar
 from vidgram.grammar.parser import Parser
 from vidgram.grammar.saved import save_grammar
 from vidgram.grammar.settings import FAMILIES
-from vidgram.hardware import choose
+from vidgram.neural.hardware import choose
+from vidgram.text.vocabulary import Vocabulary
 
 KINDS = [*({"family": name} for name in FAMILIES), {"latent_size": 0}, {"family": "plain:PlainPCFG"}]
 

@@ -9,15 +9,15 @@ import torch
 
 import vidgram
 from tests.models import SMALL, WORDS, small_grammar
-from vidgram.baselines import baseline_trees
-from vidgram.corpus.vocabulary import Vocabulary
-from vidgram.errors import InputError
+from vidgram.base.errors import InputError
+from vidgram.evaluation.baselines import baseline_trees
+from vidgram.evaluation.trees import MAX_PARSED_WORDS
 from vidgram.grammar import plain
 from vidgram.grammar.compound import CompoundPCFG
 from vidgram.grammar.parser import Parser
 from vidgram.grammar.saved import save_grammar
-from vidgram.hardware import choose
-from vidgram.trees import MAX_PARSED_WORDS
+from vidgram.neural.hardware import choose
+from vidgram.text.vocabulary import Vocabulary
 
 DECODERS = pytest.mark.parametrize("decoder", ["viterbi", "minimum-risk"])
 

@@ -8,7 +8,7 @@ from vidgram.grounding.attention import Tokens, build_attention, contrastive_los
 from vidgram.grounding.model import Blueprint, ClipModel
 from vidgram.grounding.settings import AttentionSettings
 from vidgram.grounding.words import padded
-from vidgram.hardware import choose
+from vidgram.neural.hardware import choose
 
 SIZE = 6
 DESIGNS = ["cross", "cross cross", "cross self", "cross self cross", "cross self cross self cross"]

@@ -14,11 +14,12 @@ from PIL import Image
 from safetensors.torch import load_file
 
 from tests.miniature_weights import S3D_FILE, build_weights
+from vidgram.base.errors import InputError
+from vidgram.base.settings import overlay
 from vidgram.cli import main
-from vidgram.corpus.benchmarks import read_captions
-from vidgram.corpus.dataset import SENTENCES, Dataset, build_dataset
-from vidgram.corpus.sentences import read_sentences
-from vidgram.errors import InputError
+from vidgram.datasets.benchmarks import read_captions
+from vidgram.datasets.dataset import SENTENCES, Dataset, build_dataset
+from vidgram.evaluation.trees import Span, Tree
 from vidgram.example.crowds import generate_crowds
 from vidgram.grounding.grounder import Grounder
 from vidgram.grounding.model import load_model
@@ -28,10 +29,9 @@ from vidgram.grounding.scores import recalled, recalled_by_chance
 from vidgram.grounding.settings import ClipRun, OptimiserSettings
 from vidgram.grounding.step import Step
 from vidgram.grounding.train import held_out_sentences, train_comma
-from vidgram.hardware import choose
-from vidgram.settings import overlay
-from vidgram.training.compute import ComputeSettings
-from vidgram.trees import Span, Tree
+from vidgram.neural.compute import ComputeSettings
+from vidgram.neural.hardware import choose
+from vidgram.text.sentences import read_sentences
 from vidgram.video.catalogue import catalogue_videos
 from vidgram.video.clips import Clips, index_clips
 from vidgram.video.encoders import load_encoder

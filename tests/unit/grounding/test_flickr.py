@@ -9,7 +9,7 @@ from PIL import Image
 
 from tests import miniature_grounding as miniature
 from tests.miniature import write_zip
-from vidgram.errors import InputError
+from vidgram.base.errors import InputError
 from vidgram.grounding import plain
 from vidgram.grounding.flickr.captions import Captions, encode_captions
 from vidgram.grounding.flickr.entities import SPLITS, Phrase, read_entities, read_splits
@@ -19,8 +19,8 @@ from vidgram.grounding.flickr.scoring import inside, overlaps, score_phrases
 from vidgram.grounding.flickr.train import load_phrase_model, train_phrases
 from vidgram.grounding.settings import AttentionSettings, CaptionSettings, PhraseTraining
 from vidgram.grounding.step import Step
-from vidgram.hardware import choose
-from vidgram.training.compute import ComputeSettings
+from vidgram.neural.compute import ComputeSettings
+from vidgram.neural.hardware import choose
 from vidgram.video.store import read_store
 
 CPU = choose("cpu", "float32")

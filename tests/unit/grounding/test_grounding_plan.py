@@ -4,11 +4,11 @@ import pandas as pd
 import pytest
 
 from tests.workflow.running import ROOT
-from vidgram.errors import InputError
-from vidgram.grounding.plan import GroundingPlan
+from vidgram.base.errors import InputError
+from vidgram.base.settings import overlay
 from vidgram.grounding.scores import Scores
 from vidgram.grounding.tables import write_table
-from vidgram.settings import overlay
+from vidgram.study.grounding import GroundingPlan
 from vidgram.study.plan import Study
 from vidgram.study.reading import read_config
 

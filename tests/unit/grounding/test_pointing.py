@@ -8,13 +8,14 @@ import numpy as np
 import pytest
 import torch
 
-from vidgram.errors import InputError
+from vidgram.base.errors import InputError
 from vidgram.grounding.frames import by_frame, enlarged
 from vidgram.grounding.interactions import FRAME, Target, accuracy, baselines, read_segments
 from vidgram.grounding.pointing import encode_segments, score_pointing
-from vidgram.hardware import choose
+from vidgram.media.settings import DecodingSettings
+from vidgram.neural.hardware import choose
 from vidgram.video.catalogue import catalogue_videos
-from vidgram.video.settings import DecodingSettings, EncoderSettings
+from vidgram.video.settings import EncoderSettings
 
 
 def test_fixed_points_on_the_real_boxes(shared):

@@ -7,7 +7,7 @@ from torch.nn.functional import normalize
 from torch.testing import assert_close
 
 from tests.models import MMC, PTC, gradients, make_batch, small_grammar, small_matcher, span_context
-from vidgram.errors import InputError
+from vidgram.base.errors import InputError
 from vidgram.grammar import plain
 from vidgram.grammar.layout import Layout
 from vidgram.matching.clips import ExpertTransformer, sine_positions
@@ -15,7 +15,7 @@ from vidgram.matching.loss import hinges
 from vidgram.matching.matcher import Matcher
 from vidgram.matching.settings import MatchingSettings, SpanEncoderSettings
 from vidgram.matching.spans import MilNceText, Spans
-from vidgram.training.settings import RECIPES
+from vidgram.recipes.settings import RECIPES
 from vidgram.training.step import Model
 
 PAPER = RECIPES["paper"]["matching"] | {"negatives": "batch"}

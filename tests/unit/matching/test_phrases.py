@@ -5,9 +5,9 @@ import transformers
 from torch.testing import assert_close
 
 from tests.models import WORDS, random_dataset
-from vidgram.errors import InputError
-from vidgram.hardware import choose
+from vidgram.base.errors import InputError
 from vidgram.matching.phrases import PhraseCache, TextTower, encode_phrases
+from vidgram.neural.hardware import choose
 
 
 @pytest.fixture

@@ -2,20 +2,20 @@
 
 import numpy as np
 
-from vidgram.corpus.dataset import build_dataset
-from vidgram.corpus.harvest_report import HarvestReport
-from vidgram.corpus.sentences import Sentence
-from vidgram.files import write_record
+from vidgram.base.files import write_record
+from vidgram.datasets.dataset import build_dataset
+from vidgram.evaluation.trees import Span, Tree, write_trees
 from vidgram.grounding.grounder import Moment
 from vidgram.grounding.pictures import Row, draw
 from vidgram.page.clips import sample_clips
 from vidgram.page.document import CorpusFiles, write_page
 from vidgram.page.grammars import GrammarFiles
 from vidgram.page.symbols import describe_grammar
+from vidgram.recipes.settings import RUN_VERSION
 from vidgram.report.rows import merge_rows, write_row
 from vidgram.study.summaries import summarise_corpus
-from vidgram.training.settings import RUN_VERSION
-from vidgram.trees import Span, Tree, write_trees
+from vidgram.subtitles.report import HarvestReport
+from vidgram.text.sentences import Sentence
 
 ODD = "<b>$x$</script>"
 LONG = " ".join(f"ingredient{number}" for number in range(39))

@@ -14,9 +14,8 @@ import pytest
 from PIL import Image
 
 from tests.unit.page import invented
-from vidgram.corpus.dataset import build_dataset
-from vidgram.corpus.sentences import Sentence
-from vidgram.page.choice import shown_grammars
+from vidgram.datasets.dataset import build_dataset
+from vidgram.evaluation.trees import Span, Tree, write_trees
 from vidgram.page.clips import sample_clips
 from vidgram.page.document import write_page
 from vidgram.page.samples import sample_sentences
@@ -24,7 +23,8 @@ from vidgram.page.symbols import count_overlap, count_symbols, describe_grammar
 from vidgram.study.layers import load_study
 from vidgram.study.plan import Study
 from vidgram.study.reading import read_config
-from vidgram.trees import Span, Tree, write_trees
+from vidgram.study.shown import shown_grammars
+from vidgram.text.sentences import Sentence
 from vidgram.video.catalogue import catalogue_videos
 
 ROOT = Path(__file__).resolve().parents[3]

@@ -2,13 +2,13 @@ import random
 
 import pytest
 
-from vidgram.corpus.harvest import harvest
-from vidgram.corpus.harvest_report import HarvestReport
-from vidgram.corpus.selection import Selection
-from vidgram.corpus.sentences import read_sentences
-from vidgram.corpus.settings import HarvestSettings
-from vidgram.errors import InputError
+from vidgram.base.errors import InputError
+from vidgram.harvest.run import harvest
 from vidgram.punctuators import choice, learnt
+from vidgram.subtitles.report import HarvestReport
+from vidgram.subtitles.settings import HarvestSettings
+from vidgram.text.selection import Selection
+from vidgram.text.sentences import read_sentences
 
 TURKISH = HarvestSettings(language="tr", language_filter=False)
 

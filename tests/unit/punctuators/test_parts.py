@@ -3,14 +3,14 @@ import pytest
 import torch
 
 from tests.media import srt
-from vidgram.corpus.boundaries import marked_ends
-from vidgram.corpus.harvest_report import HarvestReport
-from vidgram.corpus.settings import HarvestSettings
-from vidgram.corpus.speech import Speech, read_speech
 from vidgram.punctuators.examples import COMMA, END, NOTHING, UNKNOWN, Example, aligned, boundary_scores, labelled
 from vidgram.punctuators.packing import pack, unpack
 from vidgram.punctuators.tagging import batches, tag, windows
 from vidgram.punctuators.timing import timing_features
+from vidgram.subtitles.report import HarvestReport
+from vidgram.subtitles.settings import HarvestSettings
+from vidgram.subtitles.speech import Speech, read_speech
+from vidgram.text.boundaries import marked_ends
 
 
 def example(text):

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from vidgram.errors import InputError
+from vidgram.base.errors import InputError
 from vidgram.report.claims import CLAIMS, Key, verdict
 from vidgram.report.comparison import write_comparison
 from vidgram.report.published import published_results

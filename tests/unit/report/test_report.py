@@ -8,14 +8,14 @@ import pytest
 import yaml
 from pydantic import ValidationError
 
-from vidgram.errors import InputError
+from vidgram.base.errors import InputError
+from vidgram.evaluation.scoring import score
+from vidgram.evaluation.trees import Span, Tree
 from vidgram.report.figures import draw_figure
 from vidgram.report.published import published_results
 from vidgram.report.rows import merge_rows, read_rows, write_row
 from vidgram.report.settings import FigureSettings, TableSettings
 from vidgram.report.tables import write_table
-from vidgram.scoring import score
-from vidgram.trees import Span, Tree
 
 PUBLISHED = yaml.safe_load((Path(__file__).parents[3] / "configs/published.yaml").read_text())
 AWKWARD = r"=1+1 | <b>*a*_b $\x$ 5% & [c] --d"

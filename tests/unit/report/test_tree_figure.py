@@ -1,6 +1,6 @@
 import pytest
 
-from vidgram.errors import InputError
+from vidgram.base.errors import InputError
 from vidgram.report.rows import write_row
 from vidgram.report.settings import TreeFigureSettings
 from vidgram.report.trees import describe_panels, draw_trees

@@ -6,10 +6,12 @@ import random
 import subprocess
 import sys
 
-from vidgram.corpus.dataset import Dataset, build_dataset
-from vidgram.corpus.harvest_report import HarvestReport
-from vidgram.corpus.sentences import Sentence
-from vidgram.files import write_record
+from vidgram.base.files import write_record
+from vidgram.datasets.dataset import Dataset, build_dataset
+from vidgram.neural.compute import ComputeSettings
+from vidgram.recipes.run import train
+from vidgram.recipes.settings import TrainingSettings
+from vidgram.recipes.voting_grammar import train_teacher
 from vidgram.report.counts import CorpusCounts
 from vidgram.report.results import summarise
 from vidgram.report.rows import merge_rows, read_rows, write_row
@@ -17,10 +19,8 @@ from vidgram.report.settings import TableSettings
 from vidgram.report.tables import write_table
 from vidgram.report.verdict import closing_lines
 from vidgram.study.summaries import summarise_corpus, summarise_run
-from vidgram.training.compute import ComputeSettings
-from vidgram.training.run import train
-from vidgram.training.settings import TrainingSettings
-from vidgram.training.voting_grammar import train_teacher
+from vidgram.subtitles.report import HarvestReport
+from vidgram.text.sentences import Sentence
 
 RUN = {"system": "best", "label": "Best", "corpus": "text", "corpus_label": "Text", "scale": "all", "sentences": 228}
 GOLD = {"label": "Gold", "references": "invented", "convention": "kim"}

@@ -3,16 +3,16 @@
 import pytest
 
 from tests import miniature
-from vidgram.corpus.benchmarks import read_captions, youcook2_videos
-from vidgram.corpus.harvest import harvest
-from vidgram.corpus.pentathlon import unpack_release
-from vidgram.corpus.selection import Selection
-from vidgram.corpus.sentences import read_sentences
-from vidgram.corpus.settings import HarvestSettings
+from vidgram.datasets.benchmarks import read_captions, youcook2_videos
+from vidgram.datasets.pentathlon import unpack_release
+from vidgram.harvest.run import harvest
 from vidgram.sources.registry import load_sources
 from vidgram.sources.retrieve import retrieve
 from vidgram.sources.settings import FetchSettings, SuppliedSettings
 from vidgram.sources.videos import fetch_videos
+from vidgram.subtitles.settings import HarvestSettings
+from vidgram.text.selection import Selection
+from vidgram.text.sentences import read_sentences
 from vidgram.video.catalogue import catalogue_videos
 from vidgram.video.clips import Clips, index_clips
 from vidgram.video.supplied import catalogue_features, import_features

@@ -2,7 +2,7 @@ import hashlib
 
 import pytest
 
-from vidgram.errors import InputError
+from vidgram.base.errors import InputError
 from vidgram.sources.registry import load_sources
 from vidgram.sources.settings import SourceSettings
 

@@ -5,8 +5,8 @@ import tarfile
 import pytest
 
 from tests.miniature import write_tar, write_zip
-from vidgram.errors import InputError
-from vidgram.sources.archives import unpack
+from vidgram.base.errors import InputError
+from vidgram.media.archives import unpack
 from vidgram.sources.registry import Source
 from vidgram.sources.retrieve import retrieve
 from vidgram.sources.settings import DownloadSettings

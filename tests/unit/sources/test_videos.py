@@ -1,6 +1,6 @@
 import pytest
 
-from vidgram.errors import InputError
+from vidgram.base.errors import InputError
 from vidgram.sources.settings import FetchSettings
 from vidgram.sources.videos import PASSWORD_VARIABLE, USER_VARIABLE, fetch_videos
 

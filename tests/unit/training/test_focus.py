@@ -13,25 +13,25 @@ from safetensors.torch import load_file
 import vidgram
 from tests.models import PTC, SMALL, SMALL_MATCHING, WORDS, RandomClips, random_dataset
 from tests.unit.training.test_run import record, signal_in_step
-from vidgram.baselines import baseline_trees
+from vidgram.base.errors import InputError
 from vidgram.cli import main
-from vidgram.corpus.dataset import Dataset, build_dataset
-from vidgram.corpus.sentences import Sentence
-from vidgram.corpus.vocabulary import Vocabulary
-from vidgram.errors import InputError
+from vidgram.datasets.dataset import Dataset, build_dataset
+from vidgram.evaluation.baselines import baseline_trees
+from vidgram.evaluation.trees import Span, Tree
 from vidgram.grammar.language_model import SentenceEmbedder
-from vidgram.hardware import choose
+from vidgram.neural.compute import ComputeSettings
+from vidgram.neural.hardware import choose
+from vidgram.recipes.assessment import branching
+from vidgram.recipes.run import train
+from vidgram.recipes.settings import TrainingSettings
+from vidgram.recipes.voting_grammar import train_teacher
 from vidgram.teachers.grammars import MARGINALS
 from vidgram.teachers.priors import ending_scores
 from vidgram.teachers.teacher import Lesson
 from vidgram.teachers.vote import Vote
-from vidgram.training.assessment import branching
+from vidgram.text.sentences import Sentence
+from vidgram.text.vocabulary import Vocabulary
 from vidgram.training.batches import ShuffledClips, batches_by_length, words_of
-from vidgram.training.compute import ComputeSettings
-from vidgram.training.run import train
-from vidgram.training.settings import TrainingSettings
-from vidgram.training.voting_grammar import train_teacher
-from vidgram.trees import Span, Tree
 
 COMPUTE = ComputeSettings(device="cpu", precision="float32")
 SIZES = {"nonterminals": 4, "preterminals": 6, "symbol_size": 12}
@@ -130,7 +130,7 @@ def test_a_grammar_that_follows_the_vote_into_a_collapse_is_trained_again(
 
 
 def test_a_grammar_that_always_collapses_is_not_saved(dataset, teachers, tmp_path, monkeypatch):
-    monkeypatch.setattr("vidgram.training.run.collapse", lambda *_: "right")
+    monkeypatch.setattr("vidgram.recipes.run.collapse", lambda *_: "right")
     with pytest.raises(InputError, match="collapsed to right-branching in each of 4 attempts"):
         train(dataset, tmp_path, best(), COMPUTE, seed=1, teachers=teachers)
     assert not list(tmp_path.glob("[!.]*"))

@@ -10,11 +10,11 @@ import pytest
 import vidgram
 from tests.ideas import blocks, copy_parts
 from tests.unit.training.test_run import record, signal_in_step
+from vidgram.base.errors import InputError
+from vidgram.base.settings import overlay
 from vidgram.cli import main
-from vidgram.errors import InputError
-from vidgram.scoring import score
-from vidgram.settings import overlay
-from vidgram.trees import read_trees
+from vidgram.evaluation.scoring import score
+from vidgram.evaluation.trees import read_trees
 
 _random = random.Random(0)
 NOUNS = ["leek", "pan", "red onion", "big pot"]

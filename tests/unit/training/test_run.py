@@ -14,15 +14,15 @@ from safetensors.torch import load_file
 
 from tests.models import MODELS, SMALL, SMALL_MATCHING, RandomClips, random_dataset
 from vidgram import load
-from vidgram.errors import InputError
-from vidgram.settings import Settings
+from vidgram.base.errors import InputError
+from vidgram.base.settings import Settings
+from vidgram.neural.compute import ComputeSettings
+from vidgram.recipes.learner import GrammarLearner
+from vidgram.recipes.run import train
+from vidgram.recipes.settings import TrainingSettings
 from vidgram.training import checkpoints
 from vidgram.training.batches import epoch_order
 from vidgram.training.checkpoints import CHECKPOINT
-from vidgram.training.compute import ComputeSettings
-from vidgram.training.learner import GrammarLearner
-from vidgram.training.run import train
-from vidgram.training.settings import TrainingSettings
 
 SETTINGS = TrainingSettings(grammar=SMALL, matching=SMALL_MATCHING, batch_size=16, epochs=2)
 COMPUTE = ComputeSettings(device="cpu", checkpoint_every=2)
@@ -91,7 +91,7 @@ KILLED = """
 import signal, sys, torch
 from pathlib import Path
 from tests.unit.training.test_run import run, signal_in_step
-from vidgram.corpus.dataset import Dataset
+from vidgram.datasets.dataset import Dataset
 torch.set_num_threads(int(sys.argv[4]))
 signal_in_step(setattr, 6, signal.SIGKILL)
 run(Dataset(Path(sys.argv[1])), Path(sys.argv[2]), sys.argv[3])
@@ -155,7 +155,7 @@ def test_each_class_of_the_first_release_is_still_known_by_its_name():
     import vidgram.grounding.model
     import vidgram.study.plan
 
-    table = Path(vidgram.__file__).with_name("first_settings.tsv").read_text().splitlines()
+    table = Path(vidgram.__file__).parent.joinpath("base/first_settings.tsv").read_text().splitlines()
     assert {row.split()[0] for row in table} <= names(Settings)
 
 
@@ -173,7 +173,7 @@ def test_a_grammar_that_was_changed_after_saving_is_refused(dataset, tmp_path, d
 
 @pytest.mark.parametrize("sizes", [{"nonterminals": 2000}, {"symbol_size": 10**9}, {"preterminals": 10**30}])
 def test_a_grammar_too_large_for_the_memory_is_refused_before_it_is_built(dataset, tmp_path, monkeypatch, sizes):
-    monkeypatch.setattr("vidgram.training.memory._capacity", lambda _: 64 * 10**9)
+    monkeypatch.setattr("vidgram.recipes.memory._capacity", lambda _: 64 * 10**9)
     with pytest.raises(InputError, match=r"at least [\d,]+ GB of memory, and there are 64"):
         run(dataset, tmp_path / "run", settings=TrainingSettings(grammar=sizes))
     assert not (tmp_path / "run").exists()

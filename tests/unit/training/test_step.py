@@ -8,10 +8,10 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_map_only
 
 from tests.models import MODELS, SMALL, SMALL_MATCHING, WORDS, RandomClips, random_dataset, small_grammar, span_context
-from vidgram.corpus.vocabulary import Vocabulary
 from vidgram.matching.matcher import Matcher
+from vidgram.recipes.settings import RECIPES, TrainingSettings
+from vidgram.text.vocabulary import Vocabulary
 from vidgram.training.batches import Batcher
-from vidgram.training.settings import RECIPES, TrainingSettings
 from vidgram.training.step import GraphedStep, Model, Step
 
 SETTINGS = TrainingSettings(grammar=SMALL, matching=SMALL_MATCHING)

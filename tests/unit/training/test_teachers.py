@@ -7,13 +7,13 @@ import pytest
 
 from tests.unit.grammar.test_families import every_tree
 from tests.unit.training.test_focus import dataset_of
-from vidgram.corpus.vocabulary import Vocabulary
-from vidgram.errors import InputError
+from vidgram.base.errors import InputError
 from vidgram.grammar.decode import tree_marginals
 from vidgram.teachers.counts import Counts, TextCounts
 from vidgram.teachers.settings import TeacherSettings
 from vidgram.teachers.teacher import Lesson, Teacher
 from vidgram.teachers.vote import Vote
+from vidgram.text.vocabulary import Vocabulary
 
 
 def lesson_of(folder, texts):

@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from tests.miniature_weights import build_weights
-from vidgram.hardware import choose
+from vidgram.neural.hardware import choose
 from vidgram.video.catalogue import catalogue_videos
 from vidgram.video.extract import extract_features
 from vidgram.video.settings import EncoderSettings

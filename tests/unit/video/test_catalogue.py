@@ -2,9 +2,9 @@ import subprocess
 
 import pytest
 
-from vidgram.errors import InputError
+from vidgram.base.errors import InputError
+from vidgram.media.settings import DecodingSettings
 from vidgram.video.catalogue import catalogue_videos, read_catalogues
-from vidgram.video.settings import DecodingSettings
 
 LONG = "testsrc2=s=96x64:r=10:d=20"
 

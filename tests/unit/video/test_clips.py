@@ -3,8 +3,8 @@ import shutil
 import numpy as np
 import pytest
 
-from vidgram.corpus.sentences import Sentence
-from vidgram.errors import InputError
+from vidgram.base.errors import InputError
+from vidgram.text.sentences import Sentence
 from vidgram.video.clips import Clips, index_clips
 from vidgram.video.store import lay_out, write_store
 

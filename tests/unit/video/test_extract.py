@@ -10,9 +10,10 @@ import torch
 import yaml
 from pydantic import ValidationError
 
-from vidgram.errors import InputError
+from vidgram.base.errors import InputError
+from vidgram.media.settings import DecodingSettings
 from vidgram.video.encoders import Encoder
-from vidgram.video.settings import DecodingSettings, EncoderSettings
+from vidgram.video.settings import EncoderSettings
 
 
 @pytest.fixture

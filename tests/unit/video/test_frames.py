@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
 
+from vidgram.media.probe import measure_duration
+from vidgram.media.programs import DecoderError
+from vidgram.media.settings import DecodingSettings
 from vidgram.video.frames import decode, plan_rows
-from vidgram.video.probe import measure_duration
-from vidgram.video.programs import DecoderError
-from vidgram.video.settings import DecodingSettings, EncoderSettings
+from vidgram.video.settings import EncoderSettings
 
 
 def frames_of(path, fps, **options):

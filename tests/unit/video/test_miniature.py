@@ -9,9 +9,9 @@ import yaml
 from pydantic import ValidationError
 
 from tests.miniature_weights import SPAN_ENCODERS, VIDEO
-from vidgram.hardware import choose
+from vidgram.base.settings import overlay
 from vidgram.matching.phrases import TextTower
-from vidgram.settings import overlay
+from vidgram.neural.hardware import choose
 from vidgram.video.encoders import load_encoder
 from vidgram.video.settings import EncoderSettings
 

@@ -6,10 +6,11 @@ import pytest
 import torch
 import transformers
 
-from vidgram.errors import InputError
+from vidgram.base.errors import InputError
+from vidgram.media.probe import measure_duration
+from vidgram.media.settings import DecodingSettings
 from vidgram.video.frames import decode, plan_rows
-from vidgram.video.probe import measure_duration
-from vidgram.video.settings import DecodingSettings, EncoderSettings
+from vidgram.video.settings import EncoderSettings
 
 TINY = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
 VISION = TINY | {"image_size": 32, "patch_size": 16}

@@ -8,12 +8,12 @@ import torch
 from safetensors.torch import load_file
 
 from tests.models import span_context
-from vidgram.errors import InputError
-from vidgram.experts.pixels import centre_square
-from vidgram.experts.s3d import S3D
+from vidgram.base.errors import InputError
 from vidgram.matching.settings import SpanEncoderSettings
 from vidgram.matching.spans import MilNceText
 from vidgram.video.encoders import load_encoder
+from vidgram.video.experts.pixels import centre_square
+from vidgram.video.experts.s3d import S3D
 from vidgram.video.frames import plan_rows
 from vidgram.video.settings import EncoderSettings
 

@@ -5,10 +5,10 @@ import pytest
 import torch
 import transformers
 
-from vidgram.errors import InputError
-from vidgram.experts.word_vectors import WordVectors
-from vidgram.files import read_record
+from vidgram.base.errors import InputError
+from vidgram.base.files import read_record
 from vidgram.video.encoders import SoundEncoder, load_encoder
+from vidgram.video.experts.word_vectors import WordVectors
 from vidgram.video.settings import EncoderSettings
 
 PICTURE = "color=s=32x32:r=2:d=4"

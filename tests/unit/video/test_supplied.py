@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from tests.miniature import npy, write_tar, write_zip
-from vidgram.errors import InputError
-from vidgram.sources.archives import unpack
+from vidgram.base.errors import InputError
+from vidgram.media.archives import unpack
 from vidgram.sources.settings import SuppliedSettings
 from vidgram.video.catalogue import Catalogue, Entry, read_catalogues
 from vidgram.video.store import Extent, read_store

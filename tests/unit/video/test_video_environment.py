@@ -12,9 +12,9 @@ import torch
 from PIL import Image, ImageDraw, ImageFont
 
 from tests.miniature_weights import VIDEO, write_video_weights
-from vidgram.errors import InputError
-from vidgram.experts.word_vectors import WordVectors
+from vidgram.base.errors import InputError
 from vidgram.video.encoders import load_encoder
+from vidgram.video.experts.word_vectors import WordVectors
 
 INSTALLED = all(map(importlib.util.find_spec, ["facenet_pytorch", "onnxruntime", "rapidocr", "timm", "torchvision"]))
 ROOT = Path(__file__).parents[3]
@@ -28,7 +28,7 @@ def test_this_file_passes_in_the_video_environment():
     python = Path(os.environ["VIDGRAM_VIDEO_ENV"]) / "bin/python"
     # It borrows pytest from this environment, once it has shown that it can import the encoders by itself.
     program = (
-        "import pkgutil, sys, vidgram.logs, vidgram.training.settings, vidgram.video.extract, vidgram.video.settings\n"
+        "import pkgutil, sys, vidgram.base.logs, vidgram.recipes.settings, vidgram.video.extract, vidgram.video.settings\n"
         "for kind in vidgram.video.settings.KINDS.values(): pkgutil.resolve_name(kind.code)\n"
         "sys.path.append(sys.argv[1]); import pytest; sys.exit(pytest.main(sys.argv[2:]))"
     )

@@ -14,12 +14,12 @@ import torch
 from torch import Tensor
 from tqdm import tqdm
 
-from vidgram.errors import InputError
-from vidgram.files import atomic, read_record, write_record
+from vidgram.base.errors import InputError
+from vidgram.base.files import atomic, read_record, write_record
 from vidgram.grounding.flickr.entities import Caption
 from vidgram.grounding.settings import CaptionSettings
-from vidgram.hardware import Hardware
-from vidgram.sources.archives import open_members
+from vidgram.media.archives import open_members
+from vidgram.neural.hardware import Hardware
 from vidgram.video.store import map_rows, write_rows
 
 VERSION = 1

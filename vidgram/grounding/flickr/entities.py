@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
 
-from vidgram.errors import InputError
-from vidgram.files import read_lines
-from vidgram.sources.archives import open_members
+from vidgram.base.errors import InputError
+from vidgram.base.files import read_lines
+from vidgram.media.archives import open_members
 
 SPLITS = ("train", "val", "test")
 

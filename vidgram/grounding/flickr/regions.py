@@ -12,9 +12,9 @@ from typing import IO, Any
 import numpy as np
 from tqdm import tqdm
 
-from vidgram.errors import InputError
-from vidgram.hardware import Hardware
-from vidgram.sources.archives import open_members
+from vidgram.base.errors import InputError
+from vidgram.media.archives import open_members
+from vidgram.neural.hardware import Hardware
 from vidgram.video.store import Extent, write_store
 
 Regions = Iterator[tuple[str, np.ndarray]]

@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 import torch
 
-from vidgram.errors import InputError
+from vidgram.base.errors import InputError
 from vidgram.grounding.flickr.captions import Captions
 from vidgram.grounding.flickr.model import PhraseModel, make_batch, regions_of
 from vidgram.grounding.interactions import FIXED_POINTS

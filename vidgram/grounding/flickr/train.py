@@ -14,8 +14,8 @@ from vidgram.grounding.flickr.scoring import POINTING, score_phrases
 from vidgram.grounding.saved import opened_model, save_model
 from vidgram.grounding.settings import AttentionSettings, PhraseTraining
 from vidgram.grounding.step import Step, train_and_save
-from vidgram.hardware import Hardware, choose, tune_process
-from vidgram.training.compute import ComputeSettings
+from vidgram.neural.compute import ComputeSettings
+from vidgram.neural.hardware import Hardware, choose, tune_process
 from vidgram.training.identity import digest
 from vidgram.video.store import Store
 

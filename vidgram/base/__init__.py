@@ -1,0 +1,1 @@
+"""What any program needs: errors, files, logs, settings, digests, and parts by name."""

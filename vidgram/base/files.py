@@ -1,0 +1,141 @@
+"""Text in, and outputs that appear whole or not at all."""
+
+import gzip
+import io
+import json
+import os
+import re
+import shutil
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from vidgram.base.errors import InputError
+
+CONFIG = "vidgram.yaml"
+"""The config that `vidgram init` writes and `vidgram run` reads."""
+MAX_LINE = 10_000_000
+"""Characters."""
+MAX_RATIO = 200
+"""Of a file's size to its packed size. Text shrinks to a tenth or so, and a run of blanks to a thousandth."""
+_STUDY_FILES = {CONFIG, "work", "results", "logs"}
+_BAD_BYTE = re.compile("[\udc80-\udcff]")
+
+
+def read_lines(path: Path) -> Iterator[str]:
+    """The lines of a UTF-8 file, `.gz` file or pipe without their ends, each as soon as it has arrived."""
+    with path.open("rb") as stream:
+        yield from lines_of(stream, str(path))
+
+
+def lines_of(stream: IO[bytes], place: str) -> Iterator[str]:
+    """`read_lines` for an open file, whose name is `place`. The lines before a fault are given before it is raised."""
+    with io.TextIOWrapper(unpacked(stream, place), "utf-8-sig", "surrogateescape") as file:
+        for number, line in enumerate(iter(lambda: file.readline(MAX_LINE + 1), ""), 1):
+            if len(line) > MAX_LINE:
+                raise InputError(f"{place} has a line of over {MAX_LINE:,} characters (line {number}).")
+            if not line.isascii() and _BAD_BYTE.search(line):
+                raise InputError(f"{place}, line {number} is not UTF-8 text. Save the file as UTF-8.")
+            yield line.removesuffix("\n")
+
+
+def decode(content: bytes, code_page: str = "cp1252") -> str:
+    """The text of a file as an editor or a spreadsheet saves it: in UTF-8, UTF-16 or a code page of Windows."""
+    from bs4 import UnicodeDammit
+
+    return str(UnicodeDammit(content, user_encodings=["utf-8", code_page]).unicode_markup) if content else ""
+
+
+def unpacked(stream: IO[bytes], place: str) -> IO[bytes]:
+    """The stream itself or, if `place` ends in `.gz`, what it holds."""
+    return io.BufferedReader(_Unpacking(stream, place)) if place.lower().endswith(".gz") else stream
+
+
+def refuse_bomb(place: str, size: int, packed: int, spared: int = 20_000_000) -> None:
+    """Stop at `size` bytes that came out of only `packed`, unless they are so few as to do no harm."""
+    if size > max(spared, MAX_RATIO * packed):
+        raise InputError(
+            f"{place} unpacks to over {MAX_RATIO} times its size, which real data does not. "
+            "If it is what you want, unpack it first."
+        )
+
+
+class _Unpacking(io.RawIOBase):
+    def __init__(self, packed: IO[bytes], place: str) -> None:
+        self._packed, self._place, self._content = packed, place, gzip.GzipFile(fileobj=packed)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            count = self._content.readinto1(buffer)
+        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+            raise InputError(f"{self._place} is damaged, or is not a gzip file: {error}.") from error
+        refuse_bomb(self._place, self._content.tell(), self._packed.tell())
+        return count
+
+
+def parse_json(text: str | bytes, place: str) -> Any:
+    """`json.loads`, with each way in which it can fail as an `InputError` that names `place`."""
+    try:
+        return json.loads(text)
+    except RecursionError:
+        raise InputError(f"{place} is nested too deeply to be read as JSON.") from None
+    except ValueError as error:
+        raise InputError(f"{place} is damaged, or is not JSON: {error}.") from error
+
+
+def walk(folder: Path | str, prefix: str = "", above: tuple[str, ...] = ()) -> Iterator[tuple[str, os.DirEntry]]:
+    """The files under a folder of inputs, with their names in it, in order. Links are followed, but not in circles.
+
+    Hidden files are left out. So are the config and outputs of a study that is run inside the folder.
+    """
+    if (real := os.path.realpath(folder)) in above:
+        return
+    entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+    skipped = _STUDY_FILES if any(entry.name in (CONFIG, ".snakemake") for entry in entries) else ()
+    for entry in entries:
+        if entry.name.startswith(".") or entry.name in skipped:
+            continue
+        if entry.is_dir():
+            yield from walk(entry.path, f"{prefix}{entry.name}/", (*above, real))
+        else:
+            yield prefix + entry.name, entry
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Yield a name beside `path` for a file or folder, and rename it to `path` if the block succeeds.
+
+    A file replaces a file. A folder never replaces one that holds anything.
+    """
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".partial-{os.getpid()}-{path.name}")
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        if partial.is_dir():
+            shutil.rmtree(partial)
+        else:
+            partial.unlink(missing_ok=True)
+
+
+def write_record(path: Path, kind: str, version: int, content: dict[str, Any]) -> None:
+    """Store `content` as a JSON object that names its format and the format's version."""
+    record = {"format": f"vidgram-{kind}", "version": version, **content}
+    with atomic(path) as partial:
+        partial.write_text(json.dumps(record, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
+
+
+def read_record(path: Path, kind: str, version: int) -> dict[str, Any]:
+    """The content that `write_record` stored, if it is of this kind and version."""
+    record = parse_json("\n".join(read_lines(path)), str(path))
+    if not isinstance(record, dict) or record.pop("format", None) != f"vidgram-{kind}":
+        raise InputError(f"{path} is not a vidgram {kind} file.")
+    if (found := record.pop("version", None)) != version:
+        raise InputError(f"{path} has format version {found}, and this vidgram reads version {version}.")
+    return record

@@ -1,1 +1,0 @@
-"""From subtitles, transcripts and captions to sentences."""

@@ -1,0 +1,1 @@
+"""Training sets as arrays, and the benchmarks' captions and references."""

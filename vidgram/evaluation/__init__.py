@@ -1,0 +1,1 @@
+"""Trees, treebanks, baselines and scores. Nothing here needs torch."""

@@ -1,0 +1,50 @@
+"""Trees that ignore the words: LBranch, RBranch and Random of appendix C."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from random import Random
+
+from vidgram.base.errors import InputError
+from vidgram.evaluation.trees import Span, Tree
+from vidgram.text.sentences import Sentence
+
+COLLAPSED = 90.0
+"""A grammar that shares this percentage of its spans with a one-sided baseline has learned little else."""
+
+
+def _left(length: int, _: Random) -> list[Span]:
+    return [Span(0, end) for end in range(length, 1, -1)]
+
+
+def _right(length: int, _: Random) -> list[Span]:
+    return [Span(start, length) for start in range(length - 1)]
+
+
+def _random(length: int, random: Random) -> list[Span]:
+    """Shift or reduce, by a fair coin wherever both are possible. This is not uniform over trees."""
+    spans = []
+    starts: list[int] = []
+    shifted = 0
+    while shifted < length or len(starts) > 1:
+        if len(starts) < 2 or (shifted < length and random.random() < 0.5):
+            starts.append(shifted)
+            shifted += 1
+        else:
+            starts.pop()
+            spans.append(Span(starts[-1], shifted))
+    return spans
+
+
+BASELINES: dict[str, Callable[[int, Random], list[Span]]] = {
+    "left": _left,
+    "right": _right,
+    "random": _random,
+}
+
+
+def baseline_trees(name: str, sentences: Iterable[Sentence | Sequence[str]], seed: int = 0) -> Iterator[Tree]:
+    """A binary tree without labels for each sentence or list of words. Only `random` uses the seed."""
+    if name not in BASELINES:
+        raise InputError(f"{name!r} is not a baseline. Choose from {', '.join(BASELINES)}.")
+    random = Random(seed)
+    word_lists = (item.words if isinstance(item, Sentence) else tuple(item) for item in sentences)
+    return (Tree(words, tuple(BASELINES[name](len(words), random))) for words in word_lists)

@@ -1,0 +1,166 @@
+"""Unlabelled F1 of predicted trees against reference trees (section 4.2), and recall by phrase label."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass
+from itertools import zip_longest
+from typing import Any, Literal, NamedTuple
+
+from vidgram.base.errors import InputError
+from vidgram.evaluation.alignment import align
+from vidgram.evaluation.treebank import category, with_rawness
+from vidgram.evaluation.trees import Span, Tree, escape
+
+LABELS = ("NP", "VP", "PP", "SBAR", "ADJP", "ADVP")
+
+Convention = Literal["ptc-pcfg", "kim"]
+CONVENTIONS = {
+    "ptc-pcfg": "sentences with no reference span are skipped, as in the code of Zhang et al. (2022)",
+    "kim": "only one-word sentences are skipped and two-word ones score 100, as in Kim et al. (2019)",
+}
+"""Both leave out one-word and whole-sentence spans. They differ over sentences that then have none."""
+
+
+@dataclass(frozen=True, slots=True)
+class Scores:
+    """F1 and recall in percent, and the counts behind them."""
+
+    convention: str
+    c_f1: float
+    """F1 of the span counts summed over sentences."""
+    s_f1: float
+    """The mean of the sentences' F1."""
+    scored: int
+    skipped: int
+    failed: int
+    """Scored sentences whose prediction is empty, which is how parsers mark a failure. Each has F1 0."""
+    ignored_words: int
+    """The references' traces and punctuation, and under `kim` their currency signs."""
+    matched_spans: int
+    reference_spans: int
+    predicted_spans: int
+    recall: dict[str, float | None]
+    """For each of LABELS, the share of its reference nodes that were predicted; None if it has none."""
+    label_spans: dict[str, int]
+    """For each of LABELS, the number of its reference nodes. A unary chain counts under each label."""
+
+    def as_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+class _Compared(NamedTuple):
+    nodes: list[Span]
+    """The reference's, but for those over one word or all."""
+    expected: set[tuple[int, int]]
+    predicted: set[tuple[int, int]]
+    failed: bool
+    skipped: bool
+    ignored_words: int
+
+    @property
+    def matched(self) -> int:
+        return len(self.expected & self.predicted)
+
+    @property
+    def f1(self) -> float:
+        return 0.0 if self.failed else _f1(self.matched, len(self.expected), len(self.predicted))
+
+
+def score(
+    references: Iterable[Tree], predictions: Iterable[Tree], convention: str = "ptc-pcfg", *, raw: bool | None = None
+) -> Scores:
+    """Score the trees pair by pair. Each pair must have the same spoken words.
+
+    In `raw` references, traces and punctuation are no words. By default the references show whether they are raw.
+    """
+    each_f1 = []
+    skipped = failed = ignored_words = matched_spans = reference_spans = predicted_spans = 0
+    label_spans: Counter[str] = Counter()
+    label_matches: Counter[str] = Counter()
+    for sentence in _compare(references, predictions, convention, raw):
+        ignored_words += sentence.ignored_words
+        if sentence.skipped:
+            skipped += 1
+            continue
+        each_f1.append(sentence.f1)
+        failed += sentence.failed
+        matched_spans += sentence.matched
+        reference_spans += len(sentence.expected)
+        predicted_spans += len(sentence.predicted)
+        for span in sentence.nodes:
+            label = category(span.label).upper()
+            label_spans[label] += 1
+            label_matches[label] += span[:2] in sentence.predicted
+    if not each_f1:
+        raise InputError(
+            f"Nothing to score: none of the {skipped:,} reference trees has a span that is longer than a "
+            "word and shorter than its sentence."
+        )
+    return Scores(
+        convention=convention,
+        c_f1=_f1(matched_spans, reference_spans, predicted_spans),
+        s_f1=math.fsum(each_f1) / len(each_f1),
+        scored=len(each_f1),
+        skipped=skipped,
+        failed=failed,
+        ignored_words=ignored_words,
+        matched_spans=matched_spans,
+        reference_spans=reference_spans,
+        predicted_spans=predicted_spans,
+        recall={
+            label: 100 * label_matches[label] / label_spans[label] if label_spans[label] else None for label in LABELS
+        },
+        label_spans={label: label_spans[label] for label in LABELS},
+    )
+
+
+def sentence_f1(references: Iterable[Tree], predictions: Iterable[Tree], convention: str = "ptc-pcfg") -> list[float]:
+    """The F1 of each sentence that is scored. S-F1 is their mean."""
+    return [sentence.f1 for sentence in _compare(references, predictions, convention, None) if not sentence.skipped]
+
+
+def _compare(
+    references: Iterable[Tree], predictions: Iterable[Tree], convention: str, raw: bool | None
+) -> Iterator[_Compared]:
+    if convention not in CONVENTIONS:
+        raise InputError(f"{convention!r} is not a scoring convention. Choose from {', '.join(CONVENTIONS)}.")
+    for number, (original, looks_raw), given in _pairs(references, predictions):
+        pair = align(original, given, raw=looks_raw if raw is None else raw, currency=convention != "kim")
+        if pair is None and raw is None:
+            # Where only the prediction has been cleaned, the two are compared on what both have.
+            pair = align(original, given, raw=True, currency=convention != "kim")
+        if pair is None:
+            raise InputError(
+                f"Sentence {number} has different words in the reference ({_written(original)!r}) "
+                f"and the prediction ({_written(given)!r})."
+            )
+        reference, prediction = pair
+        length = len(reference.words)
+        nodes = [span for span in reference.spans if 1 < span.end - span.start < length]
+        yield _Compared(
+            nodes,
+            expected={span[:2] for span in nodes},
+            predicted={span[:2] for span in prediction.spans if 1 < span.end - span.start < length},
+            failed=not given.words,
+            skipped=length < 2 or (not nodes and convention == "ptc-pcfg"),
+            ignored_words=len(original.words) - length,
+        )
+
+
+def _f1(matched: int, reference: int, predicted: int) -> float:
+    return 200 * matched / (reference + predicted) if reference + predicted else 100.0
+
+
+def _pairs(references: Iterable[Tree], predictions: Iterable[Tree]) -> Iterator[tuple[int, tuple[Tree, bool], Tree]]:
+    for number, (reference, prediction) in enumerate(zip_longest(with_rawness(references), predictions), 1):
+        if reference is None or prediction is None:
+            missing, tree = ("reference", prediction) if reference is None else ("predicted", reference[0])
+            raise InputError(
+                f"Sentence {number} ({' '.join(tree.words)!r}) has no {missing} tree: there are only {number - 1}."
+            )
+        yield number, reference, prediction
+
+
+def _written(tree: Tree) -> str:
+    return " ".join(map(escape, tree.words))

@@ -1,0 +1,1 @@
+"""From speech to sentences (section 3.1)."""

@@ -1,0 +1,1 @@
+"""Hardware, weights, and the one loader of pretrained models."""

@@ -1,0 +1,88 @@
+"""The one way in for Hugging Face models: by name or from a folder, whole, and without running their code."""
+
+import pickle
+import sys
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from safetensors import SafetensorError
+
+from vidgram.base.errors import InputError
+
+
+def load_network(
+    name: str,
+    architecture: Any,
+    role: str,
+    *,
+    unused: Collection[str] = (),
+    new_head: bool = False,
+    dtype: torch.dtype | str = torch.float32,
+    **configuration: Any,
+) -> Any:
+    """The model `name`, built by a class such as `AutoModel`. Messages call it `role`, such as "a punctuator".
+
+    transformers fills absent weights with random numbers, which would pass for pretrained ones. So every weight
+    must be in the checkpoint, but for those of the model's `unused` children and, with `new_head`, those outside
+    its base model, which the caller means to train.
+    """
+    with _loading(name, role):
+        model, report = architecture.from_pretrained(
+            name,
+            dtype=dtype,
+            trust_remote_code=False,
+            output_loading_info=True,
+            ignore_mismatched_sizes=True,
+            **configuration,
+        )
+
+    def is_needed(key: str) -> bool:
+        child = key.partition(".")[0]
+        is_head = new_head and child != model.base_model_prefix
+        # Older checkpoints have no batch counters, which only training reads.
+        return not (child in unused or is_head or key.endswith("num_batches_tracked"))
+
+    # Version 5 gives the two shapes beside each name.
+    misshapen = (entry if isinstance(entry, str) else entry[0] for entry in report["mismatched_keys"])
+    for fault, keys in (("lacks weights", report["missing_keys"]), ("has the wrong shape for weights", misshapen)):
+        if key := min(filter(is_needed, keys), default=None):
+            raise InputError(f"{name} cannot be loaded as {role}: it {fault} that are needed, such as {key}.")
+    return model
+
+
+def load_preprocessor(name: str, kind: Any, role: str, **options: Any) -> Any:
+    """The model's tokenizer, image processor or the like, built by a class such as `AutoTokenizer`."""
+    with _loading(name, role):
+        preprocessor = kind.from_pretrained(name, trust_remote_code=False, **options)
+    # Without its files a tokenizer still loads, and reads every word as unknown.
+    tokenizer = getattr(preprocessor, "tokenizer", preprocessor)
+    if isinstance(tokenizer, transformers.PreTrainedTokenizerBase) and not _knows_words(tokenizer):
+        raise InputError(f"{name} cannot be loaded as {role}: it lacks its tokenizer's files, such as tokenizer.json.")
+    return preprocessor
+
+
+def _knows_words(tokenizer: Any) -> bool:
+    marks = {*tokenizer.all_special_tokens, *tokenizer.get_added_vocab()}
+    return any(token not in marks and any(map(str.isalnum, token)) for token in tokenizer.get_vocab())
+
+
+@contextmanager
+def _loading(name: str, role: str) -> Iterator[None]:
+    """Turn a failure into an `InputError`, and keep transformers' own reports out of logs."""
+    if not Path(name).is_dir() and (name.startswith((".", "/", "~")) or name.count("/") > 1):
+        raise InputError(f"{name} cannot be loaded as {role}: that folder does not exist.")
+    verbosity = transformers.logging.get_verbosity()
+    transformers.logging.set_verbosity_error()
+    if not sys.stderr.isatty():
+        transformers.logging.disable_progress_bar()
+    try:
+        yield
+    except (OSError, ValueError, RuntimeError, EOFError, SafetensorError, pickle.UnpicklingError) as error:
+        cause = str(error).strip().partition("\n")[0] or "a file of it is cut short."
+        raise InputError(f"{name} cannot be loaded as {role}: {cause}") from error
+    finally:
+        transformers.logging.set_verbosity(verbosity)

@@ -1,0 +1,29 @@
+"""Reading other people's checkpoints without running their code."""
+
+import pickle
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+from safetensors.torch import save
+from torch import Tensor
+
+from vidgram.base.errors import InputError
+from vidgram.base.files import atomic
+
+
+def read_state_dict(path: Path, prefix: str, names: Sequence[str]) -> list[Tensor]:
+    """The tensors `prefix + name` of a PyTorch checkpoint."""
+    try:
+        state = torch.load(path, map_location="cpu", weights_only=True)
+    except (pickle.UnpicklingError, RuntimeError, EOFError) as error:
+        raise InputError(f"{path} is not a checkpoint of plain tensors, or is damaged.") from error
+    if missing := [prefix + name for name in names if prefix + name not in state]:
+        raise InputError(f"{path} is not the expected checkpoint: it lacks {', '.join(missing[:3])}.")
+    return [state[prefix + name] for name in names]
+
+
+def write_weights(model: torch.nn.Module, path: Path) -> None:
+    """Not with safetensors' `save_file`, whose files only their owner may read."""
+    with atomic(path) as partial:
+        partial.write_bytes(save(model.state_dict()))

@@ -1,0 +1,1 @@
+"""Joining a family, objectives and teachers into one run."""

@@ -1,0 +1,126 @@
+"""Joining a family, objectives and the teachers' vote into what `fit` trains."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from vidgram.base.plugins import build, find_class
+from vidgram.grammar.family import new_grammar
+from vidgram.grammar.language_model import SentenceEmbedder
+from vidgram.grammar.saved import load_grammar
+from vidgram.matching.matcher import Matcher
+from vidgram.matching.spans import SpanContext
+from vidgram.neural.hardware import Hardware
+from vidgram.recipes.settings import MAX_EPOCHS
+from vidgram.recipes.task import Task
+from vidgram.teachers.teacher import Lesson
+from vidgram.teachers.vote import Vote
+from vidgram.training.batches import Batcher, ClipSource, ShuffledClips, batches_by_length
+from vidgram.training.objective import Context, Objective
+from vidgram.training.step import GraphedStep, Model, Step
+
+_MEASURED = 100
+"""The sentences on which a focused run measures its likelihood for the learning curve."""
+
+
+class GrammarLearner:
+    """An item is a sentence, or a whole batch where batches go by length: those are made once, and shuffled whole."""
+
+    def __init__(self, task: Task, grammars: Sequence[Path], start: Path | None, hardware: Hardware) -> None:
+        """`grammars` are the folders of those that vote, and `start` that of the one to begin with."""
+        dataset, settings, self.used = task.dataset, task.settings, task.used
+        clips = task.clips
+        if settings.shuffled_videos:
+            clips = [ShuffledClips(source, task.leading, task.seed) for source in clips]
+        vote = _vote(task, grammars, clips)
+        weights = settings.grammar.language_model
+        embedder = SentenceEmbedder(weights, hardware) if weights else None
+        self.model = _model(task, start, embedder.width if embedder else 0, hardware).to(hardware.device)
+
+        is_by_length = settings.batches == "by-length"
+        self._ready = batches_by_length(dataset, self.used, settings.batch_size, task.seed) if is_by_length else []
+        self.items, self.batch_size = (len(self._ready), 1) if is_by_length else (len(self.used), settings.batch_size)
+        wanted = math.ceil(settings.min_steps / math.ceil(self.items / self.batch_size))
+        self.epochs = max(settings.epochs, min(wanted, MAX_EPOCHS))
+
+        step = Step(self.model, settings, hardware.products)
+        self.optimiser, self.totals, self.names = step.optimiser, step.totals, step.names
+        # A user's part may read tensors on the host, which a replayed graph would skip.
+        graphed = hardware.device.type == "cuda" and task.compute.cuda_graphs and not settings.own_code()
+        self._step, self._products = GraphedStep(step) if graphed else step, hardware.products
+        self._batcher = Batcher(
+            dataset,
+            task.vocabulary,
+            hardware.device,
+            padded=graphed,
+            objectives=self.model.every_objective(),
+            clips=clips if self.model.every_objective() else (),
+            embedder=embedder,
+            scores=vote.scores if vote else None,
+        )
+        self._plain = Batcher(dataset, task.vocabulary, hardware.device, padded=False, embedder=embedder)
+
+    def __call__(self, items: np.ndarray) -> None:
+        self._step(self._batcher(self._ready[items[0]] if self._ready else self.used[items]))
+
+    def summarise(self, totals: dict[str, float]) -> tuple[dict[str, float], str]:
+        point = {"nats_per_word": (totals["reconstruction"] + totals["kl"]) / totals["words"]}
+        if self._batcher.scores:
+            # With the vote's scores in it, the loss is no likelihood.
+            point["focused_nats_per_word"] = point["nats_per_word"]
+            sample = self._plain(self.used[:: math.ceil(len(self.used) / _MEASURED)])
+            point["nats_per_word"] = self.model.nats_per_word(sample, self._products)
+        point |= {
+            name: totals[name] / totals["sentences"] for name in ("kl", "matching", "objectives") if name in totals
+        }
+        point["gradient_norm"] = totals["gradient_norm"] / totals["steps"]
+        parts = {"kl": ", KL {:.2f}", "matching": ", matching {:.3f}", "objectives": ", objectives {:.3f}"}
+        rest = "".join(text.format(point[name]) for name, text in parts.items() if point.get(name))
+        return point, f"{point['nats_per_word']:.3f} nats a word{rest}"
+
+
+def _vote(task: Task, grammars: Sequence[Path], clips: Sequence[ClipSource]) -> Vote | None:
+    lesson = Lesson(
+        dataset=task.dataset,
+        size=task.sentences,
+        numbers=task.used,
+        vocabulary=task.vocabulary,
+        seed=task.seed,
+        language=task.language,
+        clips=clips,
+        grammars=grammars,
+    )
+    voters = task.settings.voters()
+    torch.manual_seed(task.seed)
+    return Vote(lesson, voters, task.settings.focus.strength) if voters else None
+
+
+def _model(task: Task, start: Path | None, embedding_width: int, hardware: Hardware) -> Model:
+    settings, words, widths = task.settings, task.dataset.words, [source.width for source in task.clips]
+    # The grammar is built first, so that all models start from the same one for a seed.
+    torch.manual_seed(task.seed)
+    grammar = new_grammar(len(task.vocabulary), settings.grammar, embedding_width)
+    if start:
+        grammar.load_state_dict(load_grammar(start, allow_code=settings.grammar.family)[0].state_dict())
+    matcher = None
+    if task.matcher:
+        spans = SpanContext(
+            words=words,
+            vocabulary=task.vocabulary,
+            labels=grammar.labels,
+            matching=settings.matching,
+            hardware=hardware,
+            phrases=task.phrases,
+        )
+        matcher = Matcher(task.matcher, spans, widths)
+    context = Context(words=words, vocabulary=task.vocabulary, labels=grammar.labels, widths=widths)
+    # Building an objective leaves the draws of z as they were, so that at weight 0 it changes nothing.
+    with torch.random.fork_rng(devices=[]):
+        objectives = [
+            (entry.weight, build(find_class(entry.kind or name, {}, Objective), context, options=entry.options))
+            for name, entry in settings.objectives.items()
+        ]
+    return Model(grammar, matcher, objectives)

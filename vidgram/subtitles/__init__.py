@@ -1,0 +1,1 @@
+"""From users' files to what is said in each video, and when."""

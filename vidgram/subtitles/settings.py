@@ -1,0 +1,71 @@
+"""Settings of the harvest (section 3.1) and of the punctuator's training."""
+
+from typing import Literal, Self
+
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+
+from vidgram.base.settings import Settings
+
+
+class HarvestSettings(Settings):
+    language: str = Field(default="en", pattern="^[a-z]{2,3}$")
+    """The language's code. It selects the subtitle track and spaCy's tokenizer."""
+    language_filter: bool = True
+    """Drop a video whose text is clearly in another language, whatever its file name says."""
+    duplicates: Literal["error", "first"] = "error"
+    """What to do when a video has two equally good tracks."""
+    title_lines: NonNegativeInt = 0
+    """Lines to skip at the top of each file of untimed text."""
+    sound_descriptions: Literal["drop", "keep"] = "drop"
+    """What to do with `[Music]`, `(soft piano)` and speakers' names. The paper keeps them."""
+    word_times: Literal["equal", "tags"] = "equal"
+    """Split a cue's time equally among its words, as the paper does, or follow the file's word times."""
+    overlaps: Literal["clip", "keep"] = "clip"
+    """End a cue when the next one starts, or keep the time for which it is shown."""
+    max_words_per_second: PositiveFloat = 10.0
+    """A video whose median word is faster than this has broken times, and is dropped."""
+    words_per_mark: PositiveInt = 100
+    """A text is punctuated if it has a sentence mark for every so many words."""
+    unpunctuated: Literal["restore", "cues", "drop"] = "restore"
+    """Send other text through the punctuator, end a sentence with each of its cues or lines, or drop and count it."""
+    sentence_end_labels: tuple[str, ...] = ()
+    """The punctuator's labels that end a sentence. If empty, they are recognised by their names."""
+    labelled_subword: Literal["first", "last"] = "first"
+    """The subword on which the punctuator puts a word's label."""
+    repeated_sentences: Literal["keep", "drop"] = "keep"
+    """What to do with a sentence that the same video has had before. A recogniser's loops are always cut."""
+    min_words: PositiveInt = 2
+    """Shorter sentences are dropped."""
+    max_words: PositiveInt = 39
+    """Longer sentences are dropped."""
+
+    @model_validator(mode="after")
+    def _check_lengths(self) -> Self:
+        if self.min_words > self.max_words:
+            raise ValueError("min_words is greater than max_words")
+        return self
+
+
+class PunctuatorTraining(Settings):
+    base_model: str | None = None
+    """The Hugging Face encoder to fine-tune, by name or folder. If null, one is trained from scratch."""
+    layers: PositiveInt | None = None
+    """How many of the base model's lowest layers to keep. If null, all of them, or two from scratch."""
+    width: int = Field(default=64, gt=0, multiple_of=32)
+    """Hidden size of a model trained from scratch."""
+    vocabulary: PositiveInt = 10_000
+    """Words known to a model trained from scratch."""
+    words: PositiveInt = 3_000_000
+    """Reading stops once there are this many words to train on."""
+    held_out: float = Field(default=0.05, gt=0, lt=1)
+    """The share of the videos read that is kept for scoring."""
+    window: int = Field(default=64, ge=16)
+    """Subwords that the model sees at once, in training and in use."""
+    batch_size: PositiveInt = 16
+    """Windows in a step."""
+    steps: PositiveInt = 300
+    """Optimiser steps."""
+    learning_rate: PositiveFloat | None = None
+    """AdamW's peak rate. If null, 0.0003 for fine-tuning and 0.003 from scratch."""
+    seed: NonNegativeInt = 0
+    """Seeds the initial weights, the dropout and the draw of windows."""

@@ -1,0 +1,81 @@
+"""The sentence record and its file: JSON Lines, one sentence a line."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from vidgram.base.errors import InputError
+from vidgram.base.files import atomic, parse_json, read_lines
+
+VERSION = 1
+OVERRUN = 2.0
+"""Seconds by which a sentence may outlast its video, as the last cue of automatic captions often does."""
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    """Lower-case words without punctuation, and when they are said in `video`.
+
+    Times are in seconds. Both are None for untimed text and for a caption of a whole video.
+    """
+
+    id: str
+    video: str
+    start: float | None
+    end: float | None
+    words: tuple[str, ...]
+    language: str | None = None
+    """The code of the language whose tokenizer made the words, if it is known."""
+
+
+def is_filmed(sentence: Sentence, duration: float) -> bool:
+    """Whether a video of this many seconds shows the sentence. `index_clips` refuses any other sentence."""
+    if sentence.start is None or sentence.end is None:
+        return True
+    return sentence.start < duration and sentence.end <= duration + OVERRUN
+
+
+def format_sentence(sentence: Sentence) -> str:
+    record = {
+        "version": VERSION,
+        "id": sentence.id,
+        "video": sentence.video,
+        "start": sentence.start,
+        "end": sentence.end,
+        "words": sentence.words,
+    }
+    if sentence.language:
+        record["language"] = sentence.language
+    return json.dumps(record, ensure_ascii=False) + "\n"
+
+
+def write_sentences(sentences: Iterable[Sentence], path: Path) -> None:
+    with atomic(path) as partial, partial.open("w", encoding="utf-8") as file:
+        file.writelines(map(format_sentence, sentences))
+
+
+def parse_sentence(line: str, place: str) -> Sentence:
+    """One line of a sentences file. `place` names it in errors, and serves as its id if it has none."""
+    record = parse_json(line, place)
+    if not isinstance(record, dict):
+        raise InputError(f"{place} is not a JSON object.")
+    if (version := record.get("version", VERSION)) != VERSION:
+        raise InputError(f"{place} has format version {version}, and this vidgram reads version {VERSION}.")
+    words, start, end = record.get("words"), record.get("start"), record.get("end")
+    if not isinstance(words, list) or not all(isinstance(word, str) for word in words):
+        raise InputError(f'{place} needs "words", a list of strings.')
+    timed = isinstance(start, int | float) and isinstance(end, int | float) and 0 <= start <= end
+    if not timed and (start, end) != (None, None):
+        raise InputError(f'{place} needs "start" and "end" in seconds, in that order, or both null.')
+    language = record.get("language")
+    if language is not None and not (isinstance(language, str) and re.fullmatch("[a-z]{2,3}", language)):
+        raise InputError(f'{place} needs a code such as "en" as its "language", or none.')
+    return Sentence(str(record.get("id", place)), str(record.get("video", "")), start, end, tuple(words), language)
+
+
+def read_sentences(path: Path) -> Iterator[Sentence]:
+    for number, line in enumerate(read_lines(path), 1):
+        if line.strip():
+            yield parse_sentence(line, f"{path}, line {number}")
