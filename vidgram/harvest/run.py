@@ -13,7 +13,7 @@ from tqdm import tqdm
 from vidgram.base.errors import InputError
 from vidgram.harvest.loops import without_loops
 from vidgram.harvest.outputs import check_outcome, check_outputs, together
-from vidgram.punctuators.choice import ENGLISH, WITHOUT
+from vidgram.punctuators.choice import WITHOUT
 from vidgram.subtitles.report import HarvestReport
 from vidgram.subtitles.settings import HarvestSettings
 from vidgram.subtitles.speech import Speech, read_speech
@@ -167,8 +167,6 @@ def _load(name: str | None, settings: HarvestSettings, corpus: Iterable[Speech],
         except InputError as error:
             raise InputError(f"{error}\n{place} needs it. To do without a punctuator, {WITHOUT}") from error
     if settings.language == "en":
-        if not ENGLISH.exists():
-            raise InputError(f"{place} has too few sentence marks to be split. Use --punctuator, or {WITHOUT}")
         from vidgram.punctuators.english import EnglishPunctuator
 
         log.info("Restoring sentence ends where the text has no marks")

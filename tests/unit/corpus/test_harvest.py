@@ -204,9 +204,9 @@ def test_lengths_titles_and_repeats(run):
 @pytest.mark.parametrize(
     "text", ["now we rest", "we add 1.5 cups for mr. lee", "Hi. " + " ".join(f"we mix it {n} times" for n in range(30))]
 )
-def test_unpunctuated_text_needs_a_model(run, tmp_path, text):
+def test_unpunctuated_text_of_another_language_needs_a_model(run, tmp_path, text):
     with pytest.raises(InputError, match=r"b\.txt .*--punctuator"):
-        run({"a.txt": "Wash it.", "b.txt": text})
+        run({"a.txt": "Wash it.", "b.txt": text}, language="nl", language_filter=False)
     assert [path.name for path in tmp_path.iterdir()] == ["in"]
     rows, report = run({}, unpunctuated="drop")
     assert (texts(rows), report.dropped["videos"]) == (["wash it"], {"unpunctuated": 1})

@@ -1,0 +1,101 @@
+import json
+import random
+import shutil
+import socket
+import zipfile
+
+import pytest
+import torch
+import transformers
+
+from tests.media import srt
+from vidgram.base.errors import InputError
+from vidgram.harvest.run import harvest
+from vidgram.punctuators import corpora, finish_english, train_reader
+from vidgram.punctuators.choice import ENGLISH
+from vidgram.punctuators.english import EnglishPunctuator
+from vidgram.punctuators.examples import COMMA, END, NOTHING
+from vidgram.punctuators.reader import SPECIAL, subword_tokenizer
+from vidgram.punctuators.settings import ReaderTraining
+from vidgram.punctuators.timing import FEATURES
+from vidgram.subtitles.settings import HarvestSettings
+from vidgram.text.sentences import read_sentences
+
+SPOKEN = [
+    "today we are going to repair an old bicycle",
+    "the first thing to check is the chain",
+    "this one has been left in the rain for years",
+    "do you see how much rust there is",
+    "i'm going to clean it with a wire brush",
+]
+
+
+@pytest.fixture(scope="module")
+def english():
+    return EnglishPunctuator.load()
+
+
+def test_english_is_split_by_default_and_with_no_network(tmp_path, monkeypatch):
+    monkeypatch.setattr(socket.socket, "connect", lambda *_: pytest.fail("The network was used."))
+    words = " ".join(SPOKEN).split()
+    cues = [(at / 3, (at + 7) / 3, " ".join(words[at : at + 7])) for at in range(0, len(words), 7)]
+    (tmp_path / "timed.srt").write_text(srt(*cues))
+    (tmp_path / "untimed.txt").write_text(" ".join(words).upper())
+    report = harvest([tmp_path], tmp_path / "out.jsonl", HarvestSettings())
+    found = [" ".join(sentence.words).replace(" '", "'") for sentence in read_sentences(tmp_path / "out.jsonl")]
+    assert found == 2 * SPOKEN
+    assert (report.punctuator["name"], report.kept["restored_videos"]) == ("vidgram's English punctuator", 2)
+
+
+def test_any_words_get_one_answer_each(english):
+    rng = random.Random(0)
+    odd = ["gochujang", "", "\u0301", "東京", "x" * 300, "[sep]", "1.5", "½", "don't"]
+    for count in (1, 2, 150):
+        read = english.reader.read(rng.choices(odd, k=count))
+        assert torch.allclose(read.exp().sum(1), torch.ones(count))
+
+
+def test_the_weights_are_small_and_are_those_of_the_default_settings():
+    assert sum(path.stat().st_size for path in ENGLISH.iterdir()) < 15_000_000
+    assert json.loads((ENGLISH / "reader.json").read_text())["settings"] == ReaderTraining().model_dump()
+
+
+def test_damaged_weights_are_refused(tmp_path):
+    folder = shutil.copytree(ENGLISH, tmp_path / "copy")
+    pieces = (folder / "vocabulary.txt").read_text().splitlines()
+    (folder / "vocabulary.txt").write_text("\n".join([*pieces[:-2], pieces[-1], pieces[-2], ""]))
+    with pytest.raises(InputError, match="damaged"):
+        EnglishPunctuator.load(folder)
+
+
+def test_prose_is_read_as_captions_would_have_it(tmp_path):
+    lines = ["A_DT Heading_NN", *(f"Well_UH ,_, it_PRP is_VBZ n't_RB {number}_CD ._." for number in range(6))]
+    with zipfile.ZipFile(tmp_path / "masc.zip", "w") as archive:
+        archive.writestr("masc/written/one.txt", "\n".join(lines))
+    (example,) = corpora.masc(tmp_path / "masc.zip")
+    assert example.words == [word for number in range(6) for word in ("well", "it", "isn't", str(number))]
+    assert example.labels.tolist() == [COMMA, NOTHING, NOTHING, END] * 6
+
+
+def test_a_rebuild_learns_from_words_and_from_timing(tmp_path, monkeypatch):
+    """Synthetic: `z` ends a sentence, and so does half of `y`, where only a pause shows it."""
+    rng, pieces = random.Random(0), [*SPECIAL, *"abyz"]
+    with (tmp_path / "examples.jsonl").open("w") as file:
+        for part in ("training", "timing", "development", "held-out", "unseen"):
+            for corpus in ("transcripts", "captions"):
+                words = rng.choices("aaabbbyz", k=2000 if part == "training" else 600)
+                pauses = [word == "y" and rng.random() < 0.5 for word in words]
+                labels = [END if pause or word == "z" else NOTHING for word, pause in zip(words, pauses, strict=True)]
+                timing = [[pause] * FEATURES for pause in pauses] if corpus == "captions" else None
+                print(json.dumps([part, corpus, "v", words, labels, timing]), file=file)
+    torch.manual_seed(0)
+    shape = {"hidden_size": 16, "intermediate_size": 16, "num_attention_heads": 1, "num_hidden_layers": 2}
+    transformers.BertModel(transformers.BertConfig(vocab_size=len(pieces), **shape)).save_pretrained(tmp_path / "base")
+    backend = subword_tokenizer(pieces)
+    transformers.PreTrainedTokenizerFast(tokenizer_object=backend).save_pretrained(tmp_path / "base")
+    monkeypatch.setattr(finish_english, "_LISTENER_STEPS", 60)
+    settings = ReaderTraining(base_model=str(tmp_path / "base"), layers=1, steps=120, batch_size=1)
+    train_reader.train_reader(tmp_path / "examples.jsonl", tmp_path / "reader", settings)
+    scores = finish_english.finish_english(tmp_path / "examples.jsonl", tmp_path / "reader", tmp_path / "whole")
+    assert 75 < scores["held_out"]["captions"]["f1"] < 92 < 98 < scores["held_out"]["captions, timed"]["f1"]
+    assert EnglishPunctuator.load(tmp_path / "whole").thresholds == scores["thresholds"]
