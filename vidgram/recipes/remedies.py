@@ -1,5 +1,7 @@
 """What a recipe that votes does when its grammar collapses to one direction."""
 
+from typing import cast
+
 from vidgram.recipes.settings import TrainingSettings
 from vidgram.teachers.settings import TeacherSettings
 
@@ -28,7 +30,7 @@ def _leaning(settings: TrainingSettings, share: float) -> TrainingSettings:
     voters = settings.voters()
     for name, entry in voters.items():
         if entry.kind == "counts":
-            options = {**entry.options, "direction": share * entry.options.get("direction", 1)}
+            options = {**entry.options, "direction": share * cast(float, entry.options.get("direction", 1))}
             voters[name] = entry.model_copy(update={"options": options})
         elif entry.kind == "edge" or (entry.kind == "endings" and not share):
             voters[name] = entry.model_copy(update={"weight": share * entry.weight})

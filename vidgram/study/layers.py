@@ -30,10 +30,10 @@ def _layered(changes: Mapping[str, Any], files: Iterable[Path | str]) -> dict[st
 
     A config with no `data` of its own works on the example's, and so is a variation of the example.
     """
-    files = list(map(Path, files))
-    config = overlay(*map(read_config, files), changes)
+    layers = [read_config(Path(file)) for file in files]
+    config = overlay(*layers, changes)
     example = read_config(workflow_folder() / "config.yaml")
-    if "study" not in config and (own := _own_input(config, example, bool(files))):
+    if "study" not in config and (own := _own_input(config, example, bool(layers))):
         raise InputError(
             f"The config names {own}, but no `study`, which names the folder of its results. "
             "Add a line such as `study: mine`. To change the example, write `study: example`."

@@ -35,7 +35,7 @@ class Lesson:
     def sentences(self) -> list[Sentence]:
         """One for each of `numbers`. Where a corpus repeats an id, the later ones get a suffix."""
         seen: Counter[str] = Counter()
-        found = []
+        found: list[Sentence] = []
         for sentence in self.dataset.sentences(self.numbers):
             seen[sentence.id] += 1
             found.append(sentence if seen[sentence.id] == 1 else replace(sentence, id=f"{sentence.id}\t{len(found)}"))

@@ -44,7 +44,7 @@ class Learner(Protocol):
     @property
     def optimiser(self) -> torch.optim.Optimizer: ...
 
-    def __call__(self, items: np.ndarray) -> None:
+    def __call__(self, items: np.ndarray, /) -> None:
         """Take one step."""
 
     def summarise(self, totals: dict[str, float]) -> tuple[dict[str, float], str]:

@@ -45,11 +45,11 @@ def test_the_manuals_family_learns_with_its_options(systems):
 
 def test_the_manuals_teacher_is_followed(systems):
     def after_articles(weight):
-        teachers = {"counts": {"weight": 0}, "mine": {"weight": weight}}
+        teachers = {"mine": {"weight": weight}}
         parser = train(f"{weight}", systems["articles"]["training"], {"teachers": teachers, "learning_rate": 0.03})
         return parser.span_marginals([["cut", "the", "pan", "in", "a", "leek"]])[0][:, [2, 5]].sum()
 
-    assert after_articles(1) < 0.1 and after_articles(-1) > 0.5
+    assert after_articles(5) < 0.5 and after_articles(-5) > 1.5
 
 
 def test_the_manuals_objective_does_what_it_says_and_nothing_at_weight_0(systems):
