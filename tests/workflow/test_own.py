@@ -24,6 +24,7 @@ SENTENCES = [
     for verb in ("cut", "wash", "fry", "peel")
     for noun in ("leek", "red onion", "pear", "big potato", "beet")
 ]
+LINES = "".join(f"{sentence}.\n" for sentence in SENTENCES)
 
 
 @pytest.fixture
@@ -47,14 +48,14 @@ def blocks(page, heading, language):
 
 
 def test_plain_sentences_give_a_grammar_and_no_f1_table_from_inside_their_folder(start):
-    Path("lines.txt").write_text("\n".join(SENTENCES))
+    Path("lines.txt").write_text(LINES)
     workflow = start(".")
     workflow.run()
     assert [path.name for path in Path("results").iterdir()] == ["kitchen"]
     assert not Path("results/kitchen/tables").exists()
     (run,) = pd.read_csv("results/kitchen/runs.csv").to_dict("records")
-    assert run["system"] == "c-pcfg" and not [column for column in run if "f1" in column]
-    parser = vidgram.load("results/kitchen/runs/c-pcfg/text/all/seed-1110")
+    assert run["system"] == "auto" and not [column for column in run if "f1" in column]
+    parser = vidgram.load("results/kitchen/runs/auto/text/all/seed-1110")
     assert len(parser.parse([["cut", "the", "bread"]])[0].spans) == 2
     assert -np.inf < parser.log_probabilities([["cut", "the", "bread"]])[0] < 0
     assert not workflow.plan("all")
@@ -106,7 +107,7 @@ def test_jobs_follow_shards_and_not_the_rows_of_a_sheet(start):
 
 
 def test_training_asks_sbatch_for_one_task_with_one_gpu(start, tmp_path, monkeypatch):
-    Path("lines.txt").write_text("\n".join(SENTENCES))
+    Path("lines.txt").write_text(LINES)
     workflow = start(".")
     workflow.run("work/kitchen/datasets/text")
     (mocks := tmp_path / "bin").mkdir()
@@ -117,7 +118,7 @@ def test_training_asks_sbatch_for_one_task_with_one_gpu(start, tmp_path, monkeyp
     profile = yaml.safe_load((ROOT / "profiles/slurm/config.yaml").read_text())
     del profile["software-deployment-method"], profile["retries"]
     (tmp_path / "config.yaml").write_text(yaml.safe_dump(profile))
-    target = "results/kitchen/runs/c-pcfg/text/all/seed-1110/grammar.json"
+    target = "results/kitchen/runs/auto/text/all/seed-1110/grammar.json"
     workflow.run(target, "--profile", tmp_path, "--slurm-init-seconds-before-status-checks=1", status=1)
     (call,) = (line for line in (mocks / "sbatch.calls").read_text().splitlines() if "rule_train" in line)
     flags = call.partition("--wrap")[0]
