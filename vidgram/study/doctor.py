@@ -7,9 +7,12 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from vidgram.example.settings import FOLDER, PARTS
+from vidgram.reruns.inputs import Code, HubModel, Input, Text, Videos
+from vidgram.reruns.step import Step
+from vidgram.study.needs import inputs_of, planned_steps
 from vidgram.study.plan import Study
 from vidgram.subtitles.sheet import is_sheet, read_sheet
+from vidgram.text.languages import usual_code
 
 # HowTo100M has 12 TB in 1.22 million videos of 6.5 minutes, and 8/256 of them gave the paper 2.4 million sentences.
 _VIDEO_BYTES_A_SENTENCE = 12e12 * 8 / 256 / 2.4e6
@@ -17,6 +20,7 @@ _VIDEO_SECONDS_A_SENTENCE = 1.22e6 * 390 * 8 / 256 / 2.4e6
 _ROW_BYTES = 4 * 1000
 _TEXT_BYTES_A_SENTENCE = 1000
 _TREE_BYTES_A_RUN = 15e6
+_SEGMENTERS = {"ja": "sudachipy", "ko": "mecab_ko", "th": "pythainlp"}
 
 
 class Finding(NamedTuple):
@@ -26,14 +30,14 @@ class Finding(NamedTuple):
 
 
 def examine(study: Study) -> list[Finding]:
-    files, models = _needs(study)
-    inputs = [_file(study, name) for name in files]
-    return [*inputs, *map(_hub_model, models), *_programs(study), *_disk(study, files)]
+    steps = planned_steps(study)
+    inputs = inputs_of(steps)
+    findings = [_examine_input(study, entry) for entry in inputs]
+    return [*findings, *_programs(study, steps), *_disk(study, inputs)]
 
 
 def needs_ffmpeg(study: Study) -> bool:
-    corpora = (study.config.corpora[name] for name in study.harvested)
-    return any(corpus.videos or corpus.transcriber for corpus in corpora)
+    return any(map(_decodes, planned_steps(study)))
 
 
 def check_sheets(study: Study) -> None:
@@ -44,47 +48,35 @@ def check_sheets(study: Study) -> None:
             read_sheet(path)
 
 
-def _needs(study: Study) -> tuple[list[str], list[str]]:
-    """The names in the data folder, and the models of a hub, that `all` reads."""
-    config = study.config
-    files: set[str | None] = set()
-    models: set[str | None] = set()
-    for name in study.harvested:
-        corpus = config.corpora[name]
-        files |= {*corpus.text, corpus.captions.file if corpus.captions else None, corpus.exclude_youcook2}
-        files.add(None if corpus.fetch else corpus.videos)
-        models.add(corpus.transcriber)
-        if corpus.punctuator:
-            punctuator = config.punctuators[corpus.punctuator]
-            files |= set(punctuator.transcripts)
-            models |= {punctuator.model, punctuator.training.base_model}
-        for expert in study.experts(name) | set(list(corpus.supplied)[:1]):
-            if expert in corpus.supplied:
-                files.add(corpus.supplied[expert].path)
-            else:
-                files |= set(study.encoder_files(expert).values())
-                models.add(config.encoders[expert].weights)
-    for name in {run.system for run in study.runs.values() if run.corpus}:
-        files |= set(study.matcher_files(name))
-        if encoder := config.systems[name].span_encoder:
-            models.add(config.span_encoders[encoder].weights)
-    for benchmark in (config.benchmarks[name] for names in study.benchmarks.values() for name in names):
-        if benchmark.captions and not benchmark.trees:
-            files |= {benchmark.captions.file, benchmark.benepar}
-        files.add(benchmark.trees)
-    files |= {model for model in models if model and study.is_local(model)}
-    return sorted(filter(None, files)), sorted(filter(None, models - files))
+def _decodes(step: Step) -> bool:
+    listens = step.params.get("corpus", {}).get("transcriber")
+    return bool(listens) or any(isinstance(entry, Videos) for entry in step.reads)
 
 
-def _file(study: Study, name: str) -> Finding:
-    path, source = study.path(name), study.sources.get(name)
-    if Path(path).exists():
-        return Finding("ok", path)
-    if Path(study.config.data) == Path(FOLDER) and name in PARTS:
-        return Finding("ok", path, "the example generates it")
+def _examine_input(study: Study, entry: Input) -> Finding:
+    if isinstance(entry, HubModel):
+        return _hub_model(entry.path)
+    if isinstance(entry, Code):
+        return _own_code(entry)
+    if entry.exists():
+        return Finding("ok", entry.path)
+    if entry.is_generated:
+        return Finding("ok", entry.path, "the example generates it")
+    if entry.maker:
+        return Finding("to fetch", entry.path, "the videos are downloaded into it")
+    source = study.sources[entry.source] if entry.source else None
+    note = f" {source.note}" if source and source.note else ""
     if source and source.address:
-        return Finding("to fetch", path, " ".join(filter(None, [f"from {source.address}.", source.note])))
-    return Finding("MISSING", path, " ".join(filter(None, ["place it there.", source.note if source else None])))
+        return Finding("to fetch", entry.path, f"from {source.address}.{note}")
+    return Finding("MISSING", entry.path, f"place it there.{note}")
+
+
+def _own_code(entry: Code) -> Finding:
+    """The module is looked for, and not run."""
+    module = entry.path.partition(":")[0]
+    if module.partition(".")[0] == "vidgram" or module in dict(entry.files()):
+        return Finding("ok", entry.path)
+    return Finding("MISSING", entry.path, f"no module {module} is in this folder, on PYTHONPATH or installed")
 
 
 def _hub_model(name: str) -> Finding:
@@ -100,21 +92,15 @@ def _hub_model(name: str) -> Finding:
     )
 
 
-def _programs(study: Study) -> Iterator[Finding]:
+def _programs(study: Study, steps: list[Step]) -> Iterator[Finding]:
     """What is not installed here is missing only if no conda environment can bring it."""
-    config, has_conda = study.config, bool(shutil.which("conda"))
-    corpora = {name: config.corpora[name] for name in study.harvested}
-    needed: dict[str, object] = {}
-    if needs_ffmpeg(study):
+    needed: dict[str, object] = {name: find_spec(name) for name in sorted(set(_libraries(study, steps)))}
+    if any(map(_decodes, steps)):
         needed |= {program: shutil.which(program) for program in ("ffmpeg", "ffprobe")}
-    extracted = {expert for name, corpus in corpora.items() for expert in study.experts(name) - set(corpus.supplied)}
-    if any(config.encoders[name].environment == "video" for name in extracted):
-        needed["torchvision"] = find_spec("torchvision")
-    if any(not config.benchmarks[name].trees for names in study.benchmarks.values() for name in names):
-        needed["benepar"] = find_spec("benepar")
-    origins = {corpus.fetch.origin for corpus in corpora.values() if corpus.fetch}
+    origins = {step.params["fetch"]["origin"] for step in steps if "fetch" in step.params}
     if "yt-dlp" in origins:
         needed["yt-dlp"] = find_spec("yt_dlp")
+    has_conda = bool(shutil.which("conda"))
     for name, found in needed.items():
         if found:
             yield Finding("ok", name)
@@ -126,9 +112,24 @@ def _programs(study: Study) -> Iterator[Finding]:
         yield Finding("note", "HOWTO100M_USER", "not set: the video server needs it and HOWTO100M_PASSWORD, or netrc")
 
 
-def _disk(study: Study, files: list[str]) -> Iterator[Finding]:
+def _libraries(study: Study, steps: list[Step]) -> Iterator[str]:
+    """Of those that the steps import, the ones that a plain install of vidgram leaves out."""
+    for step in steps:
+        if any(study.config.encoders[name].environment == "video" for name in step.params.get("encoders", ())):
+            yield "torchvision"
+        if step.params.get("detector"):
+            yield "timm"
+        if "model" in step.inputs:
+            yield "benepar"
+        languages = {
+            usual_code(entry.language) for entry in step.reads if isinstance(entry, Text) and not entry.tokenized
+        }
+        yield from (library for language, library in _SEGMENTERS.items() if language in languages)
+
+
+def _disk(study: Study, inputs: list[Input]) -> Iterator[Finding]:
     config = study.config
-    absent = [study.sources[name] for name in files if name in study.sources and not Path(study.path(name)).exists()]
+    absent = [study.sources[entry.source] for entry in inputs if entry.source and not entry.exists()]
     parts = dict.fromkeys(["downloads", "videos", "features", "text", "runs"], 0.0)
     parts["downloads"] = sum(source.size or 0 for source in absent)
     unknown = [source.name for source in absent if not source.size]

@@ -151,25 +151,6 @@ class GroundingPlan:
             note += f" Constituents by {self.study.config.systems[entry.grammar].label}, induced from the same corpus."
         return note
 
-    def needs(self) -> tuple[set[str], set[str]]:
-        """The names in the data folder, and the models, that the tables and pictures read beside their corpora."""
-        files: set[str | None] = set()
-        models: set[str | None] = set()
-        for name in {name for target in (*self.tables, *self.pictures) for name in self.trained(target)}:
-            system = self.systems[name]
-            files |= set(self.weights(name))
-            models.add(self.study.config.encoders[system.encoder].weights)
-            models.add(self.settings.text_encoders[system.text_encoder].weights)
-        used = {table.benchmark for table in self.tables.values()} | {p.benchmark for p in self.pictures.values()}
-        for name, benchmark in self.benchmarks.items():
-            if name in used:
-                files |= {*self.annotations(name), None if benchmark.fetch else benchmark.videos}
-        if FLICKR in used:
-            regions, captions = self.flickr.regions, self.flickr.captions
-            files |= {*self.entities(), captions.tagger, regions.supplied or regions.images}
-            models |= {regions.detector, captions.weights}
-        return set(filter(None, files)), set(filter(None, models - files))
-
     def trained(self, target: str) -> tuple[str, ...]:
         """The clip systems that a table or picture shows."""
         if target in self.pictures:

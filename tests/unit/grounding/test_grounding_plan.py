@@ -47,12 +47,6 @@ def test_labels_and_the_rollout_retrain_nothing():
     assert renamed.run("comma") == plan().run("comma") != plan(model={"cross_residual": False}).run("comma")
 
 
-def test_every_file_that_the_paper_needs_is_in_the_registry():
-    files, models = (made := plan()).needs()
-    assert len(files) == 11 and files <= set(made.study.sources)
-    assert models == {"google-bert/bert-base-uncased"}
-
-
 def test_a_table_has_seeds_then_baselines_then_published_values(tmp_path):
     table = {"name": "t", "benchmark": "interactions", "systems": ["comma", "full"]}
     made = plan(seeds=(1, 2), systems={"full": {"label": "=1|2"}}, tables=[table])
