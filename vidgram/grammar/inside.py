@@ -69,15 +69,18 @@ def inside(rules: Rules, lengths: Tensor, layout: Layout, focus: Tensor | None =
     spans = _Rows(value, layout.sizes, in_place=not torch.is_grad_enabled())
     peaks, scales = (_Rows(part, layout.sizes, in_place=True) for part in (peak, peak.log() + boosts[0]))
 
+    # A span of inner + 3 words has two edge splits, which cut off one word, and `inner` splits between those.
     for inner, children in enumerate(layout.children):
         count, level = len(children), inner + 1
         weights, scale = weigh_children(scales.joined[children])
         values = spans.joined.index_select(0, children.flatten()).view(count, -1, n) * weights[:, :, None]
         left, beside_word, right = values.split([inner, 2, inner], 1)
 
+        # An edge split's word is part of its rules already, so only the sibling is left to sum over.
         attached = edges.index_select(0, edge_rows[level].flatten()).view(count, 2 * n, n)
         summed = (beside_word.reshape(count, 1, 2 * n) @ attached).squeeze(1)
         if inner:
+            # All inner splits meet the same rules, so their pairs of children are summed first.
             pairs = by_sentence((left.mT @ right).flatten(1), sentence_nn, level)
             summed = summed.addmm(pairs, parent_nn)
         value, peak = _rescale(summed, totals[level])
@@ -114,14 +117,23 @@ class _Rows:
 
 
 def weigh_children(scales: Tensor) -> tuple[Tensor, Tensor]:
-    """Overwrite the scales of `Layout.children` with factors that give a span's splits one scale. Return it too."""
+    """Bring all splits of a span to one scale, that of its largest split.
+
+    Args:
+        scales: (spans, children), in the columns of `Layout.children`. It is overwritten.
+
+    Returns:
+        A factor for each child, (spans, children), and the common scale, (spans,).
+    """
     inner = scales.shape[1] // 2 - 1
+    # The columns up to the right children have one child of each split, which carries the whole split's factor.
+    splits, right_children = scales[:, : inner + 2], scales[:, inner + 2 :]
     # An inner split has two scaled children. An edge split has one, and a word, whose scale is added last.
-    scales[:, :inner] += scales[:, inner + 2 :]
-    scale = scales[:, : inner + 2].amax(1)
-    scales -= scale[:, None]
-    scales[:, inner + 2 :].zero_()
-    return scales.exp_(), scale
+    splits[:, :inner] += right_children
+    right_children.zero_()
+    largest = splits.amax(1)
+    splits -= largest[:, None]
+    return scales.exp_(), largest
 
 
 def blocks(table: Tensor, n: int) -> list[tuple[Tensor, ...]]:

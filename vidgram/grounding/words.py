@@ -3,15 +3,13 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-from vidgram.base.errors import InputError
+from vidgram.matching.mil_nce import PADDING, read_tower, word_rows, word_states
 from vidgram.matching.phrases import TextTower
 from vidgram.neural.hardware import Hardware
-from vidgram.neural.weights import read_state_dict
 
 Words = Sequence[str]
 
@@ -30,7 +28,7 @@ class WordTable(nn.Module):
 
     def __init__(self, dictionary: Words, embedding_size: int, size: int, max_words: int) -> None:
         super().__init__()
-        self.rows = {word: row for row, word in enumerate(dictionary, 1)}
+        self.rows = word_rows(dictionary)
         self.size, self.max_words = size, max_words
         self.word_embd = nn.Embedding(len(dictionary) + 1, embedding_size)
         self.fc1 = nn.Linear(embedding_size, size)
@@ -40,22 +38,16 @@ class WordTable(nn.Module):
 
     def forward(self, sentences: Sequence[Words]) -> tuple[Tensor, Tensor]:
         """(sentences, W, size) and its mask. Unknown words are dropped; if all are, the padding row stands in."""
-        rows = [[self.rows[word] for word in self.known(words)][: self.max_words] or [0] for words in sentences]
+        rows = [[self.rows[word] for word in self.known(words)][: self.max_words] or [PADDING] for words in sentences]
         ids, mask = padded(list(map(torch.tensor, rows)), self.fc1.weight.device)
-        return self.fc1(self.word_embd(ids)).relu(), mask
+        return word_states(ids, self.word_embd, self.fc1), mask
 
 
 def read_mil_nce(weights: Path, dictionary: Path) -> tuple[list[str], dict[str, Tensor]]:
     """The published checkpoint's words, and its state for a `WordTable` of them."""
-    names = ["word_embd.weight", "fc1.weight", "fc1.bias"]
-    table, *layer = read_state_dict(weights, "text_module.", names)
-    try:
-        words = np.load(dictionary, allow_pickle=False).tolist()
-    except (ValueError, EOFError) as error:
-        raise InputError(f"{dictionary} is not a .npy array of words: {error}") from error
-    if len(words) >= len(table):
-        raise InputError(f"{dictionary} has more words than {weights} has embeddings.")
-    return words, dict(zip(names, [table[: len(words) + 1], *layer], strict=True))
+    words, vectors, (layer,) = read_tower(weights, dictionary, ["fc1"])
+    state = {"word_embd.weight": vectors[: len(words) + 1], "fc1.weight": layer["weight"], "fc1.bias": layer["bias"]}
+    return words, state
 
 
 class FrozenWords(nn.Module):

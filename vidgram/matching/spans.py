@@ -10,13 +10,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from vidgram.base.errors import InputError
 from vidgram.grammar.layout import Layout
 from vidgram.grammar.lstm import read_sentences, run_lstm
+from vidgram.matching.mil_nce import PADDING, read_tower, word_rows, word_states
 from vidgram.matching.phrases import PhraseCache, TextTower
 from vidgram.matching.settings import MatchingSettings, SpanEncoderSettings
 from vidgram.neural.hardware import Hardware
-from vidgram.neural.weights import read_state_dict
 from vidgram.text.vocabulary import Vocabulary
 
 
@@ -110,32 +109,28 @@ class MilNceText(SpanEncoder):
             self.embedding = nn.Embedding(len(context.vocabulary), settings.embedding_size or 300)
             self.hidden = nn.Linear(self.embedding.embedding_dim, self.heads.in_features)
             return
-        names = ["word_embd.weight", "fc1.weight", "fc1.bias", "fc2.weight", "fc2.bias"]
-        table, weight, bias, *head = read_state_dict(Path(settings.weights), "text_module.", names)
-        super().__init__(context, len(weight), len(head[0]))
-        self.start_heads_from(*head)
-        self.embedding = nn.Embedding.from_pretrained(table, freeze=False)
-        self.hidden = nn.Linear(table.shape[1], len(weight))
-        self.hidden.load_state_dict({"weight": weight, "bias": bias})
-        dictionary = np.load(settings.dictionary, allow_pickle=False).tolist()
-        if len(dictionary) >= len(table):
-            raise InputError(f"{settings.dictionary} has more words than {settings.weights} has embeddings.")
-        rows = {word: row for row, word in enumerate(dictionary, 1)}
+        tower = read_tower(Path(settings.weights), Path(settings.dictionary), ["fc1", "fc2"])
+        hidden, head = tower.layers
+        joint_size, size = head["weight"].shape
+        super().__init__(context, size, joint_size)
+        self.start_heads_from(head["weight"], head["bias"])
+        self.embedding = nn.Embedding.from_pretrained(tower.vectors, freeze=False)
+        self.hidden = nn.Linear(self.embedding.embedding_dim, size)
+        self.hidden.load_state_dict(hidden)
+        rows = word_rows(tower.words)
         # A word outside the dictionary takes the padding row. Deleting it would shift later words off their spans.
-        self.ids = np.array([rows.get(word.lower(), 0) for word in context.words])
+        self.ids = np.array([rows.get(word.lower(), PADDING) for word in context.words])
 
     def forward(self, prepared: Tensor, spans: Spans) -> Tensor:
-        layout = spans.layout
-        words = self.hidden(self.embedding(prepared[layout.word_sentence, layout.word_position])).relu()
-        total = sum(spans.sizes)
+        layout, sizes, total = spans.layout, spans.sizes, sum(spans.sizes)
+        words = word_states(prepared[layout.word_sentence, layout.word_position], self.embedding, self.hidden)
         # A span's maximum is that of its last word and of the span one word shorter.
         shorter = layout.span_row(layout.width[:total] - 1, layout.start[:total], layout.sentence[:total])
-        pooled, offset = [words], 0
-        for level, (rows, last) in enumerate(
-            zip(shorter.split(spans.sizes), layout.last_word[:total].split(spans.sizes), strict=True)
-        ):
-            pooled.append(pooled[-1].index_select(0, rows - offset).maximum(words.index_select(0, last)))
-            offset = sum(spans.sizes[:level])
+        by_width = zip(shorter.split(sizes), layout.last_word[:total].split(sizes), strict=True)
+        pooled, first_row = [words], 0
+        for level, (rows, last) in enumerate(by_width):
+            pooled.append(pooled[-1].index_select(0, rows - first_row).maximum(words.index_select(0, last)))
+            first_row = sum(sizes[:level])
         return torch.cat(pooled[1:])[: spans.count]
 
 
@@ -177,28 +172,39 @@ class LstmSpans(SpanEncoder):
         return (running.index_select(0, before + width) - running.index_select(0, before)) / width[:, None]
 
     def _sum_span_states(self, inputs: Tensor, spans: Spans, products: torch.dtype) -> Tensor:
-        """Spans that share a first word share their forward states, and likewise backwards from a last word."""
-        layout, sizes = spans.layout, [len(inputs), *spans.sizes]
-        # One sequence leaves each word in each direction. Those with most room ahead come first.
-        origins = torch.stack(
-            [
-                layout.word_room.argsort(descending=True, stable=True),
-                torch.arange(len(inputs) - 1, -1, -1, device=inputs.device),
-            ]
-        )
-        position, sentence = layout.word_position[origins], layout.word_sentence[origins]
-        heading = torch.arange(1, -2, -2, device=inputs.device)[:, None]
-        reads = [
-            layout.word_row(position[:, :size] + step * heading, sentence[:, :size]) for step, size in enumerate(sizes)
-        ]
-        steps = run_lstm(self.lstm, inputs, torch.cat(reads, 1), sizes, products).split(sizes, 1)
-        sums = list(accumulate(steps, lambda total, states: total[:, : states.shape[1]] + states))
+        """A walk leaves each word in each direction, and the spans that begin or end at that word share its states."""
+        layout, count = spans.layout, spans.count
+        # A walk takes a second step for a span of two words, a third for a span of three, and so on.
+        walking = [len(inputs), *spans.sizes]
+        rightwards, leftwards = _walk_origins(layout)
+        reads = torch.stack([_walk(layout, rightwards, 1, walking), _walk(layout, leftwards, -1, walking)])
+        states = run_lstm(self.lstm, inputs, reads, walking, products).split(walking, 1)
+
+        # For each step, (2, walks still going, size): the sum of a walk's states so far.
+        sums = list(accumulate(states, lambda total, step: total[:, : step.shape[1]] + step))
         forward, backward = torch.cat(sums[1:], 1)
-        width, start, sentence = (index[: spans.count] for index in (layout.width, layout.start, layout.sentence))
-        level = layout.span_row(width, 0 * start, 0 * sentence)
-        rightwards = level + origins[0].argsort()[layout.first_word[: spans.count]]
-        leftwards = level + len(inputs) - 1 - layout.last_word[: spans.count]
-        return torch.cat([forward.index_select(0, rightwards), backward.index_select(0, leftwards)], 1)
+
+        # These rows go by width, as the spans' do, and within a width by walk.
+        zeros = torch.zeros_like(layout.width[:count])
+        first_of_width = layout.span_row(layout.width[:count], zeros, zeros)
+        from_first = first_of_width + rightwards.argsort()[layout.first_word[:count]]
+        from_last = first_of_width + leftwards.argsort()[layout.last_word[:count]]
+        return torch.cat([forward.index_select(0, from_first), backward.index_select(0, from_last)], 1)
+
+
+def _walk_origins(layout: Layout) -> tuple[Tensor, Tensor]:
+    """(words,) twice: where the walks to the right and to the left begin. Those with most room ahead come first."""
+    rightwards = layout.word_room.argsort(descending=True, stable=True)
+    # Words are packed by position, so the last have most room to their left.
+    leftwards = torch.arange(len(rightwards) - 1, -1, -1, device=rightwards.device)
+    return rightwards, leftwards
+
+
+def _walk(layout: Layout, origins: Tensor, heading: int, walking: list[int]) -> Tensor:
+    """The words that are read, by step and then walk. At step t, the leading `walking[t]` walks are still going."""
+    position, sentence = layout.word_position[origins], layout.word_sentence[origins]
+    steps = [layout.word_row(position[:going] + step * heading, sentence[:going]) for step, going in enumerate(walking)]
+    return torch.cat(steps)
 
 
 class FrozenText(SpanEncoder):
