@@ -1,8 +1,6 @@
 """Captions of DiDeMo, YouCook2 and MSR-VTT, from their annotation files or the Pentathlon's; or plain text."""
 
 import math
-import tarfile
-import zipfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
@@ -12,7 +10,7 @@ from typing import IO, Any, NamedTuple
 from vidgram.base.errors import InputError
 from vidgram.base.files import parse_json, read_lines
 from vidgram.datasets import pentathlon
-from vidgram.media.archives import open_members
+from vidgram.media.archives import is_archive, open_members
 from vidgram.text.sentences import Sentence
 from vidgram.text.tokens import tokenize
 
@@ -157,7 +155,7 @@ def _annotated(path: Path, format: str) -> list[_Caption]:
 
 def _documents(path: Path, pattern: str) -> list[tuple[str, bytes]]:
     """The name and content of the file or, if it is an archive, of its annotation files."""
-    if not (zipfile.is_zipfile(path) or tarfile.is_tarfile(path)):
+    if not is_archive(path):
         with path.open("rb") as stream:
             return [(path.name, _content(stream, str(path)))]
     with open_members(path, ["*.json"]) as members:

@@ -3,7 +3,6 @@
 import csv
 import io
 import unicodedata
-import zipfile
 from collections.abc import Iterable, Iterator
 from itertools import islice, product
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import NamedTuple
 
 from vidgram.base.errors import InputError
 from vidgram.base.files import decode, refuse_bomb
+from vidgram.media.archives import DAMAGE, open_zip
 
 _HEADINGS = {
     "id": ("id", "video id"),
@@ -124,9 +124,9 @@ def _readings(path: Path) -> list[list[list[str]]]:
     import pandas as pd
 
     try:
-        with zipfile.ZipFile(path) as parts:
-            refuse_bomb(str(path), sum(part.file_size for part in parts.infolist()), path.stat().st_size)
+        with open_zip(path) as parts:
+            refuse_bomb(str(path), sum(part.size for part in parts), path.stat().st_size)
         sheets = pd.read_excel(path, None, header=None, dtype=str, keep_default_na=False, engine="openpyxl")
-    except (zipfile.BadZipFile, KeyError, ValueError) as error:
+    except (*DAMAGE, KeyError, ValueError) as error:
         raise InputError(f"{path} is not an Excel workbook: {error}.") from error
     return [sheet.to_numpy().tolist() for sheet in sheets.values()]

@@ -3,11 +3,7 @@
 Listing a folder opens no file, so that a shard pays next to nothing for the videos of the others.
 """
 
-import lzma
 import os
-import tarfile
-import zipfile
-import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -18,6 +14,7 @@ from typing import IO, Any
 
 from vidgram.base.errors import InputError
 from vidgram.base.files import refuse_bomb, unpacked, walk
+from vidgram.media.archives import DAMAGE, Packed, open_tar, open_zip
 from vidgram.subtitles import formats
 from vidgram.subtitles.formats import FORMATS, UNSUPPORTED, UNTIMED
 from vidgram.subtitles.names import (
@@ -36,15 +33,7 @@ from vidgram.subtitles.sheet import Row, is_sheet, read_sheet
 from vidgram.text.languages import language_of_suffix
 
 ARCHIVE_SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
-_READ_ERRORS = (
-    OSError,
-    EOFError,
-    NotImplementedError,
-    tarfile.TarError,
-    zipfile.BadZipFile,
-    zlib.error,
-    lzma.LZMAError,
-)
+_READ_ERRORS = (OSError, *DAMAGE)
 _KNOWN_SUFFIXES = {*FORMATS, *UNSUPPORTED, *MEDIA_SUFFIXES}
 _FIRST_SUFFIXES = {
     *(".json3", ".json", ".vtt", ".srt", ".tsv", ".csv", ".txt"),
@@ -263,36 +252,20 @@ def _reading(place: str) -> Iterator[None]:
 
 
 def _members(archive: Source, archives: ExitStack) -> Iterator[Source]:
-    is_zip = archive.suffix == ".zip"
-    for name, opener in (_zipped if is_zip else _tarred)(archive.place, archives):
-        path = PurePosixPath(name)
-        if any(part.startswith(".") and part != ".." for part in path.parts):
+    is_zip, file = archive.suffix == ".zip", Path(archive.place)
+    members = archives.enter_context(open_zip(file)) if is_zip else archives.enter_context(open_tar(file))
+    for member in members:
+        path, place = PurePosixPath(member.name), f"{archive.place}/{member.name}"
+        if not member.is_file or any(part.startswith(".") and part != ".." for part in path.parts):
             continue
         folder = f"{archive.folder}/{archive.stem.removesuffix('.tar')}/{path.parent}"
-        source = Source(f"{archive.place}/{name}", folder, path.name, opener)
+        source = Source(place, folder, path.name, partial(_open_member, member, place))
         if not is_zip:
             # Asked later and out of order, a packed tar would be unpacked from its start each time.
             _ = source.format
         yield source
 
 
-def _zipped(place: str, archives: ExitStack) -> Iterator[tuple[str, Callable[[], Any]]]:
-    zipped = archives.enter_context(zipfile.ZipFile(place))
-    if any(item.flag_bits & 1 for item in zipped.infolist()):
-        raise InputError(f"{place} needs a password. Unpack it first.")
-
-    def open_member(item: zipfile.ZipInfo) -> IO[bytes]:
-        refuse_bomb(f"{place}/{item.filename}", item.file_size, item.compress_size, _SPARED_MEMBER)
-        return zipped.open(item)
-
-    return ((item.filename, partial(open_member, item)) for item in zipped.infolist() if not item.is_dir())
-
-
-def _tarred(place: str, archives: ExitStack) -> Iterator[tuple[str, Callable[[], Any]]]:
-    tar = archives.enter_context(tarfile.open(place))  # noqa: SIM115
-    size, packed = 0, Path(place).stat().st_size
-    for item in tar:
-        # The next member lies behind this one, so there is no passing over it.
-        refuse_bomb(place, size := size + item.size, packed)
-        if item.isfile():
-            yield item.name, partial(tar.extractfile, item)
+def _open_member(member: Packed, place: str) -> IO[bytes]:
+    refuse_bomb(place, member.size, member.packed_size, _SPARED_MEMBER)
+    return member.open()

@@ -1,8 +1,6 @@
 """Features that were computed elsewhere: one `.npy` a video, or an expert of the Video Pentathlon."""
 
 import logging
-import zipfile
-import zlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
@@ -16,6 +14,7 @@ from tqdm import tqdm
 from vidgram.base.errors import InputError
 from vidgram.base.files import walk, write_record
 from vidgram.datasets.pentathlon import read_expert
+from vidgram.media.archives import DAMAGE, open_zip
 from vidgram.sources.settings import SuppliedSettings
 from vidgram.video.catalogue import VERSION, VIDEO_SUFFIXES, Catalogue, Entry
 from vidgram.video.store import Extent, write_store
@@ -163,10 +162,10 @@ class _ArrayFiles:
             self._open = lambda name: (source / name).open("rb")
         else:
             try:
-                zipped = stack.enter_context(zipfile.ZipFile(source))
-            except (OSError, zipfile.BadZipFile) as error:
+                members = {member.name: member for member in stack.enter_context(open_zip(source))}
+            except (OSError, *DAMAGE) as error:
                 raise InputError(f"{source} is not a folder or zip of .npy files: {error}.") from error
-            names, self._open = zipped.namelist(), zipped.open
+            names, self._open = list(members), lambda name: members[name].open()
         self.names: dict[str, list[str]] = defaultdict(list)
         for name in sorted(names):
             if (file := PurePosixPath(name)).suffix.lower() == ".npy" and not file.name.startswith("."):
@@ -184,5 +183,5 @@ class _ArrayFiles:
         try:
             with self._open(name) as stream:
                 return place, np.lib.format.read_array(stream, allow_pickle=False)
-        except (OSError, ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+        except (OSError, ValueError, *DAMAGE) as error:
             raise _Unusable("unreadable", f"{place} cannot be read as a .npy array: {error}.") from error
