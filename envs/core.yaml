@@ -1,4 +1,5 @@
-# Every rule but Benepar's. torch comes from PyPI, whose Linux build has CUDA wherever the environment is created;
+# vidgram's dependencies, with its extras `languages` and `youtube`. It runs every rule that names no other environment.
+# torch comes from PyPI, whose Linux build has CUDA wherever the environment is created;
 # conda would choose a CPU build on a login node without a GPU.
 channels:
   - conda-forge
@@ -13,9 +14,12 @@ dependencies:
       - filelock==4.7.0
       - fontpkg-noto-sans-devanagari==2.007
       - fontpkg-noto-sans-thai==2.002
+      - huggingface-hub==2.8.0
       - ijson==3.6.0
       - jinja2==3.1.6
+      - llvmlite==0.50.0
       - matplotlib==3.11.2
+      - mecab-ko==1.0.3
       - nltk==3.10.4
       - noto-cjk-sans-otc==0.0.1
       - numba==0.68.1
@@ -26,7 +30,9 @@ dependencies:
       - psutil==7.2.2
       - py3langid==0.4.0
       - pydantic==2.14.4
+      - pydantic-core==2.50.5
       - pysubs2==1.8.1
+      - pythainlp==5.4.1
       - pyyaml==6.0.5
       - regex==2026.12.32
       - requests==2.34.2
@@ -36,6 +42,8 @@ dependencies:
       - seaborn==0.13.2
       - spacy==3.8.21
       - srt==3.5.3
+      - sudachidict-core==20261015
+      - sudachipy==0.7.0
       - tenacity==9.2.1
       - tokenizers==0.23.3
       - torch==2.13.0
