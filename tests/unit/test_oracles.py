@@ -1,4 +1,4 @@
-"""The three models against numbers that the authors' code computed."""
+"""The three models against numbers that the authors' code computed. `test_worked_cases.py` needs no such files."""
 
 import pytest
 import torch
