@@ -1,16 +1,20 @@
 """Learn grammar from narrated video."""
 
 from collections.abc import Iterable, Sequence
-from os import PathLike
+from os import PathLike, environ
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from vidgram.base import collector
 from vidgram.base.version import __version__
 
 if TYPE_CHECKING:
     from vidgram.grammar.parser import Parser
 
 __all__ = ["__version__", "load", "train"]
+
+if collector.IS_JOB in environ:
+    collector.collect_rarely()
 
 
 def load(

@@ -9,11 +9,13 @@ from pkgutil import iter_modules
 
 import vidgram
 from vidgram import commands
+from vidgram.base.collector import collect_rarely
 from vidgram.base.logs import logged
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else list(arguments)
+    collect_rarely()
     try:
         with logged():
             # argparse would take Snakemake's options for its own.

@@ -19,15 +19,15 @@ from unittest.mock import patch
 
 import numpy as np
 import yaml
+from vidgram.corpus.dataset import Dataset
+from vidgram.training.run import train
 
 from tests import miniature_grounding
-from vidgram.corpus.dataset import Dataset
 from vidgram.example.crowds import generate_crowds
 from vidgram.example.generate import generate_example
 from vidgram.example.settings import ExampleSettings
 from vidgram.study.plan import Study
 from vidgram.training import loop
-from vidgram.training.run import train
 
 HERE = Path(__file__).resolve().parent
 CONFIG = HERE / "study.yaml"

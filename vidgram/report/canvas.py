@@ -9,7 +9,6 @@ from typing import Any
 
 import matplotlib
 import matplotlib.style
-import seaborn as sns
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
@@ -23,8 +22,14 @@ PAGE_INCHES = 7.0
 _STYLE: dict[str, Any] = {
     # A browser that draws an SVG may lack the first.
     "font.family": [MAIN_FAMILY, "sans-serif"],
+    "font.sans-serif": ["Arial", "DejaVu Sans", "Liberation Sans", "Bitstream Vera Sans", "sans-serif"],
     "font.size": 9,
     "axes.titlesize": 9,
+    **dict.fromkeys(["text.color", "axes.labelcolor", "axes.edgecolor", "xtick.color", "ytick.color"], "0.15"),
+    "axes.axisbelow": True,
+    "lines.solid_capstyle": "round",
+    "patch.edgecolor": "white",
+    "patch.force_edgecolor": True,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.grid": True,
@@ -44,7 +49,7 @@ _NOTE_CHARACTERS_PER_INCH = 21
 
 def styled() -> AbstractContextManager[None]:
     """The context in which to make and save a figure. The user's own Matplotlib settings play no part."""
-    return matplotlib.style.context(["default", sns.axes_style("ticks"), _STYLE])
+    return matplotlib.style.context(["default", _STYLE])
 
 
 def wrap(text: str, width: int, max_lines: int | None = None) -> str:

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.colors import is_color_like
 from matplotlib.figure import Figure
@@ -25,7 +24,8 @@ from vidgram.report.selection import counterpart, published_on, select
 from vidgram.report.settings import FigureSettings
 
 _MAIN_SYSTEMS = ("c-pcfg", "mmc-pcfg", "ptc-pcfg")
-_PALETTE_ORDER = (0, 2, 3, 4, 1, 9, 5, 6, 8)
+# From seaborn's palette for colour-blind readers.
+_PALETTE = ("#0173b2", "#029e73", "#d55e00", "#cc78bc", "#de8f05", "#56b4e9", "#ca9161", "#fbafe4", "#ece133")
 _MARKERS = "osD^vP<>X"
 _LEVEL_DASHES = {"right": "--", "random": ":", "left": "-."}
 _HOLLOW_END: dict[str, Any] = {"markerfacecolor": "white", "markersize": 4, "markevery": [1], "clip_on": False}
@@ -103,11 +103,10 @@ def _panels(selected: list[Result], column: Column, settings: FigureSettings) ->
 
 def system_looks(results: Sequence[Result], colours: Mapping[str, str]) -> dict[str, dict[str, Any]]:
     """Each system's colour and marker. The paper's three models keep theirs in every figure."""
-    palette = sns.color_palette("colorblind")
     models = dict.fromkeys([*_MAIN_SYSTEMS, *sorted(result.system for result in results if result.corpus)])
     looks: dict[str, dict[str, Any]] = {result.system: {"color": "0.35"} for result in results}
-    for system, index, marker in zip(models, cycle(_PALETTE_ORDER), cycle(_MARKERS)):
-        looks[system] = {"color": palette[index], "marker": marker}
+    for system, colour, marker in zip(models, cycle(_PALETTE), cycle(_MARKERS)):
+        looks[system] = {"color": colour, "marker": marker}
     return {system: look | {"color": colours.get(system, look["color"])} for system, look in looks.items()}
 
 

@@ -15,6 +15,7 @@ from safetensors.torch import load_file, save_file
 
 from vidgram.base.errors import InputError
 from vidgram.base.files import atomic
+from vidgram.training.adam import Adam
 from vidgram.training.identity import Identity, digest
 
 VERSION = 1
@@ -42,7 +43,7 @@ class Learner(Protocol):
     def model(self) -> torch.nn.Module: ...
 
     @property
-    def optimiser(self) -> torch.optim.Optimizer: ...
+    def optimiser(self) -> Adam | torch.optim.Optimizer: ...
 
     def __call__(self, items: np.ndarray, /) -> None:
         """Take one step."""

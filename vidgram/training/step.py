@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from vidgram.base.errors import InputError
 from vidgram.grammar.family import Batch, Family, evaluating
+from vidgram.training.adam import Adam
 from vidgram.training.objective import Objective
 
 _TOTALS = "reconstruction", "kl", "matching", "gradient_norm", "words", "sentences", "steps"
@@ -77,13 +78,7 @@ class Step:
         self.model, self.settings, self.products = model, settings, products
         self.parameters = list(model.parameters())
         device = self.parameters[0].device
-        self.optimiser = torch.optim.Adam(
-            self.parameters,
-            settings.learning_rate,
-            (settings.beta1, settings.beta2),
-            fused=True,
-            capturable=device.type == "cuda",
-        )
+        self.optimiser = Adam(self.parameters, settings.learning_rate, (settings.beta1, settings.beta2))
         self.names = (*_TOTALS, "objectives") if model.weights else _TOTALS
         self.totals = torch.zeros(len(self.names), dtype=torch.float64, device=device)
 
@@ -94,10 +89,7 @@ class Step:
         (losses.reconstruction + losses.kl + matching + losses.objectives).mean().backward()
         gradients = [parameter.grad.flatten() for parameter in self.parameters if parameter.grad is not None]
         norm = torch.stack([gradient @ gradient for gradient in gradients]).sum().sqrt()
-        # Fused Adam divides by this as it reads each gradient, which spares clipping a pass of its own.
-        scale = (norm / self.settings.max_gradient_norm).clamp(min=1).float()
-        self.optimiser.grad_scale = scale  # type: ignore[attr-defined]
-        self.optimiser.step()
+        self.optimiser.step(divisor=(norm / self.settings.max_gradient_norm).clamp(min=1).float())
         with torch.no_grad():
             self.totals[:5] += torch.stack([*(loss.sum() for loss in losses[:3]), norm, batch.lengths.sum()])
             self.totals[5] += len(batch.lengths)

@@ -33,13 +33,13 @@ def save(path, annotations):
 
 def test_didemo_takes_the_commonest_interval(tmp_path):
     captions = read_captions(save(tmp_path / "test_data.json", DIDEMO), "didemo", "test")
-    assert list(captions) == [Sentence("7", "a", 5, 15, ("a", "dog", "barks"))]
+    assert list(captions) == [Sentence("7", "a", 5, 15, ("a", "dog", "barks"), "en")]
 
 
 @pytest.mark.parametrize("split", ["val", "validation", "Validate"])
 def test_youcook2_by_any_name_of_the_split(tmp_path, split):
     captions = read_captions(save(tmp_path / "a.json", YOUCOOK2), "youcook2", split)
-    assert list(captions) == [Sentence("b:0", "b", 3, 9, ("add", "salt"))]
+    assert list(captions) == [Sentence("b:0", "b", 3, 9, ("add", "salt"), "en")]
 
 
 def test_youcook2s_videos_of_one_split_or_of_all(tmp_path):
@@ -54,7 +54,7 @@ def test_msrvtt_in_an_archive_keeps_repeats(tmp_path, archive):
     save(tmp_path / "in/other.json", {})
     path = tmp_path / shutil.make_archive(tmp_path / "all", archive, tmp_path / "in")
     captions = read_captions(path, "msrvtt", "test", expected=2)
-    assert list(captions) == [Sentence(name, "v2", None, None, ("a", "man", "sings")) for name in "02"]
+    assert list(captions) == [Sentence(name, "v2", None, None, ("a", "man", "sings"), "en") for name in "02"]
 
     path.write_bytes(path.read_bytes()[:-100])
     with pytest.raises(InputError, match="archive"):

@@ -24,10 +24,10 @@ def release(tmp_path, changes=None):
 
 def test_training_joins_two_lists_and_keeps_repeats(tmp_path):
     assert list(read_captions(release(tmp_path), "pentathlon", "training", expected=4)) == [
-        Sentence("b:0", "b", None, None, ("stir",)),
-        Sentence("b:1", "b", None, None, ("stir",)),
-        Sentence("a:0", "a", None, None, ("the", "wall", "can", "fall")),
-        Sentence("a:1", "a", None, None, ("it", "is", "n't")),
+        Sentence("b:0", "b", None, None, ("stir",), "en"),
+        Sentence("b:1", "b", None, None, ("stir",), "en"),
+        Sentence("a:0", "a", None, None, ("the", "wall", "can", "fall"), "en"),
+        Sentence("a:1", "a", None, None, ("it", "is", "n't"), "en"),
     ]
 
 

@@ -28,7 +28,8 @@ def test_this_file_passes_in_the_video_environment():
     python = Path(os.environ["VIDGRAM_VIDEO_ENV"]) / "bin/python"
     # It borrows pytest from this environment, once it has shown that it can import the encoders by itself.
     program = (
-        "import pkgutil, sys, vidgram.base.logs, vidgram.recipes.settings, vidgram.video.extract, vidgram.video.settings\n"
+        "import pkgutil, sys, vidgram.base.logs, vidgram.recipes.settings\n"
+        "import vidgram.video.extract, vidgram.video.settings\n"
         "for kind in vidgram.video.settings.KINDS.values(): pkgutil.resolve_name(kind.code)\n"
         "sys.path.append(sys.argv[1]); import pytest; sys.exit(pytest.main(sys.argv[2:]))"
     )

@@ -1,0 +1,63 @@
+"""Torch's fused Adam without its class, which imports torch's compiler and so doubles the start of every run."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.optim.adam import adam
+
+
+class Adam:
+    """It takes the steps of `torch.optim.Adam(fused=True)`, and keeps the same state."""
+
+    def __init__(self, parameters: Sequence[Tensor], rate: float, betas: tuple[float, float]) -> None:
+        self.parameters, self.rate, self.betas = parameters, rate, betas
+        self.state: dict[int, dict[str, Tensor]] = {}
+        """By position, for the parameters that have had a gradient."""
+
+    def zero_grad(self) -> None:
+        for parameter in self.parameters:
+            parameter.grad = None
+
+    @torch.no_grad()
+    def step(self, divisor: Tensor) -> None:
+        """The kernel divides each gradient as it reads it, which spares clipping a pass of its own."""
+        gradients = {at: weights.grad for at, weights in enumerate(self.parameters) if weights.grad is not None}
+        states = [self._state(at) for at in gradients]
+        adam(
+            [self.parameters[at] for at in gradients],
+            list(gradients.values()),
+            exp_avgs=[state["exp_avg"] for state in states],
+            exp_avg_sqs=[state["exp_avg_sq"] for state in states],
+            max_exp_avg_sqs=[],
+            state_steps=[state["step"] for state in states],
+            fused=True,
+            grad_scale=divisor,
+            lr=self.rate,
+            beta1=self.betas[0],
+            beta2=self.betas[1],
+            eps=1e-8,
+            weight_decay=0,
+            amsgrad=False,
+            maximize=False,
+        )
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"state": self.state}
+
+    def load_state_dict(self, saved: Mapping[str, Any]) -> None:
+        self.state = {}
+        for at, state in saved["state"].items():
+            for name, tensor in self._state(at).items():
+                tensor.copy_(state[name])
+
+    def _state(self, at: int) -> dict[str, Tensor]:
+        if at not in self.state:
+            weights = self.parameters[at]
+            self.state[at] = {
+                "step": weights.new_zeros((), dtype=torch.float32),
+                "exp_avg": torch.zeros_like(weights),
+                "exp_avg_sq": torch.zeros_like(weights),
+            }
+        return self.state[at]
