@@ -140,6 +140,7 @@ def test_the_manuals_encoder_runs(film, extract, tmp_path, monkeypatch):
     code, entry = (re.search(rf"```{name}\n(.*?)```", section, re.S)[1] for name in ("python", "yaml"))
     (tmp_path / "my_encoders.py").write_text(code)
     monkeypatch.syspath_prepend(tmp_path)
-    film("v.mp4", "color=0x0000ff:s=32x32:d=2")
+    # Its option leaves the red border out.
+    film("v.mp4", "color=0x0000ff:s=48x48:d=2,pad=64:64:8:8:red")
     (store,) = extract(**{name: EncoderSettings(**each) for name, each in yaml.safe_load(entry).items()}).values()
     torch.testing.assert_close(torch.tensor(store.rows), torch.eye(3)[[2, 2]], atol=0.02, rtol=0)
