@@ -121,6 +121,7 @@ systems:
   best-viterbi:
     label: Best decoded by Viterbi
     grammar_of: best
+    decoder: viterbi
   teacher:
     label: A teacher alone
     decoder: minimum-risk

@@ -1,4 +1,4 @@
-# Rebuilds the English punctuator that comes with the package: snakemake english_punctuator --config data=FOLDER
+# Rebuilds the English punctuator that comes with the package: see docs/punctuation.md.
 
 from vidgram.punctuators.settings import SOURCES, ReaderTraining
 

@@ -65,7 +65,7 @@ class Reader(nn.Module):
         # The tokenizer would drop a word that is nothing but marks.
         spoken = [word if any(map(str.isalnum, word)) else "-" for word in words]
         encoding = self._tokenizer.encode(spoken, is_pretokenized=True)
-        last = np.searchsorted(encoding.word_ids, np.arange(len(words)), side="right") - 1
+        last = np.searchsorted(np.array(encoding.word_ids), np.arange(len(words)), side="right") - 1
         return torch.tensor(encoding.ids, dtype=torch.long), torch.from_numpy(last)
 
     def read(self, words: Sequence[str]) -> Tensor:
