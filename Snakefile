@@ -23,6 +23,7 @@ if not REPORT_ONLY:
     include: "rules/references.smk"
     include: "rules/train.smk"
     include: "rules/evaluate.smk"
+    include: "rules/outside.smk"
 
 
 include: "rules/report.smk"

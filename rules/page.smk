@@ -1,12 +1,15 @@
 # The page of a study. Decoding and parsing are jobs of their own, so writing the page again does neither.
 
-from vidgram.study.shown import shown_grammars
+from vidgram.study.shown import shown_grammars, shown_outsiders
 
 HAS_PAGE = not REPORT_ONLY and (study.runs or study.harvested or GROUNDING_PICTURES)
 PAGE_FILES = [f"{RESULTS}/report.html"] if HAS_PAGE else []
 
 if HAS_PAGE:
     SHOWN = shown_grammars(study)
+    OUTSIDERS = [
+        (study.runs[run].system, name, run) for run in shown_outsiders(study) for name in study.benchmarks[run]
+    ]
     RECORDS = [expand(f"{RESULTS}/runs/{{run}}/run.json", run=seeds) for seeds in SHOWN.values()]
 
     rule sample_clips:
@@ -64,6 +67,8 @@ if HAS_PAGE:
             rows=rows_of(SHOWN),
             symbols=expand(rules.count_symbols.output, run=list(SHOWN)),
             records=done(record for seeds in RECORDS for record in seeds),
+            references=done(f"{WORK}/references/{name}.trees" for _, name, _ in OUTSIDERS),
+            outside=[f"{RESULTS}/runs/{run}/{name}.trees" for _, name, run in OUTSIDERS],
             pictures=GROUNDING_PICTURES,
         output:
             PAGE_FILES,
@@ -80,7 +85,9 @@ if HAS_PAGE:
                 if name in study.harvested
             },
             records=RECORDS,
-            version=2,
+            outsiders=OUTSIDERS,
+            trees=settings.page.trees,
+            version=3,
         script:
             "../scripts/write_page.py"
 

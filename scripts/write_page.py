@@ -4,17 +4,22 @@ from pathlib import Path
 
 from vidgram.base.logs import logged
 from vidgram.page.document import CorpusFiles, write_page
-from vidgram.page.grammars import GrammarFiles
+from vidgram.page.grammars import GrammarFiles, OutsideFiles
+from vidgram.reruns.ledger import results
 
 with logged(snakemake.log[0]):
-    inputs, params = snakemake.input, snakemake.params
+    inputs, params = results(snakemake.input), snakemake.params
     corpora = zip(params.corpora.items(), inputs.counts, inputs.clips, strict=True)
     grammars = zip(inputs.rows, inputs.symbols, params.records, strict=True)
+    outside = {}
+    for (system, name, _), *files in zip(params.outsiders, inputs.references, inputs.outside, strict=True):
+        outside.setdefault(system, {})[name] = tuple(map(Path, files))
     write_page(
         Path(snakemake.output[0]),
         params.study,
         runs=next(map(Path, inputs.runs), None),
         corpora={name: CorpusFiles(*about, Path(counts), Path(clips)) for (name, about), counts, clips in corpora},
         grammars=[GrammarFiles(Path(row), Path(symbols), list(map(Path, seeds))) for row, symbols, seeds in grammars],
+        outsiders=[OutsideFiles(system, files, params.trees) for system, files in outside.items()],
         pictures=list(map(Path, inputs.pictures)),
     )

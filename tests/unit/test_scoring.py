@@ -1,10 +1,13 @@
+import argparse
 import json
+import random
 import statistics
 from collections import Counter
 
 import pytest
 
 from vidgram.base.errors import InputError
+from vidgram.commands import score as command
 from vidgram.evaluation.baselines import baseline_trees
 from vidgram.evaluation.scoring import score
 from vidgram.evaluation.trees import Span, Tree, read_trees
@@ -122,3 +125,28 @@ def test_the_random_baseline_is_near_the_papers(shared, name):
     for metric in "c_f1", "s_f1":
         mean = statistics.mean(getattr(run, metric) for run in runs)
         assert mean == pytest.approx(paper.estimates[name.split("-")[0], metric].mean, abs=1)
+
+
+def test_each_band_scores_as_its_sentences_would_alone():
+    chance = random.Random(0)
+    sentences = [["w"] * chance.randint(3, 45) for _ in range(200)]
+    references, predictions = (list(baseline_trees("random", sentences, seed)) for seed in (1, 2))
+    bands = score(references, predictions).by_length
+    assert list(bands) == ["2-5", "6-10", "11-15", "16-20", "21-30", "31-40", "41+"]
+    for name, band in bands.items():
+        low, high = map(int, name.replace("+", "-99").split("-"))
+        pairs = [pair for pair in zip(references, predictions, strict=True) if low <= len(pair[0].words) <= high]
+        alone = score(*zip(*pairs, strict=True))
+        assert (band.c_f1, band.s_f1, band.scored) == (alone.c_f1, alone.s_f1, len(pairs))
+
+
+def test_any_label_has_a_recall_and_the_command_prints_it(tmp_path, capsys):
+    (tmp_path / "gold").write_text("(S (sn (X a) (X b)) (WHNP-1 (X c) (X d)) (WHNP (X e) (X f)) (X (X g) (X h)))")
+    (tmp_path / "ours").write_text("(S (A (X a) (X b)) (A (X c) (X d)) (X e) (X f) (X g) (X h))")
+    command.configure(parser := argparse.ArgumentParser())
+    command.main(parser.parse_args([str(tmp_path / "gold"), str(tmp_path / "ours"), "--lengths", "8,4"]))
+    assert capsys.readouterr().out.splitlines()[2:-1] == [
+        "WHNP recall 50.00",
+        "SN recall 100.00",
+        "5-8 words: C-F1 66.67, S-F1 66.67, 1 scored",
+    ]

@@ -1,6 +1,7 @@
 """Bringing a reference tree and a predicted one onto the same words."""
 
 import unicodedata
+from dataclasses import replace
 from functools import lru_cache
 from itertools import compress, product
 
@@ -32,6 +33,20 @@ def align(reference: Tree, prediction: Tree, *, raw: bool, currency: bool) -> tu
         if list(compress(reference_keys, given)) == list(compress(predicted_keys, read)):
             return select(reference, kept), select(select(prediction, read), list(compress(kept, given)))
     return None
+
+
+def onto(reference: Tree, prediction: Tree) -> Tree | None:
+    """The prediction over exactly the reference's words, or None if it lacks one or has a further spoken word."""
+    if not reference.words or not prediction.words:
+        return Tree((), ())
+    wanted, kept = _keys(reference)[::-1], []
+    for word, key, role in zip(prediction.words, _keys(prediction), roles(prediction), strict=True):
+        kept.append(wanted[-1:] == [key])
+        if kept[-1]:
+            wanted.pop()
+        elif role == "word" and any(map(str.isalnum, word)):
+            return None
+    return None if wanted else replace(select(prediction, kept), words=reference.words)
 
 
 def _all(tree: Tree) -> list[bool]:

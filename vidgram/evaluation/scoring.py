@@ -1,18 +1,22 @@
-"""Unlabelled F1 of predicted trees against reference trees (section 4.2), and recall by phrase label."""
+"""Unlabelled F1 of predicted trees against reference trees (section 4.2), by length too, and recall by label."""
 
 import math
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 from typing import Any, Literal, NamedTuple
 
 from vidgram.base.errors import InputError
 from vidgram.evaluation.alignment import align
 from vidgram.evaluation.treebank import category, with_rawness
-from vidgram.evaluation.trees import Span, Tree, escape
+from vidgram.evaluation.trees import BLANK, Span, Tree, escape
 
 LABELS = ("NP", "VP", "PP", "SBAR", "ADJP", "ADVP")
+"""The paper's. They are always listed, and come first."""
+LENGTHS = (5, 10, 15, 20, 30, 40)
+"""The most words in each band of sentence lengths. A last band takes the rest."""
 
 Convention = Literal["ptc-pcfg", "kim"]
 CONVENTIONS = {
@@ -20,6 +24,22 @@ CONVENTIONS = {
     "kim": "only one-word sentences are skipped and two-word ones score 100, as in Kim et al. (2019)",
 }
 """Both leave out one-word and whole-sentence spans. They differ over sentences that then have none."""
+
+
+def band_names(lengths: Sequence[int]) -> list[str]:
+    return [*(f"{low + 1}-{high}" for low, high in pairwise([1, *lengths])), f"{lengths[-1] + 1}+"]
+
+
+BANDS = band_names(LENGTHS)
+
+
+@dataclass(frozen=True, slots=True)
+class Band:
+    """The scores of some sentences."""
+
+    c_f1: float
+    s_f1: float
+    scored: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,9 +61,14 @@ class Scores:
     reference_spans: int
     predicted_spans: int
     recall: dict[str, float | None]
-    """For each of LABELS, the share of its reference nodes that were predicted; None if it has none."""
+    """For each label, the share of its reference nodes that were predicted; None if it has none.
+
+    The references' other labels follow LABELS, the commonest first.
+    """
     label_spans: dict[str, int]
-    """For each of LABELS, the number of its reference nodes. A unary chain counts under each label."""
+    """For each label, the number of its reference nodes. A unary chain counts under each label."""
+    by_length: dict[str, Band]
+    """For each band that has a scored sentence, such as `6-10`. A sentence's length is that of its scored words."""
 
     def as_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -57,6 +82,7 @@ class _Compared(NamedTuple):
     failed: bool
     skipped: bool
     ignored_words: int
+    length: int
 
     @property
     def matched(self) -> int:
@@ -67,15 +93,36 @@ class _Compared(NamedTuple):
         return 0.0 if self.failed else _f1(self.matched, len(self.expected), len(self.predicted))
 
 
+class _Tally:
+    def __init__(self) -> None:
+        self.each_f1: list[float] = []
+        self.matched = self.expected = self.predicted = 0
+
+    def add(self, sentence: _Compared) -> None:
+        self.each_f1.append(sentence.f1)
+        self.matched += sentence.matched
+        self.expected += len(sentence.expected)
+        self.predicted += len(sentence.predicted)
+
+    def band(self) -> Band:
+        count = len(self.each_f1)
+        return Band(_f1(self.matched, self.expected, self.predicted), math.fsum(self.each_f1) / count, count)
+
+
 def score(
-    references: Iterable[Tree], predictions: Iterable[Tree], convention: str = "ptc-pcfg", *, raw: bool | None = None
+    references: Iterable[Tree],
+    predictions: Iterable[Tree],
+    convention: str = "ptc-pcfg",
+    *,
+    raw: bool | None = None,
+    lengths: Sequence[int] = LENGTHS,
 ) -> Scores:
     """Score the trees pair by pair. Each pair must have the same spoken words.
 
     In `raw` references, traces and punctuation are no words. By default the references show whether they are raw.
     """
-    each_f1 = []
-    skipped = failed = ignored_words = matched_spans = reference_spans = predicted_spans = 0
+    total, bands = _Tally(), [_Tally() for _ in band_names(lengths)]
+    skipped = failed = ignored_words = 0
     label_spans: Counter[str] = Counter()
     label_matches: Counter[str] = Counter()
     for sentence in _compare(references, predictions, convention, raw):
@@ -83,35 +130,33 @@ def score(
         if sentence.skipped:
             skipped += 1
             continue
-        each_f1.append(sentence.f1)
+        total.add(sentence)
+        bands[bisect_left(lengths, sentence.length)].add(sentence)
         failed += sentence.failed
-        matched_spans += sentence.matched
-        reference_spans += len(sentence.expected)
-        predicted_spans += len(sentence.predicted)
         for span in sentence.nodes:
             label = category(span.label).upper()
             label_spans[label] += 1
             label_matches[label] += span[:2] in sentence.predicted
-    if not each_f1:
+    if not total.each_f1:
         raise InputError(
             f"Nothing to score: none of the {skipped:,} reference trees has a span that is longer than a "
             "word and shorter than its sentence."
         )
+    labels = [*LABELS, *(label for label, _ in label_spans.most_common() if label not in ("", BLANK, *LABELS))]
     return Scores(
         convention=convention,
-        c_f1=_f1(matched_spans, reference_spans, predicted_spans),
-        s_f1=math.fsum(each_f1) / len(each_f1),
-        scored=len(each_f1),
+        **asdict(total.band()),
         skipped=skipped,
         failed=failed,
         ignored_words=ignored_words,
-        matched_spans=matched_spans,
-        reference_spans=reference_spans,
-        predicted_spans=predicted_spans,
+        matched_spans=total.matched,
+        reference_spans=total.expected,
+        predicted_spans=total.predicted,
         recall={
-            label: 100 * label_matches[label] / label_spans[label] if label_spans[label] else None for label in LABELS
+            label: 100 * label_matches[label] / label_spans[label] if label_spans[label] else None for label in labels
         },
-        label_spans={label: label_spans[label] for label in LABELS},
+        label_spans={label: label_spans[label] for label in labels},
+        by_length={name: tally.band() for name, tally in zip(band_names(lengths), bands, strict=True) if tally.each_f1},
     )
 
 
@@ -145,6 +190,7 @@ def _compare(
             failed=not given.words,
             skipped=length < 2 or (not nodes and convention == "ptc-pcfg"),
             ignored_words=len(original.words) - length,
+            length=length,
         )
 
 

@@ -12,18 +12,20 @@ import jinja2
 from vidgram.base.files import atomic, read_record
 from vidgram.base.version import __version__
 from vidgram.page import clips
-from vidgram.page.grammars import Grammar, GrammarFiles, direction, tree_sets
-from vidgram.page.plots import learning_plots, scale_plots
+from vidgram.page.breakdowns import breakdowns
+from vidgram.page.grammars import Grammar, GrammarFiles, OutsideFiles, Outsider, direction, tree_sets
+from vidgram.page.plots import development_plots, learning_plots, scale_plots
 from vidgram.page.systems import systems
 from vidgram.report import faults
 from vidgram.report.counts import CorpusCounts
 from vidgram.report.likelihoods import caveats, comparable_groups
-from vidgram.report.provenance import describe_benchmark, notes
-from vidgram.report.results import HOURS, METRIC_LABELS, Benchmark, Result
+from vidgram.report.metrics import METRIC_LABELS
+from vidgram.report.provenance import chosen_notes, describe_benchmark, notes
+from vidgram.report.results import HOURS, Benchmark, Result
 from vidgram.report.selection import select
 from vidgram.report.settings import TableSettings
 
-_ORIGINS = ("Data", "Encoders", "Hardware", "References", "Scoring")
+_ORIGINS = ("Data", "Encoders", "Trees of other tools", "Hardware", "References", "Scoring")
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,7 @@ def write_page(
     runs: Path | None = None,
     corpora: Mapping[str, CorpusFiles] | None = None,
     grammars: Sequence[GrammarFiles] = (),
+    outsiders: Sequence[OutsideFiles] = (),
     pictures: Sequence[Path] = (),
 ) -> None:
     """Write the page of a study. A section with nothing to show is left out, and equal input gives equal bytes.
@@ -54,7 +57,7 @@ def write_page(
     """
     corpora = corpora or {}
     results = select([runs], TableSettings.check({"name": "page"}))[0] if runs else []
-    results.sort(key=lambda result: not result.corpus)
+    results.sort(key=lambda result: (not result.corpus, result.is_baseline))
     names = sorted({name for result in results for name in result.benchmarks})
     benchmarks = {name: describe_benchmark(name, results, "page") for name in names}
     columns = [(name, metric) for name in names for metric in ("s_f1", "c_f1")]
@@ -63,13 +66,17 @@ def write_page(
     described = [
         _corpus(files, [result for result in results if result.corpus == name]) for name, files in corpora.items()
     ]
-    groups = comparable_groups(results)
+    groups, curves = comparable_groups(results), [(grammar.result, grammar.curves) for grammar in shown]
     page = _template().render(
         study=study,
         version=__version__,
         origins=_origins(results, list(benchmarks.values())),
         warnings=[
-            *((result.name, text) for result in results if (text := " ".join(faults.warnings(result)))),
+            *(
+                (result.name, text)
+                for result in sorted(results, key=lambda result: not result.chosen_on)
+                if (text := " ".join(faults.warnings(result)))
+            ),
             *((corpus["label"], text) for corpus in described for text in corpus["warnings"]),
         ],
         systems=systems(results),
@@ -77,14 +84,16 @@ def write_page(
         results=results,
         benchmarks=benchmarks,
         columns=columns,
-        mark_notes=list(faults.mark_notes(results, columns)),
+        mark_notes=[*faults.mark_notes(results, columns), *chosen_notes(results)],
+        breakdowns=list(breakdowns(results, benchmarks)),
         scale_plots=scale_plots(runs, results) if runs else [],
         groups=groups,
         caveats=list(caveats(groups)),
-        learning_plots=learning_plots([(grammar.result, grammar.curves) for grammar in shown], results),
+        learning_plots=learning_plots(curves, results),
+        development_plots=development_plots(curves, results),
         grammars=shown,
         languages=languages,
-        tree_sets=tree_sets(shown, languages),
+        tree_sets=tree_sets(shown, [Outsider(files, results) for files in outsiders], languages),
         corpora=described,
         pictures=[(path.stem, path.read_bytes()) for path in pictures],
     )

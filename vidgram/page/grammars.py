@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 from vidgram.base.files import read_record
 from vidgram.page import symbols
-from vidgram.page.plots import Curve
+from vidgram.page.plots import Curve, curve_of
 from vidgram.recipes.records import read_run
+from vidgram.report.faults import marked
 from vidgram.report.results import Result
 from vidgram.report.rows import read_rows
 from vidgram.report.writing import is_right_to_left
@@ -30,13 +31,30 @@ class GrammarFiles:
     """The run.json of each seed, this grammar's first."""
 
 
+@dataclass(frozen=True)
+class OutsideFiles:
+    """Another tool's trees."""
+
+    system: str
+    benchmarks: Mapping[str, tuple[Path, Path]]
+    """By name, the files of the reference trees and of its own."""
+    drawn: int
+
+
+class Outsider:
+    def __init__(self, files: OutsideFiles, results: Sequence[Result]) -> None:
+        self.result = next(result for result in results if result.system == files.system)
+        self.benchmarks = {name: symbols.drawn_trees(*pair, files.drawn) for name, pair in files.benchmarks.items()}
+
+
 class Grammar:
     def __init__(self, files: GrammarFiles, results: Sequence[Result]) -> None:
         (run,) = read_rows([files.row])
         self.seed = run.seed
         self.result = next(result for result in results if result.runs[0].experiment == run.experiment)
         self.record = read_record(files.symbols, symbols.KIND, symbols.VERSION)
-        self.curves: list[Curve] = [read_run(path)["curve"] for path in files.records]
+        self.curves: list[Curve] = [curve_of(read_run(path)) for path in files.records]
+        self.benchmarks = self.record["benchmarks"]
         self.direction = direction(word for symbol in self.record["preterminals"] for word, _ in symbol["words"])
         self.symbols = [symbol["name"] for kind in ("nonterminals", "preterminals") for symbol in self.record[kind]]
         self.labels = self._label_columns()
@@ -67,25 +85,31 @@ class _Source(NamedTuple):
     title: str
     origin: str
     grammar: int | None
-    """Its place among the shown grammars. None for a reference."""
+    """Its place among the shown grammars. None for a reference or another tool."""
     trees: list[dict[str, Any]]
 
 
-def tree_sets(grammars: Sequence[Grammar], languages: Mapping[str, str]) -> list[dict[str, Any]]:
+def tree_sets(
+    grammars: Sequence[Grammar], outsiders: Sequence[Outsider], languages: Mapping[str, str]
+) -> list[dict[str, Any]]:
     """For each benchmark and then each corpus, its sentences and each source's trees. A reference comes first."""
-    return [entry for entry in _tree_sets(grammars, languages) if entry["sentences"]]
+    return [entry for entry in _tree_sets(grammars, outsiders, languages) if entry["sentences"]]
 
 
-def _tree_sets(grammars: Sequence[Grammar], languages: Mapping[str, str]) -> Iterator[dict[str, Any]]:
-    def source(grammar: Grammar, trees: list[dict[str, Any]]) -> _Source:
-        return _Source(grammar.result.label, grammar.result.training_set, grammars.index(grammar), trees)
+def _tree_sets(
+    grammars: Sequence[Grammar], outsiders: Sequence[Outsider], languages: Mapping[str, str]
+) -> Iterator[dict[str, Any]]:
+    def source(parser: Grammar | Outsider, trees: list[dict[str, Any]]) -> _Source:
+        result, place = parser.result, grammars.index(parser) if isinstance(parser, Grammar) else None
+        return _Source(marked(result.label, result), result.training_set or result.origin, place, trees)
 
-    for name in dict.fromkeys(name for grammar in grammars for name in grammar.record["benchmarks"]):
-        scored = [grammar for grammar in grammars if name in grammar.record["benchmarks"]]
-        benchmark, references = scored[0].result.benchmarks[name], scored[0].record["benchmarks"][name]["references"]
+    parsers: list[Grammar | Outsider] = [*grammars, *outsiders]
+    for name in dict.fromkeys(name for parser in parsers for name in parser.benchmarks):
+        scored = [parser for parser in parsers if name in parser.benchmarks]
+        benchmark, references = scored[0].result.benchmarks[name], scored[0].benchmarks[name]["references"]
         sources = [_Source("Reference", benchmark.references, None, references)]
-        sources += [source(grammar, grammar.record["benchmarks"][name]["trees"]) for grammar in scored]
-        yield _tree_set(f"{benchmark.label} (benchmark)", languages[scored[0].result.corpus], sources)
+        sources += [source(parser, parser.benchmarks[name]["trees"]) for parser in scored]
+        yield _tree_set(f"{benchmark.label} (benchmark)", languages.get(scored[0].result.corpus, "und"), sources)
     for corpus in dict.fromkeys(grammar.result.corpus for grammar in grammars):
         trained = [grammar for grammar in grammars if grammar.result.corpus == corpus]
         needed = _needed_spares(trained)
@@ -100,7 +124,7 @@ def _needed_spares(grammars: Sequence[Grammar]) -> list[int]:
     """The further sentences that give every symbol trees to lead to. All grammars of a corpus parsed the same."""
 
     def used(tree: Mapping[str, Any]) -> set[str]:
-        return {*tree["tags"], *(label for _, _, label, *_ in tree["phrases"])}
+        return {*tree["tags"], *(label for _, _, label, *_ in tree["phrases"])} - {""}
 
     needed: set[int] = set()
     for grammar in grammars:

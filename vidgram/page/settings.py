@@ -6,6 +6,8 @@ from vidgram.base.settings import Settings
 
 
 class PageSettings(Settings):
+    systems: tuple[str, ...] = ()
+    """Those whose curves, symbols and trees are shown. Empty for all."""
     grammars: PositiveInt = 8
     """The most grammars whose curves, symbols and trees are shown."""
     sentences: PositiveInt = 1500

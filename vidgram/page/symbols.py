@@ -45,17 +45,30 @@ def describe_grammar(
         references, predictions = _read_references(reference_file), list(read_trees(prediction_file, labelled=True))
         for symbol, labels in count_overlap(references, predictions).items():
             overlap[symbol] += labels
-        order = sample_indices(len(references), len(references))
-        shown[name] = {
-            "references": list(map(_drawing, _drawable(references[index] for index in order)[:drawn])),
-            "trees": list(map(_drawing, _drawable(predictions[index] for index in order)[:drawn])),
-        }
+        shown[name] = _side_by_side(references, predictions, drawn)
     nonterminals, preterminals = count_symbols(trees)
     content = {"sentences": len(trees), "nonterminals": nonterminals, "preterminals": preterminals, "overlap": overlap}
     drawable = _drawable(trees)
     spare = [*drawable[drawn:], *(tree for tree in _distinct(trees) if len(tree.words) not in _DRAWN_WORDS)]
     content |= {"trees": list(map(_drawing, drawable[:drawn])), "spare": list(map(_drawing, spare if drawn else ()))}
     write_record(output, KIND, VERSION, content | {"benchmarks": shown})
+
+
+def drawn_trees(references: Path, predictions: Path, drawn: int) -> dict[str, list[dict[str, Any]]]:
+    """Another tool's trees for the sentences of a benchmark that `describe_grammar` draws."""
+    return _side_by_side(_read_references(references), list(read_trees(predictions, labelled=True)), drawn)
+
+
+def _side_by_side(references: list[Tree], predictions: list[Tree], drawn: int) -> dict[str, list[dict[str, Any]]]:
+    # Where a parser failed, the words stand without a phrase.
+    predictions = [
+        tree if tree.words else Tree(gold.words, ()) for gold, tree in zip(references, predictions, strict=True)
+    ]
+    order = sample_indices(len(references), len(references))
+    return {
+        role: list(map(_drawing, _drawable(trees[index] for index in order)[:drawn]))
+        for role, trees in (("references", references), ("trees", predictions))
+    }
 
 
 def count_symbols(trees: Iterable[Tree]) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
@@ -133,7 +146,7 @@ def count_overlap(references: Iterable[Tree], predictions: Iterable[Tree]) -> di
     for reference, prediction in zip(references, predictions, strict=True):
         labels = dict.fromkeys(phrases(reference), UNLABELLED) | phrase_labels(reference)
         symbols = phrase_labels(prediction)
-        for phrase in sorted(phrases(prediction)):
+        for phrase in sorted(phrases(prediction) & symbols.keys()):
             overlap[symbols[phrase]][labels.get(phrase, NO_PHRASE)] += 1
         for symbol, tag in zip(prediction.tags or (), reference.tags or (), strict=False):
             if {symbol, tag}.isdisjoint(("", BLANK)):

@@ -1,7 +1,7 @@
 """Each system of a study in plain words, derived from its rows."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from vidgram.report.results import Result
@@ -11,6 +11,7 @@ _BASELINES = {
     "left": "Every phrase starts with the sentence, whatever the words: [[[a b] c] d].",
     "random": "The trees are drawn by coin tosses, whatever the words.",
 }
+_VOTERS = {"counts": "a teacher that counts words", "endings": "sentence endings", "edge": "an edge bonus"}
 _DECODERS = {
     "viterbi": "It gives a sentence its likeliest tree (Viterbi).",
     "minimum-risk": "It gives a sentence the tree whose phrases are likeliest one by one (minimum risk).",
@@ -19,7 +20,7 @@ _DECODERS = {
 
 @dataclass(frozen=True)
 class System:
-    """One system on one corpus, or a baseline."""
+    """One system on one corpus, another tool's trees, or a baseline."""
 
     results: Sequence[Result]
     """From the smallest scale to the largest."""
@@ -30,15 +31,20 @@ class System:
 
     @property
     def description(self) -> str:
+        if origin := self.largest.origin:
+            return f"Its trees were read from a file, and nothing was trained here. Their origin: {origin.rstrip('.')}."
         if not self.largest.corpus:
             return _BASELINES.get(self.largest.system, "A baseline, which is not trained.")
-        sentences = [f"{self._grammar()}, {self._training()}.", _DECODERS.get(self.largest.decoder, "")]
+        sentences = [f"{self._grammar()}, {self._training()}.", *self._course()]
+        sentences.append(_DECODERS.get(self.largest.decoder, ""))
         if prior := self.largest.prior:
             sentences.append(f"Its prior on branching: {prior}.")
         return " ".join(filter(None, sentences))
 
     def _grammar(self) -> str:
         run = self.largest.runs[0]
+        if run.family:
+            return f"A grammar of the user's own family {run.family}"
         text = "A compound PCFG" if run.latent_size else "A PCFG"
         if run.nonterminals:
             text += f" of {run.nonterminals} phrase symbols and {run.preterminals} word symbols"
@@ -48,24 +54,40 @@ class System:
         result, run = self.largest, self.largest.runs[0]
         text = "trained"
         if run.epochs:
-            text += f" for {_plural(run.epochs, 'epoch')}"
+            text += f" for {'up to ' if run.chosen_step else ''}{_plural(run.epochs, 'epoch')}"
         if result.recipe:
             text += f" by the recipe “{result.recipe}”"
         if result.encoders.startswith("video: "):
-            text += " on text and on matching its phrases with the video clips"
+            is_matched = "; spans: " in result.encoders
+            text += f" on text and on {'matching its phrases with' if is_matched else 'features of'} the video clips"
         else:
             text += " on text alone"
         if result.encoders:
             text += f" ({result.encoders})"
-        if run.teachers:
-            text += f", and drawn toward the trees voted for by {_plural(run.teachers, 'teacher grammar')}"
+        names = _VOTERS | {"grammars": _plural(run.teachers or 0, "teacher grammar")}
+        # A row of the first release only counts the grammars.
+        kinds = run.voters.split() or ["grammars"] * bool(run.teachers)
+        if voters := [names.get(kind, f"the user's own teacher {kind}") for kind in kinds]:
+            listed = " and ".join(filter(None, [", ".join(voters[:-1]), voters[-1]]))
+            text += f", and drawn toward the trees voted for by {listed}"
         return text
+
+    def _course(self) -> Iterator[str]:
+        run = self.largest.runs[0]
+        if run.start_from:
+            yield f"It started from the saved grammar {run.start_from}."
+        if run.objectives:
+            yield f"Its loss also has {run.objectives}."
+        if run.chosen_step:
+            yield f"The grammar is that of step {run.chosen_step:,}, which did best on {run.watched_on}."
+        if run.chosen_on:
+            yield f"F1 on {run.chosen_on} chose it, so it is not unsupervised."
 
 
 def systems(results: Sequence[Result]) -> list[System]:
     """The trained ones first."""
     groups = defaultdict(list)
-    for result in sorted(results, key=lambda result: not result.corpus):
+    for result in sorted(results, key=lambda result: (not result.corpus, result.is_baseline)):
         groups[result.system, result.corpus].append(result)
     return [System(sorted(group, key=lambda result: result.sentences or 0)) for group in groups.values()]
 

@@ -7,8 +7,9 @@ from itertools import pairwise, product
 from statistics import fmean
 from typing import NamedTuple
 
+from vidgram.report.metrics import METRIC_LABELS
 from vidgram.report.published import BENCHMARKS, SCALES
-from vidgram.report.results import METRIC_LABELS, Column, Estimate, Result
+from vidgram.report.results import Column, Estimate, Result
 
 HOLDS, FAILS, UNDECIDED = "holds", "does not hold", "not enough runs"
 MIN_SEEDS = 2

@@ -9,9 +9,10 @@ from vidgram.base.errors import InputError
 from vidgram.base.files import atomic
 from vidgram.report.claims import CLAIMS, MIN_SEEDS, Claim, Finding, Key, Side, examine, lacking, spread, verdict
 from vidgram.report.markup import MISSING, Cell, escape_markdown, markdown_list, markdown_table
+from vidgram.report.metrics import METRIC_LABELS
 from vidgram.report.provenance import describe_benchmark, notes
 from vidgram.report.published import BENCHMARKS, CITATION, published_results
-from vidgram.report.results import HOURS, METRIC_LABELS, Column, Estimate, Result, summarise
+from vidgram.report.results import HOURS, Column, Estimate, Result, summarise
 from vidgram.report.rows import read_rows
 from vidgram.report.spreadsheet import write_csv
 
@@ -139,7 +140,7 @@ def _number_record(number: _Number) -> dict[str, object]:
         "spread_kind": None if number.spread is None else "sqrt(our_sd^2 + published_sd^2)",
         **{
             f"our_{name}": ours and getattr(ours, name)
-            for name in ("corpus", "sentences", "data", "encoders", "recipe", "decoder", "hardware")
+            for name in ("corpus", "sentences", "data", "encoders", "recipe", "decoder", "hardware", "chosen_on")
         },
         **{f"our_{name}": benchmark and getattr(benchmark, name) for name in ("references", "convention")},
     }

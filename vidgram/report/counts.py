@@ -16,10 +16,15 @@ _MUCH = 0.25
 """A loss of this share of the videos or sentences is worth a warning."""
 _ASKED_FOR = {"excluded", "outside the share", "beyond captions per video", "beyond max_sentences"}
 
+_LOOP = "repeated over and over, as when a speech recogniser loops"
+_TRANSLATED = "translated line"
+"""It is counted under cues, but the cue that had the line stays."""
+
 _REASONS = {
     "files": {
         "not subtitles": "not subtitles or text",
         "other language": "named as another language",
+        "empty": "with no text in it",
         "unreadable": "could not be read",
         "forced track": "a forced track, which holds only part of the speech",
         "duplicate": "another track of the same video was read",
@@ -41,8 +46,7 @@ _REASONS = {
     },
     "cues": {
         "empty": "without text",
-        "untimed": "without a time",
-        "translated line": "a line of translation",
+        "untimed": "text without a time, among timed cues",
         "broken times": "with broken times",
         "too long": "too long to be a cue",
         "repeated": "repeating the cue before",
@@ -50,9 +54,11 @@ _REASONS = {
     },
     "sentences": {
         "repeated": "said before in the same video",
+        "repeated in a loop": _LOOP,
         "beyond captions per video": "beyond the captions that the config takes of a video",
         "beyond max_sentences": "beyond the number that the study needs",
     },
+    "phrases": {"repeated in a loop": _LOOP},
 }
 """Any other reason is shown as it is named."""
 _TREATMENTS = {
@@ -115,6 +121,8 @@ class CorpusCounts:
             if name not in _UNITS and count
         ]
         # Of some units only the losses are counted, so they make no sum.
+        if lines := self._dropped.get(("harvest", "cues"), {}).get(_TRANSLATED):
+            remarks.append(f"Lines left out (a translation beside the speech): {lines:,}.")
         for unit in dict.fromkeys(unit for stage, unit in self._dropped if stage == "harvest"):
             if unit not in (*kept, "videos", "sentences"):
                 remarks += [f"{unit.capitalize()} left out ({why}): {count:,}." for why, count in self._losses(unit)]
@@ -172,6 +180,6 @@ class CorpusCounts:
         losses: Counter[str] = Counter()
         for stage in stages:
             for reason, count in self._dropped.get((stage, unit), {}).items():
-                if reason not in but:
+                if reason not in (*but, _TRANSLATED):
                     losses[self._reasons.get(unit, {}).get(reason, reason.replace("_", " "))] += count
         return list(losses.items())

@@ -5,18 +5,25 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 
 from vidgram.evaluation.baselines import COLLAPSED
-from vidgram.report.results import HOURS, METRIC_LABELS, Column, Result
+from vidgram.report.metrics import METRIC_LABELS
+from vidgram.report.results import HOURS, Column, Result
 
-COLLAPSED_MARK, UNBEATEN_MARK = "†", "‡"
+COLLAPSED_MARK, UNBEATEN_MARK, CHOSEN_MARK = "†", "‡", "§"
 
 
 def marks(result: Result, column: Column) -> str:
     """What stands beside one value of a table."""
-    return COLLAPSED_MARK * (result.collapsed > 0 and column != HOURS) + UNBEATEN_MARK * (column in result.unbeaten)
+    weak = COLLAPSED_MARK * (result.collapsed > 0 and column != HOURS) + UNBEATEN_MARK * (column in result.unbeaten)
+    return weak + CHOSEN_MARK * bool(result.chosen_on)
+
+
+def marked(name: str, result: Result) -> str:
+    """A result's name where no value stands to carry the mark of a choice on trees."""
+    return f"{name} {CHOSEN_MARK}" if result.chosen_on else name
 
 
 def mark_notes(results: Sequence[Result], columns: Sequence[Column]) -> Iterator[str]:
-    """What the marks mean, if the table has any."""
+    """What † and ‡ mean, if the table has them."""
     if any(COLLAPSED_MARK in marks(result, column) for result in results for column in columns):
         yield (
             f"{COLLAPSED_MARK} Collapsed: in a run, at least {COLLAPSED:.0f}% of the phrases are those of left- or "
@@ -44,6 +51,8 @@ def remedies(result: Result) -> str:
 
 def warnings(result: Result) -> Iterator[str]:
     """A sentence for each fault of one result. They leave its name to the caller."""
+    if result.chosen_on:
+        yield f"It was chosen by its F1 on {result.chosen_on}, so it is not unsupervised."
     if result.collapsed:
         share, side = max(
             (getattr(run, f"{side}_branching") or 0, side) for run in result.runs for side in ("left", "right")

@@ -16,10 +16,11 @@ from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from vidgram.base.errors import InputError
 from vidgram.report.canvas import PAGE_INCHES, save, styled
-from vidgram.report.faults import COLLAPSED_MARK
+from vidgram.report.faults import COLLAPSED_MARK, marked
+from vidgram.report.metrics import METRIC_LABELS
 from vidgram.report.provenance import describe_benchmark, notes
 from vidgram.report.published import CITATION
-from vidgram.report.results import METRIC_LABELS, Column, Result
+from vidgram.report.results import Column, Result
 from vidgram.report.selection import counterpart, published_on, select
 from vidgram.report.settings import FigureSettings
 
@@ -103,7 +104,8 @@ def _panels(selected: list[Result], column: Column, settings: FigureSettings) ->
 
 def system_looks(results: Sequence[Result], colours: Mapping[str, str]) -> dict[str, dict[str, Any]]:
     """Each system's colour and marker. The paper's three models keep theirs in every figure."""
-    models = dict.fromkeys([*_MAIN_SYSTEMS, *sorted(result.system for result in results if result.corpus)])
+    others = sorted((not result.corpus, result.system) for result in results if not result.is_baseline)
+    models = dict.fromkeys([*_MAIN_SYSTEMS, *(system for _, system in others)])
     looks: dict[str, dict[str, Any]] = {result.system: {"color": "0.35"} for result in results}
     for system, colour, marker in zip(models, cycle(_PALETTE), cycle(_MARKERS)):
         looks[system] = {"color": colour, "marker": marker}
@@ -122,17 +124,17 @@ def _draw_panel(axes: Axes, panel: _Panel, column: Column, looks: dict[str, dict
         variants = [key[1:] for key in curves if key[0] == system]
         dashes = ("-", "--", ":", "-.")[variants.index(tuple(variant)) % 4]
         line = _draw_curve(axes, points, column, looks[system] | {"linestyle": dashes}, shift)
-        name = points[0].label
+        name = marked(points[0].label, points[0])
         if len(variants) > 1:
             name += "".join(f", {part}" for part in variant if part)
         entries.append((line, f"{name} ({max(point.estimates[column].mean for point in points):.1f})"))
     for level in panel.levels:
         mean = level.estimates[column].mean
-        level_dashes: Any = (0, (9, 3)) if level.corpus else _LEVEL_DASHES.get(level.system, "--")
+        level_dashes: Any = _LEVEL_DASHES.get(level.system, "--") if level.is_baseline else (0, (9, 3))
         # A model's line carries its marker, hollow, so that colour is not all that tells two of them apart.
         look = looks[level.system] | _HOLLOW_END
         line = axes.axhline(mean, linestyle=level_dashes, linewidth=1, zorder=2.6 if level.corpus else 1.8, **look)
-        entries.append((line, f"{level.label}{', in-domain' if level.corpus else ''} ({mean:.1f})"))
+        entries.append((line, f"{marked(level.label, level)}{', in-domain' if level.corpus else ''} ({mean:.1f})"))
 
     _scale_axis(axes, panel.points)
     axes.set_title(panel.title)

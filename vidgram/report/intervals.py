@@ -10,6 +10,7 @@ from scipy import stats
 
 from vidgram.evaluation.scoring import sentence_f1
 from vidgram.evaluation.trees import read_trees
+from vidgram.report.faults import marked
 from vidgram.report.markup import MISSING, Cell, Grid
 from vidgram.report.provenance import describe_benchmark, notes
 from vidgram.report.results import Result, summarise
@@ -63,6 +64,11 @@ def difference(
     return Difference(mean, float(low), float(high))
 
 
+def _is_fixed(result: Result) -> bool:
+    """Another tool's file is taken as it is: how that tool varies with its seed is not known."""
+    return result.system in ("left", "right") or bool(result.origin)
+
+
 def write_differences(
     contrasts: Sequence[Contrast], runs: Path, references: Path, csv: Path, markdown: Path, latex: Path
 ) -> None:
@@ -82,7 +88,7 @@ def write_differences(
         first, second = (by_experiment[rows[side[0]].experiment] for side in sides)
         same_seeds = len({tuple(rows[run].seed for run in side) for side in sides}) == 1
         results += first, second
-        fixed = first.system in ("left", "right"), second.system in ("left", "right")
+        fixed = _is_fixed(first), _is_fixed(second)
         lines = []
         for name in names:
             benchmark = benchmarks[name] = describe_benchmark(name, [first, second], "differences")
@@ -90,13 +96,22 @@ def write_differences(
             gap = difference(*tables, fixed=fixed, same_seeds=same_seeds)
             interval = MISSING if gap.low is None else f"{gap.low:+.1f} to {gap.high:+.1f}"
             seeds = " and ".join(str(len(side)) for side in sides)
-            texts = first.name, second.name, benchmark.label, f"{gap.mean:+.1f}", interval, seeds
+            texts = (
+                *(marked(side.name, side) for side in (first, second)),
+                benchmark.label,
+                f"{gap.mean:+.1f}",
+                interval,
+                seeds,
+            )
             lines.append([Cell(text) for text in texts])
             record: dict[str, object] = {"version": VERSION, "benchmark": name}
             for role, result, side in zip(("of", "less"), (first, second), sides, strict=True):
                 record |= {f"{role}_{key}": getattr(result, key) for key in ("system", "corpus", "scale")}
                 record[f"{role}_n"] = len(side)
-            records.append(record | {key: value and round(value, 4) for key, value in gap._asdict().items()})
+            record |= {key: value and round(value, 4) for key, value in gap._asdict().items()}
+            for role, result in ("of", first), ("less", second):
+                record |= {f"{role}_chosen_on": result.chosen_on, f"{role}_origin": result.origin}
+            records.append(record)
         blocks.append(lines)
     headings = ["System", "Less", "Benchmark", "S-F1", f"{CONFIDENCE:.0%} interval", "Seeds"]
     method = (
@@ -104,6 +119,8 @@ def write_differences(
         "Sentences are paired, and so are seeds where both systems have the same. "
         "A trained system with one seed has none."
     )
+    if any(result.origin for result in results):
+        method += " Another tool's trees count as fixed, so its own spread over seeds is left out."
     footnotes = [method, *notes(results, list(benchmarks.values()))]
     grid = Grid("differences", "Differences between systems.", [("", text) for text in headings], 3, blocks, footnotes)
     write_formats(grid, records, csv, markdown, latex)

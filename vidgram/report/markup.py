@@ -23,6 +23,7 @@ _LATEX = str.maketrans(
         "±": r"$\pm$",
         "†": r"\dag{}",
         "‡": r"\ddag{}",
+        "§": r"\S{}",
     }
 )
 

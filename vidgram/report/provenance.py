@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from vidgram.base.errors import InputError
 from vidgram.evaluation.scoring import CONVENTIONS
-from vidgram.report.faults import remedies
+from vidgram.report.faults import CHOSEN_MARK, remedies
 from vidgram.report.published import CITATION, HARDWARE
 from vidgram.report.results import Benchmark, Result
 
@@ -40,6 +40,10 @@ def notes(
     topics = {
         "Data": _by_text((result.corpus_label, result.data or NOT_STATED) for result in trained),
         "Encoders": _by_text(_named(trained, lambda result: result.encoders)) or ("none" if trained else ""),
+        "Trees of other tools": _by_text((result.label, result.origin) for result in ours),
+        "Grammar family": _by_text(_named(trained, lambda result: result.runs[0].family)),
+        "Further objectives": _by_text(_named(trained, lambda result: result.runs[0].objectives)),
+        "Started from": _by_text(_named(trained, lambda result: result.runs[0].start_from)),
         "Branching prior": _by_text(_named(trained, lambda result: result.prior)),
         "Remedies": _by_text(_named(trained, remedies)),
         "Collapsed to one branching direction": "; ".join(
@@ -54,7 +58,9 @@ def notes(
             for name in conventions
         ),
     }
-    sentences = [f"{topic}: {text.removesuffix('.')}." for topic, text in topics.items() if text and ours]
+    sentences = chosen_notes(trained) + [
+        f"{topic}: {text.removesuffix('.')}." for topic, text in topics.items() if text and ours
+    ]
     if theirs := [result for result in results if result.published]:
         corpora = ", ".join(dict.fromkeys(result.corpus_label for result in theirs if result.corpus))
         facts = [f"trained on {corpora}"] if corpora else []
@@ -63,6 +69,12 @@ def notes(
         facts += [f"approximate hours on {HARDWARE}"] if hours else []
         sentences.append("; ".join([f"Published: as printed in {CITATION}, not measured here", *facts]) + ".")
     return sentences
+
+
+def chosen_notes(results: Sequence[Result]) -> list[str]:
+    """What the mark of a choice on trees means and which trees they were, if any result has it."""
+    chosen = _by_text(_named(results, lambda result: result.chosen_on))
+    return [f"{CHOSEN_MARK} Chosen by F1 on reference trees, and so not unsupervised: {chosen}."] if chosen else []
 
 
 def _named(results: Sequence[Result], fact: Callable[[Result], str]) -> Iterator[tuple[str, str]]:

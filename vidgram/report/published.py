@@ -9,7 +9,8 @@ import csv
 from functools import cache
 from importlib.resources import files
 
-from vidgram.report.results import METRIC_LABELS, Benchmark, Estimate, Result
+from vidgram.report.metrics import METRIC_LABELS
+from vidgram.report.results import Benchmark, Estimate, Result
 
 CITATION = "Zhang et al. (2022)"
 BENCHMARKS = {"didemo": "DiDeMo", "youcook2": "YouCook2", "msrvtt": "MSR-VTT"}

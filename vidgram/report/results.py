@@ -10,15 +10,13 @@ from typing import NamedTuple
 
 from vidgram.base.errors import InputError
 from vidgram.evaluation.baselines import COLLAPSED
-from vidgram.evaluation.scoring import LABELS
+from vidgram.report.metrics import F1_METRICS
 from vidgram.report.rows import Run
 
 Column = tuple[str, str]
 """A benchmark and a metric."""
 
 HOURS: Column = ("", "hours")
-METRIC_LABELS = {label: label for label in LABELS} | {"c_f1": "C-F1", "s_f1": "S-F1", "hours": "Hours"}
-F1_METRICS = ("c_f1", "s_f1")
 ONE_SIDED = {"left": "Left-branching", "right": "Right-branching"}
 
 
@@ -80,6 +78,14 @@ class Result:
     """One for each seed. The paper's results have none."""
     unbeaten: dict[Column, Baseline] = field(default_factory=dict)
     """The best baseline, for each F1 in which a trained system's mean does not beat it."""
+    origin: str = ""
+    """What made the trees, if another tool did."""
+    chosen_on: str = ""
+    """The reference trees whose F1 chose the grammars."""
+
+    @property
+    def is_baseline(self) -> bool:
+        return not (self.corpus or self.origin)
 
     @property
     def name(self) -> str:
@@ -103,13 +109,13 @@ def summarise(runs: Iterable[Run]) -> list[Result]:
     results = [_summarise_seeds(group) for group in groups.values()]
     labels = _told_apart({(result.system, result.label) for result in results})
     corpora = _told_apart({(result.corpus, result.corpus_label) for result in results if result.corpus})
-    baselines = [result for result in results if not result.corpus]
+    baselines = [result for result in results if result.is_baseline]
     return [
         replace(
             result,
             label=labels[result.system, result.label],
             corpus_label=corpora.get((result.corpus, result.corpus_label), result.corpus_label),
-            unbeaten=dict(_unbeaten(result, baselines)) if result.corpus else {},
+            unbeaten={} if result.is_baseline else dict(_unbeaten(result, baselines)),
         )
         for result in results
     ]
@@ -150,9 +156,8 @@ def _summarise_seeds(runs: list[Run]) -> Result:
                     f"The seeds of {first.system} differ in the label, references or convention of {name}, "
                     "so they cannot be averaged. Score them again."
                 )
-            for metric in (*LABELS, *F1_METRICS):
-                if (value := getattr(scores, metric)) is not None:
-                    values[name, metric][run.seed] = value
+            for metric, value in scores.metrics().items():
+                values[name, metric][run.seed] = value
     return Result(
         published=False,
         system=first.system,
@@ -171,6 +176,8 @@ def _summarise_seeds(runs: list[Run]) -> Result:
         prior=_prior(runs),
         collapsed=sum(max(run.left_branching or 0, run.right_branching or 0) >= COLLAPSED for run in runs),
         runs=tuple(runs),
+        origin=first.origin,
+        chosen_on=" and ".join(dict.fromkeys(run.chosen_on for run in runs if run.chosen_on)),
     )
 
 

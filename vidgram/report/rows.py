@@ -3,15 +3,19 @@
 A row has the format's version, the run's columns, and columns named `benchmark:field`.
 """
 
+import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, ValidationError, field_validator
 
 from vidgram.base.errors import InputError
 from vidgram.base.files import atomic
+from vidgram.evaluation.scoring import LABELS
 from vidgram.recipes.records import RUN, read_run
+from vidgram.report.metrics import F1_METRICS, is_score
+from vidgram.report.ordering import value_order
 from vidgram.report.spreadsheet import read_csv, write_csv
 
 VERSION = 2
@@ -44,6 +48,12 @@ class BenchmarkScores(_Record):
     left_s_f1: _Percent | None = None
     right_c_f1: _Percent | None = None
     right_s_f1: _Percent | None = None
+    further: dict[str, _Percent] = Field(default_factory=dict)
+    """The recall of other labels and F1 by length, each a column of its own."""
+
+    def metrics(self) -> dict[str, float]:
+        known = {name: value for name in (*LABELS, *F1_METRICS) if (value := getattr(self, name)) is not None}
+        return known | self.further
 
 
 class Run(_Record):
@@ -64,6 +74,21 @@ class Run(_Record):
     encoders: str = ""
     prior: str = ""
     remedies: str = ""
+    origin: str = ""
+    """What made the trees, if another tool did."""
+    grid: str = ""
+    grid_values: str = ""
+    """This system's values in that grid, as JSON."""
+    family: str = ""
+    """If it is the user's own."""
+    voters: str = ""
+    """The kinds of the teachers that voted, separated by spaces."""
+    objectives: str = ""
+    start_from: str = ""
+    watched_on: str = ""
+    chosen_on: str = ""
+    """The reference trees whose F1 chose the grammar."""
+    chosen_step: NonNegativeInt | None = None
     seconds: float | None = Field(None, ge=0)
     left_branching: _Percent | None = None
     right_branching: _Percent | None = None
@@ -83,6 +108,19 @@ class Run(_Record):
     """What is left of `sentences` under the cap of `focus.sentences`, less those that are `too_long`."""
     scores: dict[str, BenchmarkScores]
 
+    @field_validator("grid_values")
+    @classmethod
+    def _is_a_mapping(cls, text: str) -> str:
+        if not isinstance(json.loads(text), dict):
+            raise ValueError("expected keys and their values")
+        return text
+
+    @property
+    def order(self) -> tuple[Any, ...]:
+        """Systems go by name, and those of a grid by their values."""
+        values = json.loads(self.grid_values or "{}").values()
+        return self.grid or self.system, *map(value_order, values)
+
     @property
     def experiment(self) -> tuple[str, ...]:
         """What the runs that differ only by their seed have in common."""
@@ -95,8 +133,10 @@ def write_row(path: Path, run: Mapping[str, Any], scores: Mapping[str, Mapping[s
         raise ValueError(f"A run cannot have a column named {reserved[0]!r}.")
     cells = dict(run)
     for benchmark, result in scores.items():
-        fields = {name: value for name, value in result.items() if name not in ("recall", "label_spans")}
+        fields = {name: value for name, value in result.items() if name not in ("recall", "label_spans", "by_length")}
         fields |= result.get("recall", {})
+        for band, part in result.get("by_length", {}).items():
+            fields |= {f"{name}_{band}": value for name, value in part.items()}
         cells |= {
             f"{benchmark}:{name}": round(value, _DECIMALS) if isinstance(value, float) else value
             for name, value in fields.items()
@@ -122,7 +162,7 @@ def read_rows(paths: Iterable[Path]) -> list[Run]:
                 )
     return sorted(
         (run for run, _ in runs.values()),
-        key=lambda run: (run.corpus, run.sentences or 0, run.experiment, run.seed or 0),
+        key=lambda run: (run.corpus, run.sentences or 0, run.order, run.experiment, run.seed or 0),
     )
 
 
@@ -162,14 +202,20 @@ def _parse(cells: Mapping[str, Any], place: str) -> Run:
     fields: dict[str, Any] = {}
     scores: dict[str, dict[str, Any]] = {}
     for column, value in cells.items():
-        if value not in ("", None):
-            benchmark, _, name = column.rpartition(":")
-            (scores.setdefault(benchmark, {}) if benchmark else fields)[name] = value
+        if value in ("", None):
+            continue
+        benchmark, _, name = column.partition(":")
+        if not name:
+            fields[column] = value
+        elif is_score(name) and name not in BenchmarkScores.model_fields:
+            scores.setdefault(benchmark, {}).setdefault("further", {})[name] = value
+        else:
+            scores.setdefault(benchmark, {})[name] = value
     try:
         return Run.model_validate(fields | {"scores": scores})
     except ValidationError as error:
         fault = error.errors()[0]
-        column = ":".join(str(part) for part in fault["loc"] if part != "scores")
+        column = ":".join(str(part) for part in fault["loc"] if part not in ("scores", "further"))
         found = f" (found {cells[column]!r})" if column in cells else ""
         raise InputError(f"{place}, column {column}: {fault['msg']}{found}.") from error
 
@@ -179,7 +225,9 @@ def _write(path: Path, runs: list[Run]) -> None:
     columns = ["version", "system", *(column for record in records for column in record)]
     for benchmark in sorted({benchmark for run in runs for benchmark in run.scores}):
         for run, record in zip(runs, records, strict=True):
-            cells = {f"{benchmark}:{name}": value for name, value in run.scores.get(benchmark, ())}
+            fields = dict(run.scores.get(benchmark, ()))
+            further = fields.pop("further", {})
+            cells = {f"{benchmark}:{name}": value for name, value in (fields | further).items()}
             record |= cells
             columns += cells
     with atomic(path) as partial:

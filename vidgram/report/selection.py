@@ -54,11 +54,13 @@ def _in_order(results: Sequence[Result], block: Rows) -> list[Result]:
         results,
         key=lambda result: (
             bool(result.corpus),
+            bool(result.origin and not block.systems),
             rank(result.corpus, block.corpora),
             result.corpus,
             rank(result.scale, block.scales),
             sizes[result.corpus, result.scale],
             rank(result.system, systems),
+            result.runs[0].order if result.runs else (result.system,),
             (result.system, result.recipe, result.decoder),
         ),
     )

@@ -2,13 +2,14 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import ConfigDict, Field, StringConstraints, model_validator
+from pydantic import AfterValidator, ConfigDict, Field, StringConstraints, model_validator
 
 from vidgram.base.settings import Settings
+from vidgram.report.metrics import ALL_LABELS, BY_LENGTH, checked
 
 FileName = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]*$")]
 Dpi = Annotated[int, Field(ge=50, le=1200)]
-Metric = Literal["NP", "VP", "PP", "SBAR", "ADJP", "ADVP", "c_f1", "s_f1", "hours"]
+Metric = Annotated[str, AfterValidator(checked)]
 
 
 class Rows(Settings):
@@ -55,7 +56,7 @@ class TableSettings(_Output):
     benchmarks: tuple[str, ...] = ()
     """The benchmarks, from left to right. Empty for all that the rows were scored on."""
     metrics: tuple[Metric, ...] = Field(("c_f1", "s_f1"), min_length=1)
-    """F1 or a label's recall, for each benchmark; or hours, the training time."""
+    """F1, overall or by length, or a label's recall, for each benchmark; or hours, the training time."""
     rows: tuple[Rows, ...] = Field((Rows(),), min_length=1)
     """Blocks of rows, from top to bottom. Within one, rows go by corpus, then scale, then system."""
     layout: Literal["methods", "encoders", "scales"] = "methods"
@@ -66,7 +67,7 @@ class TableSettings(_Output):
     @model_validator(mode="after")
     def _scales_show_one_quantity(self) -> Self:
         is_one = self.metrics == ("hours",) or len(self.metrics) == len(self.benchmarks) == 1
-        if self.layout == "scales" and not is_one:
+        if self.layout == "scales" and (not is_one or self.metrics[0] in (ALL_LABELS, *BY_LENGTH)):
             raise ValueError("the layout `scales` needs metrics: [hours], or one metric and one benchmark")
         return self
 
@@ -88,7 +89,7 @@ class FigureSettings(_Output):
     scales: tuple[str, ...] = ()
     """The scales on the curves. Empty for all."""
     baselines: tuple[str, ...] = ("right", "random")
-    """The baselines that get a horizontal line."""
+    """The baselines, and other tools' trees, that get a horizontal line."""
     in_domain: tuple[str, ...] = ()
     """The models that get a horizontal line for their runs on the corpus with the benchmark's name."""
     metric: Literal["s_f1", "c_f1"] = "s_f1"

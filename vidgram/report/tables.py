@@ -7,12 +7,12 @@ from pathlib import Path
 
 from vidgram.base.errors import InputError
 from vidgram.base.files import atomic
-from vidgram.evaluation.scoring import LABELS
 from vidgram.report.faults import mark_notes, marks
 from vidgram.report.markup import MISSING, Cell, Grid, to_latex, to_markdown
+from vidgram.report.metrics import ALL_LABELS, METRIC_LABELS, is_label, metric_label, spelled_out
 from vidgram.report.provenance import describe_benchmark, notes
 from vidgram.report.published import BENCHMARKS, CITATION
-from vidgram.report.results import HOURS, METRIC_LABELS, Benchmark, Column, Result
+from vidgram.report.results import HOURS, Benchmark, Column, Result
 from vidgram.report.selection import counterpart, rank, select
 from vidgram.report.settings import TableSettings
 from vidgram.report.spreadsheet import write_csv
@@ -28,8 +28,7 @@ def write_table(rows: Iterable[Path], settings: TableSettings, csv: Path, markdo
     blocks = select(rows, settings)
     selected = [result for block in blocks for result in block]
     benchmarks = _benchmarks(selected, settings)
-    scores: list[str] = [metric for metric in settings.metrics if metric != "hours"]
-    columns = [(name, metric) for name in benchmarks for metric in scores]
+    columns = _score_columns(selected, list(benchmarks), settings)
     if "hours" in settings.metrics:
         columns.append(HOURS)
     blocks = [shown for block in blocks if (shown := _shown(block, columns, settings))]
@@ -47,7 +46,7 @@ def write_table(rows: Iterable[Path], settings: TableSettings, csv: Path, markdo
     footnotes += notes(results, list(benchmarks.values()), HOURS in columns)
     grid = Grid(settings.name, settings.caption, headings, len(stub), cells, footnotes)
     records = [record for result in results for record in _records(result, columns)]
-    if len(settings.metrics) == 1:
+    if {metric for _, metric in columns} == {settings.metrics[0]}:
         records = [record | {settings.metrics[0]: record["mean"]} for record in records]
     write_formats(grid, records, csv, markdown, latex)
 
@@ -65,6 +64,23 @@ def _benchmarks(results: Sequence[Result], settings: TableSettings) -> dict[str,
     present = {name for result in results for name in result.benchmarks}
     names = settings.benchmarks or sorted(present, key=lambda name: (rank(name, BENCHMARKS), name))
     return {name: describe_benchmark(name, results, settings.name) for name in names}
+
+
+def _score_columns(results: Sequence[Result], benchmarks: Sequence[str], settings: TableSettings) -> list[Column]:
+    """A metric that is not the paper's must have a value somewhere, or its name is likely to be wrong."""
+    present = {
+        name: [metric for result in results for benchmark, metric in result.estimates if benchmark == name]
+        for name in benchmarks
+    }
+    known = dict.fromkeys(metric for metrics in present.values() for metric in metrics)
+    scores = [metric for metric in settings.metrics if metric != "hours"]
+    for metric in scores:
+        if metric not in METRIC_LABELS and known.keys().isdisjoint(spelled_out(metric, known)):
+            raise InputError(
+                f"{settings.name}: its runs have no value for {metric}, only for {', '.join(known) or 'hours'}."
+            )
+    columns = ((name, part) for name in benchmarks for metric in scores for part in spelled_out(metric, present[name]))
+    return list(dict.fromkeys(columns))
 
 
 def _shown(block: Sequence[Result], columns: Sequence[Column], settings: TableSettings) -> list[Result]:
@@ -115,6 +131,9 @@ def _records(result: Result, columns: Sequence[Column]) -> Iterator[dict[str, ob
             "language": result.runs[0].language if result.runs else None,
             "collapsed_seeds": result.collapsed or None,
             "no_better_than": baseline and baseline.label,
+            "chosen_on": result.chosen_on,
+            "origin": result.origin,
+            "grid_values": result.runs[0].grid_values if result.runs else None,
         }
 
 
@@ -129,7 +148,7 @@ def _by_result(
         cells = [_cell(result, column, runs, results, settings) for column in columns]
         return _opening(result, _stub(result, results, settings).values(), runs, settings) + cells
 
-    headings = [(benchmarks[name].label if name else "", METRIC_LABELS[metric]) for name, metric in columns]
+    headings = [(benchmarks[name].label if name else "", metric_label(metric)) for name, metric in columns]
     return headings, [[line(result) for result in block] for block in blocks]
 
 
@@ -184,7 +203,11 @@ def _stub(result: Result, results: Sequence[Result], settings: TableSettings) ->
 def _encoders(result: Result) -> Sequence[str]:
     """The video and span encoders, from a label such as `MM + LSTM` or else from the run's own account."""
     match = re.fullmatch(r"(.+) \+ (.+)", result.label) or re.fullmatch("video: (.+); spans: (.+)", result.encoders)
-    return match.groups() if match else (f"none ({result.label})", "none")
+    if not match:
+        return f"none ({result.label})", "none"
+    # The systems of a grid may have the same encoders.
+    is_of_grid = result.runs and result.runs[0].grid and match.string != result.label
+    return match[1], f"{match[2]}: {result.label}" if is_of_grid else match[2]
 
 
 def _cell(result: Result, column: Column, runs: int, rivals: Sequence[Result], settings: TableSettings) -> Cell:
@@ -203,14 +226,14 @@ def _cell(result: Result, column: Column, runs: int, rivals: Sequence[Result], s
 def _reading_notes(results: Sequence[Result], settings: TableSettings) -> Iterator[str]:
     if settings.layout == "scales" and settings.metrics != ("hours",):
         label = describe_benchmark(settings.benchmarks[0], results, settings.name).label
-        yield f"{METRIC_LABELS[settings.metrics[0]]} on {label}."
+        yield f"{metric_label(settings.metrics[0])} on {label}."
     if any(len(estimate.by_seed) > 1 for result in results for estimate in result.estimates.values()):
         yield "Mean ± sample standard deviation over n seeds."
     elif settings.paper != "only":
         yield "n is the number of seeds."
     if set(settings.metrics) != {"hours"}:
         yield "Scores are in percent."
-    if not set(settings.metrics).isdisjoint(LABELS):
+    if any(is_label(metric) or metric == ALL_LABELS for metric in settings.metrics):
         yield "A phrase label's column is its recall."
     if "hours" in settings.metrics:
         yield "Hours are the training time of one run."

@@ -20,6 +20,7 @@ from vidgram.base.errors import InputError
 from vidgram.evaluation.treebank import category
 from vidgram.evaluation.trees import BLANK, Tree, escape, read_trees
 from vidgram.report.canvas import PAGE_INCHES, save, styled
+from vidgram.report.faults import marked
 from vidgram.report.fonts import families
 from vidgram.report.provenance import describe_benchmark, notes
 from vidgram.report.results import summarise
@@ -60,7 +61,7 @@ def describe_panels(rows: Iterable[Path], settings: TreeFigureSettings) -> tuple
         chosen += shown
     by_experiment = {result.runs[0].experiment: result for result in summarise(run for run in runs if run in chosen)}
     results = [by_experiment[run.experiment] for run in chosen]
-    titles = [", ".join(filter(None, [result.label, result.training_set])) for result in results]
+    titles = [", ".join(filter(None, [marked(result.label, result), result.training_set])) for result in results]
     benchmark = describe_benchmark(settings.benchmark, results, settings.name)
     return titles, " ".join(notes(results, [benchmark], brief=True))
 
@@ -143,6 +144,8 @@ def _choose(references: Path, settings: TreeFigureSettings) -> tuple[int, Tree]:
 
 def _parallel_tree(path: Path, index: int, reference: Tree) -> Tree:
     tree = next(islice(read_trees(path), index, None), None)
+    if tree is not None and not tree.words:
+        return Tree(reference.words, ())  # The parser failed, and so found no phrase.
     if tree is None or list(map(escape, tree.words)) != list(map(escape, reference.words)):
         raise InputError(
             f"{path} is not parallel to the references: its tree {index + 1} should be over "

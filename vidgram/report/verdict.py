@@ -6,6 +6,7 @@ from pathlib import Path
 from vidgram.report import faults, writing
 from vidgram.report.counts import CorpusCounts
 from vidgram.report.likelihoods import caveats, comparable_groups
+from vidgram.report.provenance import chosen_notes
 from vidgram.report.results import Result, summarise
 from vidgram.report.rows import read_rows
 
@@ -17,7 +18,7 @@ def closing_lines(results: Path) -> list[str]:
     """
     runs = results / "runs.csv"
     summaries = summarise(read_rows([runs])) if runs.is_file() else []
-    summaries.sort(key=lambda result: not result.corpus)
+    summaries.sort(key=lambda result: (not result.corpus, result.is_baseline))
     warnings = [f"{result.name}: {text}" for result in summaries for text in faults.warnings(result)]
     labels = {result.corpus: result.corpus_label for result in summaries if result.corpus}
     for path in sorted(results.glob("corpora/*.csv")):
@@ -46,6 +47,7 @@ def _scores(results: Sequence[Result]) -> Iterator[str]:
         rows.append([result.name, *cells])
     yield from _aligned(rows)
     yield from faults.mark_notes(results, columns)
+    yield from chosen_notes(results)
 
 
 def _likelihoods(results: Sequence[Result]) -> Iterator[str]:

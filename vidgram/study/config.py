@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 from typing import Any, Literal, Self
 
-from pydantic import Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, JsonValue, PositiveFloat, PositiveInt, model_validator
 
 from vidgram.base.settings import Name, Settings, overlay
 from vidgram.evaluation.baselines import BASELINES
@@ -18,6 +18,7 @@ from vidgram.report.settings import DifferenceSettings, FigureSettings, TableSet
 from vidgram.sources.settings import DownloadSettings, SourceSettings
 from vidgram.study.corpora import Captions, Corpus, Punctuator
 from vidgram.study.fields import Scale, Seeds, Training
+from vidgram.study.grids import expand_grids
 from vidgram.video.settings import EncoderSettings
 
 Decoder = Literal["viterbi", "minimum-risk"]
@@ -67,6 +68,12 @@ class Benchmark(Settings):
         return self
 
 
+class GridPoint(Settings):
+    grid: str
+    """The name of the system that has the grid."""
+    values: dict[str, JsonValue]
+
+
 class System(Settings):
     model: Literal["c-pcfg", "mmc-pcfg", "ptc-pcfg"] = "c-pcfg"
     label: str
@@ -86,13 +93,26 @@ class System(Settings):
     """By default the study's."""
     right_edge_bonus: float = 0.0
     """For `minimum-risk`: added to the marginal of each span that ends a sentence; if negative, that begins one."""
+    grid: dict[str, list[JsonValue]] | None = None
+    """Values for keys of the system or of its training. A system for each combination takes this one's place."""
+    point: GridPoint | None = None
+    """Not for the user to write: where in a grid this system comes from."""
+    trees: dict[Name, str] = Field(default_factory=dict)
+    """For each benchmark, the file of another tool's trees. Nothing is trained."""
+    origin: str = ""
+    """What made those trees. Every table and figure prints it."""
 
     @model_validator(mode="after")
     def _has_the_parts_of_its_model(self) -> Self:
+        if self.trees or self.origin:
+            if not (self.trees and self.origin.strip()):
+                raise ValueError("another tool's system needs trees, a file for each benchmark, and their origin")
+            if given := self.model_fields_set - {"label", "trees", "origin"}:
+                raise ValueError(f"a system with trees trains nothing, and takes no {min(given)}")
         if self.right_edge_bonus and self.decoder != "minimum-risk":
             raise ValueError("a right_edge_bonus is added to marginals, so it needs decoder: minimum-risk")
         if self.grammar_of:
-            if given := self.model_fields_set - {"label", "grammar_of", "decoder", "right_edge_bonus"}:
+            if given := self.model_fields_set - {"label", "grammar_of", "decoder", "right_edge_bonus", "point"}:
                 raise ValueError(f"a system with grammar_of trains nothing, and takes no {min(given)}")
             return self
         has_readers = self.training.get("teachers") or self.training.get("objectives")
@@ -106,7 +126,7 @@ class Experiment(Settings):
 
     systems: tuple[Name, ...] = Field(min_length=1)
     corpus: Name | None = None
-    """Only baselines go without."""
+    """Only baselines and other tools' trees go without."""
     scales: tuple[Scale, ...] = Field(("all",), min_length=1)
     seeds: Seeds | None = None
     """By default the study's."""
@@ -164,8 +184,8 @@ class Config(Settings):
 
     @model_validator(mode="before")
     @classmethod
-    def _add_standard_systems(cls, given: Any) -> Any:
-        return overlay({"systems": SYSTEMS}, given) if isinstance(given, dict) else given
+    def _list_every_system(cls, given: Any) -> Any:
+        return expand_grids(overlay({"systems": SYSTEMS}, given)) if isinstance(given, dict) else given
 
     @model_validator(mode="after")
     def _names_are_defined(self) -> Self:
@@ -173,11 +193,12 @@ class Config(Settings):
         _require("also_harvest", self.also_harvest, self.corpora)
         for name, corpus in self.corpora.items():
             _require(f"corpora.{name}.punctuator", [corpus.punctuator], self.punctuators)
+        trained = dict.fromkeys(name for name, entry in self.systems.items() if not (entry.grammar_of or entry.trees))
         for name, system in self.systems.items():
             if name in BASELINES:
                 raise ValueError(f"systems.{name} has the name of a baseline")
             _require(f"systems.{name}.span_encoder", [system.span_encoder], self.span_encoders)
-            trained = [other for other, entry in self.systems.items() if not entry.grammar_of]
+            _require(f"systems.{name}.trees", system.trees, self.benchmarks)
             _require(f"systems.{name}.grammar_of", [system.grammar_of], trained)
         for index, experiment in enumerate(self.experiments):
             key = f"experiments.{index}"
@@ -185,9 +206,14 @@ class Config(Settings):
             _require(f"{key}.corpus", [experiment.corpus], self.corpora)
             _require(f"{key}.benchmarks", experiment.benchmarks, self.benchmarks)
             for name in set(experiment.systems) & set(self.systems):
+                if files := self.systems[name].trees:
+                    if lacking := [benchmark for benchmark in experiment.benchmarks if benchmark not in files]:
+                        raise ValueError(f"{key} scores {name} on {lacking[0]}, but systems.{name}.trees lacks it")
+                    continue
                 if experiment.corpus is None:
                     raise ValueError(f"{key} needs a corpus to train {name} on")
                 self._require_features(self.systems[name].grammar_of or name, experiment.corpus)
+        _require("page.systems", self.page.systems, systems)
         _require("comparison", [self.comparison], self.corpora)
         for output in (*self.tables, *self.figures):
             for block in output.blocks() if output.paper != "only" else ():

@@ -1,6 +1,7 @@
 """From a config to its runs, and to what each of them needs."""
 
 import hashlib
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import product
@@ -15,6 +16,7 @@ from vidgram.matching.settings import MatcherSettings
 from vidgram.recipes.settings import TrainingSettings, describe_bonus, for_language
 from vidgram.report.settings import Entrant, FigureSettings, TableSettings, TreeFigureSettings
 from vidgram.sources.registry import load_sources
+from vidgram.study.ancestry import chosen_on
 from vidgram.study.config import Config
 from vidgram.study.fields import scale_size
 
@@ -23,7 +25,7 @@ BASELINE_LABELS = {"left": "Left-branching", "right": "Right-branching", "random
 
 @dataclass(frozen=True)
 class Run:
-    """A model trained once, or a baseline, which has no corpus or scale."""
+    """A model trained once, or what has no corpus or scale: a baseline, or another tool's trees."""
 
     system: str
     corpus: str
@@ -46,7 +48,7 @@ class Study:
             for system, scale, seed in product(
                 experiment.systems, experiment.scales, experiment.seeds or self.config.seeds
             ):
-                if system in BASELINES:
+                if system in BASELINES or self.is_outside(system):
                     run = Run(system, "", "", seed if system == "random" else 0)
                 else:
                     run = Run(system, str(experiment.corpus), scale, seed)
@@ -91,14 +93,27 @@ class Study:
             raise InputError(f"differences: ({sides[0]}) and ({sides[1]}) share no benchmark.")
         return first, second, sorted(shared)
 
+    def is_outside(self, system: str) -> bool:
+        """Whether it is another tool's trees."""
+        return system not in BASELINES and bool(self.config.systems[system].trees)
+
+    def outside_trees(self, system: str, benchmark: str) -> str:
+        return self.path(self.config.systems[system].trees[benchmark])
+
+    def outside_files(self) -> list[str]:
+        """The names in the data folder of other tools' trees, as far as the experiments score them."""
+        outside = {folder: run.system for folder, run in self.runs.items() if self.is_outside(run.system)}
+        systems = self.config.systems
+        return sorted({systems[outside[run]].trees[name] for run in outside for name in self.benchmarks[run]})
+
     def lender(self, run: Run) -> Run:
         """The run that trains this one's grammar: itself, unless its system has `grammar_of`."""
         return replace(run, system=self.config.systems[run.system].grammar_of or run.system) if run.corpus else run
 
-    def decoding(self, system: str, corpus: str = "") -> dict[str, Any]:
+    def decoding(self, system: str, corpus: str) -> dict[str, Any]:
         """The arguments of `Parser.parse`."""
         entry = self.config.systems[system]
-        own = self.training(entry.grammar_of or system, corpus or self.trained_on[0]).decoder
+        own = self.training(entry.grammar_of or system, corpus).decoder
         return {"decoder": entry.decoder or self.config.decoder or own, "right_edge_bonus": entry.right_edge_bonus}
 
     def teachers(self, system: str, corpus: str, scale: str) -> list[str]:
@@ -156,9 +171,13 @@ class Study:
         """The folders of the runs that a table or figure needs."""
         return [folder for folder, run in self.runs.items() if output.selects(run.system, run.corpus, run.scale)]
 
-    def training(self, system: str, corpus: str) -> TrainingSettings:
+    def _written_training(self, system: str, corpus: str) -> TrainingSettings:
+        """With its files as the config names them."""
         layers = self.config, self.config.corpora[corpus], self.config.systems[system]
-        settings = for_language(overlay(*(layer.training for layer in layers)), layers[1].harvest.language)
+        return for_language(overlay(*(layer.training for layer in layers)), layers[1].harvest.language)
+
+    def training(self, system: str, corpus: str) -> TrainingSettings:
+        settings = self._written_training(system, corpus)
         grammar, development = settings.grammar, settings.development
         if name := grammar.language_model:
             grammar = grammar.model_copy(update={"language_model": self.model(name)})
@@ -222,13 +241,27 @@ class Study:
         groups.append(((experts if encoder in experts else {encoder}) & alike).difference(*groups))
         return "+".join(sorted(next(group for group in groups if encoder in group)))
 
+    def chosen_on(self, system: str, corpus: str) -> str:
+        """The reference trees by which its grammar, or one that it started from, was chosen. Empty if none."""
+        training = self._written_training(self.config.systems[system].grammar_of or system, corpus)
+        named = []
+        if training.development.choice == "f1" and (trees := training.development.trees):
+            entries = self.config.benchmarks.values()
+            same = [entry.label for entry in entries if entry.trees and self.path(entry.trees) == self.path(trees)]
+            named.append(f"{trees} (the benchmark {same[0]} itself)" if same else trees)
+        if start := training.start_from:
+            named += [f"{trees} (for the grammar that it started from)" for trees in chosen_on(Path(self.path(start)))]
+        return " and ".join(named)
+
     def describe(self, run: Run) -> dict[str, Any]:
         """The columns of a run's summary row that the config decides."""
+        if self.is_outside(run.system):
+            return {"system": run.system} | self.config.systems[run.system].model_dump(include={"label", "origin"})
         if not run.corpus:
             return {"system": run.system, "label": BASELINE_LABELS[run.system], "seed": run.seed}
         trained, shown = self.lender(run).system, self.config.systems[run.system]
         system, corpus = self.config.systems[trained], self.config.corpora[run.corpus]
-        training, encoders = self.training(trained, run.corpus), []
+        training, encoders = self._written_training(trained, run.corpus), []
         if self.config.experts(trained, run.corpus):
             entries = self.config.encoders | corpus.supplied
             video = ", ".join(entries[name].label for name in self.config.experts(trained, run.corpus))
@@ -246,7 +279,12 @@ class Study:
             "decoder": self.decoding(run.system, run.corpus)["decoder"],
             "data": corpus.description,
             "encoders": "; ".join(encoders),
-            "prior": " and a ".join(training.priors()),
+            "grid": shown.point and shown.point.grid,
+            "grid_values": shown.point and json.dumps(shown.point.values, ensure_ascii=False),
+            "start_from": training.start_from,
+            "watched_on": (training.development.trees or "held-out sentences") if training.development.is_on else "",
+            "chosen_on": self.chosen_on(run.system, run.corpus),
+            "prior": ", and a ".join(training.priors()),
             "decoder_prior": describe_bonus(shown.right_edge_bonus) if shown.right_edge_bonus else "",
         }
 

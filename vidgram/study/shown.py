@@ -14,10 +14,19 @@ def shown_grammars(study: Study) -> dict[str, list[str]]:
     """
     groups: dict[tuple[str, str], list[Run]] = defaultdict(list)
     for run in study.runs.values():
-        if run.corpus:
+        if run.corpus and _is_wanted(study, run):
             groups[run.system, run.corpus].append(run)
     shown = {}
     for runs in list(groups.values())[: study.config.page.grammars]:
         first = max(runs, key=lambda run: study.size(run.corpus, run.scale) or math.inf)
         shown[first.folder] = [run.folder for run in runs if replace(run, seed=first.seed) == first]
     return shown
+
+
+def shown_outsiders(study: Study) -> list[str]:
+    """The folders of other tools' trees."""
+    return [folder for folder, run in study.runs.items() if study.is_outside(run.system) and _is_wanted(study, run)]
+
+
+def _is_wanted(study: Study, run: Run) -> bool:
+    return run.system in (study.config.page.systems or [run.system])

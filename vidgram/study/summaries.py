@@ -6,12 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from vidgram.base.files import atomic, read_record
+from vidgram.base.settings import PartSettings
 from vidgram.base.swap import current
 from vidgram.datasets.dataset import read_summary
 from vidgram.evaluation.baselines import baseline_trees
 from vidgram.evaluation.scoring import score
 from vidgram.evaluation.trees import read_trees
 from vidgram.recipes.records import read_run
+from vidgram.recipes.remedies import remedies
+from vidgram.recipes.settings import TrainingSettings
 from vidgram.report.counts import LIMITS
 from vidgram.report.results import ONE_SIDED
 from vidgram.report.rows import write_row
@@ -20,7 +23,7 @@ from vidgram.subtitles.report import HarvestReport
 from vidgram.video.catalogue import read_catalogues
 
 _RECORDED = (
-    *("sentences", "too_long", "prior", "processor", "threads", "precision"),
+    *("sentences", "too_long", "prior", "processor", "threads", "precision", "chosen_step"),
     *("held_out_nats_per_word", "held_out_sentences", "left_branching", "right_branching"),
 )
 
@@ -38,12 +41,12 @@ def summarise_run(
     decoder_prior = columns.pop("decoder_prior", "")
     if record:
         columns |= _recorded(record)
-        columns["prior"] = " and a ".join(filter(None, [columns.get("prior"), decoder_prior]))
+        columns["prior"] = ", and a ".join(filter(None, [columns.get("prior"), decoder_prior]))
     scores = {}
     for (name, about), (reference_file, prediction_file) in zip(benchmarks.items(), files, strict=True):
         references = list(read_trees(reference_file))
         scores[name] = score(references, read_trees(prediction_file), convention).as_dict() | dict(about)
-        for side in ONE_SIDED if record else ():
+        for side in ONE_SIDED if record or "origin" in columns else ():
             baseline = score(references, baseline_trees(side, (tree.words for tree in references)), convention)
             scores[name] |= {f"{side}_c_f1": baseline.c_f1, f"{side}_s_f1": baseline.s_f1}
     write_row(output, columns, scores)
@@ -52,26 +55,42 @@ def summarise_run(
 def _recorded(record: Path) -> dict[str, Any]:
     """The columns that tell what training did. A prior that it ended with replaces the config's."""
     run = read_run(record)
-    settings, teachers = run["settings"], len(run["teachers"])
-    offered = min(run["sentences"], settings["focus"]["sentences"]) if teachers else run["sentences"]
+    settings = TrainingSettings.check(run["settings"])
+    # A remedy may have silenced the teachers.
+    voters = dict(remedies(settings)).get(run.get("remedies", [""])[-1], settings).voters()
+    offered = min(run["sentences"], settings.focus.sentences) if voters else run["sentences"]
+    grammar = settings.grammar
+    sizes = grammar.model_dump(include={"nonterminals", "preterminals", "latent_size"})
+    objectives = [_part(name, entry) for name, entry in settings.objectives.items() if entry.weight]
     nats = run["curve"][-1].get("nats_per_word")
     words = json.loads(current(record.parent, "grammar.json").read_bytes())["words"]
     return (
         {name: run[name] for name in _RECORDED if name in run}
-        | {name: settings["grammar"][name] for name in ("nonterminals", "preterminals", "latent_size")}
+        # A user's family need not read our sizes.
+        | (sizes if grammar.family == "compound" else {"family": _with_options(grammar.family, grammar.options)})
         | {
             "seconds": round(run["seconds"] + run["teachers_seconds"], 1),
             "nats_per_word": nats and round(nats, 4),
             "remedies": " ".join(run.get("remedies", ())),
             # The first stands for all unknown words.
             "vocabulary": len(words) - 1,
-            "teachers": teachers,
-            "epochs": settings["epochs"],
-            "held_out_share": settings["held_out"],
-            "max_words": settings["max_words"],
+            "teachers": len(run["teachers"]),
+            "voters": " ".join(str(entry.kind) for entry in voters.values()),
+            "objectives": " and ".join(objectives),
+            "epochs": run.get("epochs", settings.epochs),
+            "held_out_share": settings.held_out,
+            "max_words": settings.max_words,
             "trained_sentences": offered - run["too_long"],
         }
     )
+
+
+def _part(name: str, entry: PartSettings) -> str:
+    return f"{_with_options(entry.kind or name, entry.options)} at weight {entry.weight:g}"
+
+
+def _with_options(kind: str, options: Mapping[str, Any]) -> str:
+    return f"{kind}({', '.join(f'{key}={value!r}' for key, value in options.items())})" if options else kind
 
 
 def summarise_corpus(

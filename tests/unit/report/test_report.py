@@ -315,3 +315,42 @@ def test_systems_at_a_single_scale_stand_side_by_side(row, figure):
 def test_the_notes_tell_apart_a_systems_encoders_on_each_corpus(row, table):
     _, markdown, _ = table([row(50), row(50, corpus="wild", corpus_label="Wild", encoders="huge")])
     assert "C-PCFG on Toy \N{EN DASH} tiny; C-PCFG on Wild \N{EN DASH} huge." in markdown
+
+
+def test_any_label_and_length_is_a_metric_beside_rows_that_lack_it(row, table, tmp_path):
+    gold = Tree(tuple("abcdef"), (Span(0, 2, "WHNP"), Span(2, 4, "WHNP"), Span(4, 6, "NP")))
+    scores = score([gold], [Tree(gold.words, gold.spans[:1])], "kim").as_dict() | {"references": "invented trees"}
+    write_row(tmp_path / "new.csv", {"system": "new"}, {"didemo": scores})
+    merge_rows([tmp_path / "new.csv", row(40)], merged := tmp_path / "runs.csv")
+    cells, _, _ = table([merged], metrics=["labels", "c_f1_by_length", "s_f1"])
+    assert [(cell["system"], cell["metric"], cell["mean"]) for cell in cells] == [
+        ("new", "NP", "0.0"),
+        ("new", "WHNP", "50.0"),
+        ("new", "c_f1_6-10", "50.0"),
+        ("new", "s_f1", "50.0"),
+        ("c-pcfg", "s_f1", "40.0"),
+    ]
+    with pytest.raises(InputError, match=r"no value for WHPN, only for .*WHNP"):
+        table([merged], metrics=["s_f1", "WHPN"])
+    with pytest.raises(ValidationError, match="'s_f1_1-7' is no metric"):
+        table([merged], metrics=["s_f1_1-7"])
+
+
+@pytest.mark.parametrize("settings", [{}, {"layout": "encoders"}, {"layout": "scales", "metrics": ["hours"]}])
+def test_every_form_of_table_names_the_trees_that_chose_a_run(row, table, settings):
+    cells, markdown, latex = table(
+        [row(50, chosen_on="dev.trees", seconds=9), row(40, system="b", seconds=9)], **settings
+    )
+    assert {(cell["system"], cell["chosen_on"]) for cell in cells} == {("c-pcfg", "dev.trees"), ("b", "")}
+    assert sum("§" in line for line in markdown.splitlines() if line.startswith("|")) == 1
+    assert all(re.search(r"not unsupervised: C-PCFG.* dev\.trees", text) for text in (markdown, latex))
+
+
+def test_a_figure_marks_a_chosen_run_and_another_tool_is_no_baseline(row, figure, table):
+    tool = row(90, system="tool", label="Tool", corpus="", scale="", seed=None, origin="a supervised parser")
+    rows = [row(50, chosen_on="dev.trees"), tool]
+    drawn, _ = figure(rows, baselines=["tool"])
+    assert legend(drawn.axes[0]) == ["C-PCFG § (50.0)", "Tool (90.0)"]
+    footnote = " ".join(drawn.texts[-1].get_text().split())
+    assert "dev.trees" in footnote and "a supervised parser" in footnote
+    assert "‡" not in table(rows)[1]

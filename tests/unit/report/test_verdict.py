@@ -9,6 +9,7 @@ import sys
 from vidgram.base.files import write_record
 from vidgram.datasets.dataset import Dataset, build_dataset
 from vidgram.neural.compute import ComputeSettings
+from vidgram.recipes.remedies import remedies
 from vidgram.recipes.run import train
 from vidgram.recipes.settings import TrainingSettings
 from vidgram.recipes.voting_grammar import train_teacher
@@ -130,7 +131,7 @@ def test_the_counts_of_a_real_run_lead_to_what_it_trained_on(tmp_path):
 
     (result,) = summarise(read_rows([tmp_path / "row.csv"]))
     (run,) = result.runs
-    assert (run.prior, run.remedies, run.vocabulary, run.teachers) == ("weak prior and a bonus", "One. Two.", 6, 1)
+    assert (run.prior, run.remedies, run.vocabulary, run.teachers) == ("weak prior, and a bonus", "One. Two.", 6, 1)
     assert (run.scores["gold"].left_s_f1, run.scores["gold"].right_s_f1) == (0, 100)
     (ledger,) = counts.training_ledgers([result])
     short = sum(dataset.offsets[n + 1] - dataset.offsets[n] <= 7 for n in range(30))
@@ -158,3 +159,33 @@ def test_unknown_reasons_are_counted_and_a_large_loss_is_warned_of(tmp_path):
 def test_the_verdict_needs_no_heavy_library():
     code = "import sys, vidgram.report.verdict; sys.exit(bool({'torch', 'matplotlib'} & set(sys.modules)))"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_line_of_translation_is_no_lost_cue_and_loops_are_explained(tmp_path):
+    report = HarvestReport()
+    report.kept.update(cues=10)
+    report.dropped["cues"].update(translated_line=10, untimed=1)
+    report.dropped["phrases"].update(repeated_in_a_loop=7)
+    videos, cues, _ = counts_of(tmp_path, report, [3] * 9).ledgers()
+    assert (cues.came_in, cues.left) == (11, 10)
+    assert videos.remarks == [
+        "Lines left out (a translation beside the speech): 10.",
+        "Phrases left out (repeated over and over, as when a speech recogniser loops): 7.",
+    ]
+
+
+def test_a_run_that_counts_words_is_described_as_it_ended(tmp_path):
+    counts_of(tmp_path, HarvestReport(), [3] * 12)
+    grammar = {"nonterminals": 2, "preterminals": 3, "symbol_size": 4}
+    settings = TrainingSettings(recipe="auto", grammar=grammar, min_steps=3, focus={"sentences": 8})
+    train(Dataset(tmp_path / "set"), tmp_path / "run", settings, ComputeSettings(device="cpu"), seed=1)
+
+    def described():
+        summarise_run(tmp_path / "row.csv", RUN, record, {}, [], "kim")
+        (run,) = read_rows([tmp_path / "row.csv"])
+        return run.epochs, run.voters, run.trained_sentences
+
+    record = tmp_path / "run/run.json"
+    assert described() == (3, "counts", 8)
+    record.write_text(json.dumps(json.loads(record.read_text()) | {"remedies": [remedies(settings)[-1][0]]}))
+    assert described() == (3, "", 12)

@@ -31,7 +31,7 @@ function symbolOptions({ sources }) {
     const options = entries.map((entry) => new Option(`${entry.querySelector(".symbol").textContent} of ${source.name}`, entry.id));
     return html("optgroup", { label: source.name }, ...options);
   });
-  return [new Option("any", ""), ...groups];
+  return [new Option("any", ""), ...groups.filter((group) => group.children.length)];
 }
 
 function sentenceOption(set, index) {
