@@ -81,6 +81,20 @@ def test_own_code_a_saved_grammar_and_development_trees_are_looked_for():
     assert not needs_ffmpeg(study)
 
 
+def test_another_tools_trees_are_looked_for():
+    outside = {
+        "systems": {"theirs": {"label": "Theirs", "trees": {"test": "theirs.trees"}}},
+        "experiments": [{"systems": ["theirs"], "benchmarks": ["test"]}],
+    }
+    found = states(load_study(OWN | outside))
+    assert in_data(found) == {"test.trees", "theirs.trees"} and found["data/theirs.trees"] == "MISSING"
+
+
+@pytest.mark.parametrize("name", ["open", "published", "comma-clips"])
+def test_the_other_configs_can_be_examined(name):
+    assert "disk" in states(load_study({}, [ROOT / f"configs/{name}.yaml"]))
+
+
 def test_a_language_that_needs_the_extra_is_named():
     japanese = {"corpora": {"talk": {"harvest": {"language": "ja"}}}}
     assert "sudachipy" in states(load_study(overlay(OWN, japanese))) and "sudachipy" not in states(load_study(OWN))

@@ -31,7 +31,7 @@ class Finding(NamedTuple):
 
 def examine(study: Study) -> list[Finding]:
     steps = planned_steps(study)
-    inputs = inputs_of(steps)
+    inputs = inputs_of(study, steps)
     findings = [_examine_input(study, entry) for entry in inputs]
     return [*findings, *_programs(study, steps), *_disk(study, inputs)]
 

@@ -149,6 +149,8 @@ class GroundingPlan:
         note = f"{self.systems[entry.system].label} on {shown}. {self._origin(entry.system)}"
         if entry.grammar:
             note += f" Constituents by {self.study.config.systems[entry.grammar].label}, induced from the same corpus."
+            if trees := self.study.chosen_on(entry.grammar, self.shown(picture).corpus):
+                note += f" That grammar was chosen by F1 on {trees}, so it is not unsupervised."
         return note
 
     def trained(self, target: str) -> tuple[str, ...]:
@@ -200,7 +202,8 @@ class GroundingPlan:
         key = f"pictures.{picture.name}"
         _require(f"{key}.system", [picture.system], self.systems, "systems")
         _require(f"{key}.benchmark", filter(None, [picture.benchmark]), self.benchmarks, "benchmarks")
-        grammars = [name for name, system in self.study.config.systems.items() if system.model == "c-pcfg"]
+        systems = self.study.config.systems
+        grammars = [name for name, system in systems.items() if system.model == "c-pcfg" and not system.trees]
         _require(f"{key}.grammar", filter(None, [picture.grammar]), grammars, "systems of the model c-pcfg")
         if not picture.benchmark:
             self._require_held_out(key, [picture.system])

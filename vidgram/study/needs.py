@@ -1,8 +1,8 @@
-"""What a study reads. Only its steps say so, and this module asks them."""
+"""What a study reads, gathered from the steps that read it."""
 
 from collections.abc import Iterator
 
-from vidgram.reruns.inputs import Input
+from vidgram.reruns.inputs import Input, Trees
 from vidgram.reruns.step import Step
 from vidgram.study.grounding import GroundingPlan
 from vidgram.study.grounding_steps import GroundingSteps
@@ -21,9 +21,11 @@ def planned_steps(study: Study) -> list[Step]:
     return list(found.values())
 
 
-def inputs_of(steps: list[Step]) -> list[Input]:
-    """One for each file, folder, hub's model and user's class that the steps read, in the order of their names."""
+def inputs_of(study: Study, steps: list[Step]) -> list[Input]:
+    """One for each file, folder, hub's model and user's class that the study reads, in the order of their names."""
     by_path = {entry.path: entry for step in steps for entry in step.reads}
+    # Another tool's trees lead to nothing costly, and so no step reads them.
+    by_path = {path: Trees(path) for path in map(study.path, study.outside_files())} | by_path
     return [by_path[path] for path in sorted(by_path)]
 
 

@@ -47,6 +47,12 @@ def test_labels_and_the_rollout_retrain_nothing():
     assert renamed.run("comma") == plan().run("comma") != plan(model={"cross_residual": False}).run("comma")
 
 
+def test_a_picture_says_if_its_grammar_was_chosen_on_trees():
+    chosen = {"training": {"development": {"trees": "dev.trees", "choose": "f1"}}}
+    assert "chosen by F1 on dev.trees" in GroundingPlan(Study(overlay(CONFIG, chosen))).note("constituents")
+    assert "chosen" not in plan().note("constituents")
+
+
 def test_a_table_has_seeds_then_baselines_then_published_values(tmp_path):
     table = {"name": "t", "benchmark": "interactions", "systems": ["comma", "full"]}
     made = plan(seeds=(1, 2), systems={"full": {"label": "=1|2"}}, tables=[table])
