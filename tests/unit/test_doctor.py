@@ -83,7 +83,7 @@ def test_own_code_a_saved_grammar_and_development_trees_are_looked_for():
 
 def test_another_tools_trees_are_looked_for():
     outside = {
-        "systems": {"theirs": {"label": "Theirs", "trees": {"test": "theirs.trees"}}},
+        "systems": {"theirs": {"label": "Theirs", "origin": "a parser", "trees": {"test": "theirs.trees"}}},
         "experiments": [{"systems": ["theirs"], "benchmarks": ["test"]}],
     }
     found = states(load_study(OWN | outside))
