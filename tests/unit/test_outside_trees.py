@@ -44,8 +44,8 @@ def test_capitals_and_punctuation_change_no_phrase(tmp_path):
 @pytest.mark.parametrize(
     ("theirs", "message"),
     [
-        (FIRST, "theirs has 1 trees, and gold has 2"),
-        (FIRST + SECOND * 3, "theirs has 4 trees, and gold has 2"),
+        (FIRST, "theirs number 1, and those of gold 2"),
+        (FIRST + SECOND * 3, "theirs number 4, and those of gold 2"),
         (FIRST + SECOND.replace("the", "some"), "tree 2 has the words 'add some salt', but that of gold has 'add the"),
         (FIRST + SECOND.replace("(X the)", "(X the) (X sea)"), "tree 2 has the words"),
         (FIRST.replace("(X %)", "") + SECOND, "tree 1 has the words '5 of it'"),

@@ -23,7 +23,9 @@ def _on_their_words(source: Path, references: Path) -> Iterator[Tree]:
         if reference is None or given is None:
             counts = number - 1, number + sum(1 for _ in pairs)
             theirs, ours = counts if given is None else counts[::-1]
-            raise InputError(f"{source} has {theirs:,} trees, and {references.stem} has {ours:,}. {advice}")
+            raise InputError(
+                f"The trees of {source} number {theirs:,}, and those of {references.stem} {ours:,}. {advice}"
+            )
         if (tree := onto(reference, given)) is None:
             raise InputError(
                 f"{source}, tree {number:,} has the words {' '.join(given.words)!r}, but that of {references.stem} "

@@ -26,10 +26,10 @@ def breakdowns(results: Sequence[Result], benchmarks: Mapping[str, Benchmark]) -
         if bands := [band for band in BANDS if f"s_f1_{band}" in present]:
             rows = [run.scores[name] for result in scored for run in result.runs if name in run.scores]
             counts = {key: value for row in rows for key, value in (row.model_extra or {}).items()}
-            sizes = ", ".join(f"{counts.get(f'scored_{band}', '?')} of {band}" for band in bands)
+            sizes = ", ".join(f"{counts.get(f'scored_{band}', '?')} with {band} words" for band in bands)
             headings = {(name, f"s_f1_{band}"): f"{band} words" for band in bands}
             title = f"{benchmark.label}: S-F1 by sentence length"
-            yield Breakdown(title, headings, scored, f"The sentences scored: {sizes} words.")
+            yield Breakdown(title, headings, scored, f"Sentences scored: {sizes}.")
         if labels := spelled_out(ALL_LABELS, present):
             note = "The share of the reference's phrases with that label that a system finds."
             note += f" runs.csv also has {', '.join(labels[_LABELS:])}." if labels[_LABELS:] else ""

@@ -77,11 +77,11 @@ class System:
         if run.start_from:
             yield f"It started from the saved grammar {run.start_from}."
         if run.objectives:
-            yield f"Its loss also has {run.objectives}."
+            yield f"Its loss also has the user's own {run.objectives}."
         if run.chosen_step:
-            yield f"The grammar is that of step {run.chosen_step:,}, which did best on {run.watched_on}."
+            yield f"The grammar is that of step {run.chosen_step:,}, the best of those measured on {run.watched_on}."
         if run.chosen_on:
-            yield f"F1 on {run.chosen_on} chose it, so it is not unsupervised."
+            yield f"It is not unsupervised, since F1 on {run.chosen_on} chose it."
 
 
 def systems(results: Sequence[Result]) -> list[System]:

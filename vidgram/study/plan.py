@@ -13,10 +13,10 @@ from vidgram.base.settings import overlay
 from vidgram.evaluation.baselines import BASELINES
 from vidgram.example.settings import CORPUS, FOLDER
 from vidgram.matching.settings import MatcherSettings
+from vidgram.recipes.ancestry import chosen_on, describe_inherited
 from vidgram.recipes.settings import TrainingSettings, describe_bonus, for_language
 from vidgram.report.settings import Entrant, FigureSettings, TableSettings, TreeFigureSettings
 from vidgram.sources.registry import load_sources
-from vidgram.study.ancestry import chosen_on
 from vidgram.study.config import Config
 from vidgram.study.fields import scale_size
 
@@ -250,7 +250,7 @@ class Study:
             same = [entry.label for entry in entries if entry.trees and self.path(entry.trees) == self.path(trees)]
             named.append(f"{trees} (the benchmark {same[0]} itself)" if same else trees)
         if start := training.start_from:
-            named += [f"{trees} (for the grammar that it started from)" for trees in chosen_on(Path(self.path(start)))]
+            named += describe_inherited(chosen_on(Path(self.path(start))))
         return " and ".join(named)
 
     def describe(self, run: Run) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from vidgram.datasets.dataset import read_summary
 from vidgram.evaluation.baselines import baseline_trees
 from vidgram.evaluation.scoring import score
 from vidgram.evaluation.trees import read_trees
+from vidgram.recipes.ancestry import INHERITED, describe_inherited
 from vidgram.recipes.records import read_run
 from vidgram.recipes.remedies import remedies
 from vidgram.recipes.settings import TrainingSettings
@@ -40,7 +41,7 @@ def summarise_run(
     columns = dict(description)
     decoder_prior = columns.pop("decoder_prior", "")
     if record:
-        columns |= _recorded(record)
+        columns |= _recorded(record) | ({"chosen_on": columns["chosen_on"]} if columns.get("chosen_on") else {})
         columns["prior"] = ", and a ".join(filter(None, [columns.get("prior"), decoder_prior]))
     scores = {}
     for (name, about), (reference_file, prediction_file) in zip(benchmarks.items(), files, strict=True):
@@ -76,6 +77,7 @@ def _recorded(record: Path) -> dict[str, Any]:
             "vocabulary": len(words) - 1,
             "teachers": len(run["teachers"]),
             "voters": " ".join(str(entry.kind) for entry in voters.values()),
+            "chosen_on": " and ".join(describe_inherited(run.get(INHERITED, ()))),
             "objectives": " and ".join(objectives),
             "epochs": run.get("epochs", settings.epochs),
             "held_out_share": settings.held_out,

@@ -18,12 +18,14 @@ from vidgram.datasets.dataset import build_dataset
 from vidgram.evaluation.trees import Span, Tree, write_trees
 from vidgram.page.clips import sample_clips
 from vidgram.page.document import write_page
+from vidgram.page.grammars import OutsideFiles
 from vidgram.page.samples import sample_sentences
 from vidgram.page.symbols import count_overlap, count_symbols, describe_grammar
 from vidgram.study.layers import load_study
 from vidgram.study.plan import Study
 from vidgram.study.reading import read_config
 from vidgram.study.shown import shown_grammars
+from vidgram.study.summaries import summarise_run
 from vidgram.text.sentences import Sentence
 from vidgram.video.catalogue import catalogue_videos
 
@@ -159,3 +161,18 @@ def test_a_study_with_heat_maps_alone(tmp_path):
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert re.findall('<section id="([a-z]+)"', page) == ["grounding"]
     assert base64.b64encode(picture.read_bytes()).decode() in page and "a &lt;b&gt;" in page
+
+
+def test_a_study_of_another_tools_trees_alone(tmp_path):
+    (gold := tmp_path / "gold.trees").write_text("(S (NP (X a) (X dog)) (X barks))\n(S (X add) (NP (X the) (X salt)))")
+    (theirs := tmp_path / "theirs.trees").write_text("(S (P (X a) (X dog)) (X barks))\n(X )")
+    about = {"system": "tool", "label": "Tool", "origin": invented.ODD}
+    summarise_run(tmp_path / "runs.csv", about, None, {"gold": {}}, [(gold, theirs)], "kim")
+    outside = OutsideFiles("tool", {"gold": (gold, theirs)}, 5)
+    write_page(tmp_path / "report.html", "tools", runs=tmp_path / "runs.csv", outsiders=[outside])
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert re.findall('<section id="([a-z]+)"', page) == ["systems", "scores", "trees"]
+    assert invented.ODD not in page
+    (shown,) = json.loads(re.search('<script id="tree-sets".*?>(.*?)</script>', page, re.S)[1])
+    found = {entry["words"][0]: [phrase[:2] for phrase in entry["trees"][1]["phrases"]] for entry in shown["sentences"]}
+    assert found == {"a": [[0, 2], [0, 3]], "add": [[0, 3]]}

@@ -189,3 +189,6 @@ def test_a_run_that_counts_words_is_described_as_it_ended(tmp_path):
     assert described() == (3, "counts", 8)
     record.write_text(json.dumps(json.loads(record.read_text()) | {"remedies": [remedies(settings)[-1][0]]}))
     assert described() == (3, "", 12)
+    record.write_text(json.dumps(json.loads(record.read_text()) | {"start_chosen_on": ["dev.trees"]}))
+    described()
+    assert read_rows([tmp_path / "row.csv"])[0].chosen_on.startswith("dev.trees (")

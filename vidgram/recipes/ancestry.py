@@ -1,9 +1,13 @@
 """What the records of saved grammars say about reference trees that had a part in them."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from vidgram.base.swap import current
 from vidgram.recipes.records import RUN, read_run
+
+INHERITED = "start_chosen_on"
+"""In a run's record: `chosen_on` of the grammar that it started from, whose folder may since have gone."""
 
 
 def chosen_on(grammar: Path) -> list[str]:
@@ -11,8 +15,14 @@ def chosen_on(grammar: Path) -> list[str]:
     names, seen = [], set()
     while grammar.resolve() not in seen and current(grammar, RUN).exists():
         seen.add(grammar.resolve())
-        settings = read_run(grammar / RUN)["settings"]
+        run = read_run(grammar / RUN)
+        settings = run["settings"]
         if (development := settings.get("development", {})).get("choose") == "f1":
             names.append(Path(development["trees"]).name)
+        names += run.get(INHERITED, ())
         grammar = Path(settings.get("start_from") or grammar)
     return list(dict.fromkeys(names))
+
+
+def describe_inherited(names: Iterable[str]) -> list[str]:
+    return [f"{trees} (for the grammar that it started from)" for trees in names]
