@@ -17,6 +17,7 @@ from vidgram.grammar.saved import load_grammar, save_grammar
 from vidgram.matching.settings import MatcherSettings
 from vidgram.neural.compute import ComputeSettings
 from vidgram.neural.hardware import Hardware, choose, tune_process
+from vidgram.recipes.ancestry import INHERITED, chosen_on
 from vidgram.recipes.assessment import assess, collapse
 from vidgram.recipes.development import KEPT, Watch, hand_over
 from vidgram.recipes.learner import GrammarLearner
@@ -83,6 +84,8 @@ def train(
         parser, findings = _fit_without_collapse(task, teachers, warm, hardware, checkpoint)
         record = task.given | chosen | findings
         record |= {"depends_on": list(depends_on), "teachers_seconds": sum(teacher["seconds"] for teacher in taught)}
+        if settings.start_from:
+            record[INHERITED] = chosen_on(Path(settings.start_from))
         with swap_files(output) as new:
             write_record(new / RUN, "run", RUN_VERSION, record)
             _save(parser, new)
@@ -126,7 +129,7 @@ def _fit_without_collapse(
             )
     if checkpoint.attempt:
         findings["remedies"] = [remedy for remedy, _ in attempts[1 : checkpoint.attempt + 1]]
-        findings["prior"] = " and a ".join(settings.priors())
+        findings["prior"] = ", and a ".join(settings.priors())
     return parser, findings
 
 

@@ -181,7 +181,7 @@ class TrainingSettings(Settings):
     def priors(self) -> list[str]:
         """What the grammar is told about branching, for the notes of a table."""
         told = []
-        for name, entry in sorted(self.voters().items(), key=lambda item: item[1].kind == "edge"):
+        for entry in sorted(self.voters().values(), key=lambda entry: entry.kind == "edge"):
             if entry.kind == "endings":
                 told.append(f"sentence endings at weight {entry.weight:g}, learned from the text")
             elif entry.kind == "edge":
@@ -189,7 +189,7 @@ class TrainingSettings(Settings):
             elif entry.kind == "counts":
                 told.append("teacher that counts words, with constants fixed on development trees of four languages")
             elif entry.kind != "grammars":
-                told.append(f"teacher {name} ({entry.kind}) at weight {entry.weight:g}")
+                told.append(f"teacher of the user's own ({entry.kind}) at weight {entry.weight:g}")
         return told
 
 

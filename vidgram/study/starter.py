@@ -142,7 +142,8 @@ class Starter:
         if texts["unpunctuated"]:
             own = "vidgram's own punctuator" if self.language == "en" else "a punctuator learnt from the other texts"
             fate = {
-                "restore": f"which {self.punctuator or own} will split into sentences",
+                "restore": f"which {self.punctuator or own} will split into sentences. "
+                "If each line is a sentence already, add --unpunctuated cues",
                 "cues": "in which each cue or line will be a sentence",
                 "drop": "which will be left out",
             }
