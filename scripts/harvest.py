@@ -1,7 +1,10 @@
 """Write one shard of a corpus as sentences, with a report of what was dropped."""
 
+from pathlib import Path
+
 from vidgram.base.logs import log, logged
 from vidgram.datasets.benchmarks import read_captions, youcook2_videos
+from vidgram.harvest.outputs import check_shard
 from vidgram.harvest.run import harvest, select_captions
 from vidgram.harvest.tokenized import harvest_tokenized
 from vidgram.reruns.job import running
@@ -31,5 +34,6 @@ with logged(snakemake.log[0]), running(snakemake.params.step) as job:
             learnt=job.params.learnt,
             require_sentences=True,
         )
+    check_shard(report, Path(snakemake.params.step.path), settings.language)
     report.write(job.outputs[1])
     log.info("%s", report.summary())

@@ -91,6 +91,15 @@ def test_folders_of_different_names_are_different_studies(init):
     assert (names[0], names[-1]) == ("course.2023", "my-videos")
 
 
+def test_a_folder_of_the_same_name_elsewhere_is_another_study(init):
+    for year in ("2023", "2024"):
+        Path(year).mkdir()
+    assert init({"a.srt": MARKED}, folder="2023/subs")[0].config.study == "subs"
+    Path("results/subs").mkdir(parents=True)
+    assert init({}, "--force", folder="2023/subs")[0].config.study == "subs"
+    assert init({"a.srt": MARKED}, "--force", folder="2024/subs")[0].config.study.startswith("2024-subs-")
+
+
 def test_the_number_of_shards_does_not_grow_with_the_files():
     def shards(texts):
         return Starter(Path("in"), Survey(0, texts=Counter(all=texts)), "en").shards

@@ -222,6 +222,14 @@ def test_a_run_follows_the_grammar_that_it_starts_from_and_its_development_trees
     assert not plan(**changes)
 
 
+def test_a_run_waits_for_the_grammar_of_its_own_study_that_it_starts_from():
+    started = {"matched": {"training": {"start_from": str(run_folder("plain").resolve())}}}
+    both = [experiment | {"systems": ["plain", "matched"]} for experiment in MATCHED["experiments"]]
+    changes = MATCHED | {"systems": started, "experiments": both}
+    assert run(**changes) == {"train": 1}
+    assert plan(**changes | {"systems": started | {"plain": {"training": {"beta1": 0.5}}}}) == {"train": 2}
+
+
 def test_a_failed_retraining_leaves_the_grammar_but_not_as_current():
     before, changes = weights(), MATCHED | {"training": {"learning_rate": 1e30}}
     with pytest.raises(SystemExit):

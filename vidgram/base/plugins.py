@@ -11,6 +11,8 @@ from vidgram.base.errors import InputError
 
 Part = TypeVar("Part")
 
+_SWITCHES = {"yes": True, "on": True, "no": False, "off": False}
+
 
 def is_users(kind: str) -> bool:
     return ":" in kind
@@ -37,8 +39,19 @@ def find_class(kind: str, ours: Mapping[str, str], base: type[Part]) -> type[Par
 
 def build(kind: type[Part], *arguments: Any, options: Mapping[str, Any]) -> Part:
     """A part's options are the keyword arguments of its constructor."""
+    signature = inspect.signature(kind)
     try:
-        inspect.signature(kind).bind(*arguments, **options)
+        signature.bind(*arguments, **options)
     except TypeError as error:
-        raise InputError(f"The options do not fit {kind.__name__}{inspect.signature(kind)}: {error}.") from None
-    return kind(*arguments, **options)
+        raise InputError(f"The options do not fit {kind.__name__}{signature}: {error}.") from None
+    # A config's `no` is text, which Python would take for true.
+    switches = {
+        name: _SWITCHES[value.lower()]
+        for name, value in options.items()
+        if isinstance(value, str) and value.lower() in _SWITCHES and _is_switch(signature.parameters.get(name))
+    }
+    return kind(*arguments, **{**options, **switches})
+
+
+def _is_switch(parameter: inspect.Parameter | None) -> bool:
+    return parameter is None or not (isinstance(parameter.default, str) or parameter.annotation in (str, "str"))

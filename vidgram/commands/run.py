@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from vidgram.base.cores import usable_cores
+from vidgram.base.errors import InputError
 from vidgram.base.files import CONFIG
 
 log = logging.getLogger(__name__)
@@ -33,7 +34,11 @@ def main(options: argparse.Namespace) -> None:
     if asked.dryrun or asked.verbose or asked.printshellcmds or asked.quiet is not None:
         return cli.main(arguments)
     folder = Path(asked.directory or "")
-    config = load_config(cli.parse_config(asked.config), files)
+    try:
+        changes = cli.parse_config(asked.config)
+    except ValueError:
+        raise InputError(f"--config takes entries of the form KEY=VALUE, not {' '.join(asked.config)}.") from None
+    config = load_config(changes, files)
     cores = min(asked.cores or usable_cores(), usable_cores())
     status: int | str | None = 0
     with Watcher(folder, config, cores) as watcher:

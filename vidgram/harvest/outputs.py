@@ -21,6 +21,8 @@ def check_outputs(inputs: Sequence[Path], output: Path, report_file: Path | None
     taken = {path.resolve() for path in inputs}
     if output.is_dir() or output.resolve() in taken:
         raise InputError(f"The output {output} is a folder or one of the inputs. Name a new file.")
+    if output.suffix.lower() == ".gz":
+        raise InputError(f"The output is plain JSON Lines, so its name cannot end in .gz, unlike {output}.")
     _check_kind(output, "output", _first_sentence)
     if report_file:
         if report_file.resolve() in {*taken, output.resolve()}:
@@ -48,6 +50,13 @@ def check_outcome(report: HarvestReport, output: Path, language: str, required: 
     if report.kept["sentences"]:
         lines.append("To keep this harvest, name a new output.")
     raise InputError("\n".join(lines))
+
+
+def check_shard(report: HarvestReport, former: Path, language: str) -> None:
+    """One shard of several may be empty, but a wrong language must not empty one that had sentences."""
+    is_foreign = any("language" in reason for reasons in report.dropped.values() for reason in reasons)
+    if is_foreign and not report.kept["sentences"]:
+        check_outcome(report, former, language, required=False)
 
 
 @contextmanager

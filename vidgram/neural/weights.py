@@ -26,4 +26,14 @@ def read_state_dict(path: Path, prefix: str, names: Sequence[str]) -> list[Tenso
 def write_weights(model: torch.nn.Module, path: Path) -> None:
     """Not with safetensors' `save_file`, whose files only their owner may read."""
     with atomic(path) as partial:
-        partial.write_bytes(save(model.state_dict()))
+        partial.write_bytes(save(untied(model)))
+
+
+def untied(model: torch.nn.Module) -> dict[str, Tensor]:
+    """Its state as safetensors takes it: each tensor in one piece, and sharing memory with no other."""
+    state, seen = {}, set()
+    for name, tensor in model.state_dict().items():
+        place = tensor.untyped_storage().data_ptr()
+        state[name] = (tensor.clone() if place in seen else tensor).contiguous()
+        seen.add(place)
+    return state

@@ -9,6 +9,7 @@ from vidgram.base.swap import swap_files
 from vidgram.evaluation.scoring import score
 from vidgram.evaluation.trees import Tree
 from vidgram.grammar.parser import Parser
+from vidgram.grammar.saved import GRAMMAR
 from vidgram.recipes.settings import DevelopmentSettings
 from vidgram.training.checkpoints import Progress
 
@@ -69,9 +70,15 @@ class Watch:
 
 
 def hand_over(stages: Path, keep: bool) -> None:
-    """Once a run has finished, its stages take the place of an earlier run's, or are removed."""
+    """Once a run has finished, its stages take the place of an earlier run's. Any other file among those stays."""
     kept = stages.with_name(KEPT)
-    if stages.exists() and keep:
-        shutil.rmtree(kept, ignore_errors=True)
-        stages.rename(kept)
+    for earlier in kept.glob(f"step-*/{GRAMMAR}"):
+        shutil.rmtree(earlier.parent)
+    for stage in sorted(stages.glob("step-*")) if keep else ():
+        kept.mkdir(exist_ok=True)
+        stage.rename(kept / stage.name)
+    discard(stages)
+
+
+def discard(stages: Path) -> None:
     shutil.rmtree(stages, ignore_errors=True)

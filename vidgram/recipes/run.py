@@ -19,7 +19,7 @@ from vidgram.neural.compute import ComputeSettings
 from vidgram.neural.hardware import Hardware, choose, tune_process
 from vidgram.recipes.ancestry import INHERITED, chosen_on
 from vidgram.recipes.assessment import assess, collapse
-from vidgram.recipes.development import KEPT, Watch, hand_over
+from vidgram.recipes.development import KEPT, Watch, discard, hand_over
 from vidgram.recipes.learner import GrammarLearner
 from vidgram.recipes.memory import require_memory
 from vidgram.recipes.records import RUN
@@ -119,7 +119,7 @@ def _fit_without_collapse(
             log.warning("This grammar has collapsed: its spans are nearly all those of %s-branching.", side)
         if not side or len(attempts) == 1:
             break
-        hand_over(_stages(checkpoint), keep=False)
+        discard(_stages(checkpoint))
         checkpoint.attempt += 1
         if checkpoint.attempt == len(attempts):
             checkpoint.remove()

@@ -9,12 +9,16 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from vidgram.base.code import code_digest, code_files
+from vidgram.base.digests import model_digest
 from vidgram.base.errors import InputError
 from vidgram.base.settings import overlay
 from vidgram.base.swap import current
 from vidgram.datasets.dataset import Dataset, build_dataset
-from vidgram.grammar.saved import read_description
+from vidgram.grammar.saved import WEIGHTS, read_description
 from vidgram.neural.compute import ComputeSettings
+from vidgram.recipes import first_release
+from vidgram.recipes.development import KEPT
 from vidgram.recipes.records import RUN, read_run
 from vidgram.recipes.run import train
 from vidgram.recipes.settings import DEFAULT_RECIPE, TrainingSettings, for_language
@@ -51,37 +55,58 @@ def train_on_text(
         raise InputError(f"{output}: File exists, and a grammar needs a folder.")
     if given.get("start_from") and Path(given["start_from"]).resolve() == output.resolve():
         raise InputError(f"{output} is the grammar to start from. Name a new folder for the result.")
+    is_old = not replace and first_release.has_begun(output)
     with TemporaryDirectory() as scratch:
-        path = source if isinstance(source, Path) else _written(source, Path(scratch, "sentences"))
-        dataset, language = _build(path, Path(scratch, "dataset"), language, tokenized, longest)
-        if not replace and any(map(is_of_first_release, output.glob(f"**/{CHECKPOINT}"))):
-            # An unfinished run goes on with the defaults that it was started with.
-            settings = TrainingSettings.check(given)
+        path, folder = source if isinstance(source, Path) else _written(source, Path(scratch)), Path(scratch, "dataset")
+        if is_old:
+            language, settings, depends_on = language or "en", TrainingSettings.check(given), []
+            sentences = first_release.read_sentences(path, language, tokenized)
+            build_dataset(sentences, folder, max_words=first_release.MAX_WORDS)
+            (output / first_release.NOTE).touch()
         else:
+            start = read_description(Path(given["start_from"])) if given.get("start_from") else None
+            language = _build(path, folder, language, start.language if start else "en", tokenized, longest)
             settings = _fitted(_with_start(given), language)
+            depends_on = _digests(settings)
         log.info("Training by the recipe %s, in the language '%s'.", settings.recipe, language)
+        dataset = Dataset(folder)
         size, numbers = training_size(dataset, settings, None), range(settings.focus.teachers)
-        digests = [teacher_digest(dataset, size, settings, compute, number) for number in numbers]
-        task = Task(dataset, settings, compute, seed, size, language, digests)
-        teachers = [output / _TEACHERS.replace("*", str(number)) for number in numbers]
-        if task.is_finished_in(output, replace):
+        digests = [teacher_digest(dataset, size, settings, compute, number, depends_on) for number in numbers]
+        task = Task(dataset, settings, compute, seed, size, language, digests, depends_on=depends_on)
+        if not replace and task.is_finished_in(output, replace):
             log.info("This grammar is trained already.")
             return
-        if not replace:
-            _refuse_other_runs(task, output, teachers)
-        for number, folder in enumerate(teachers):
-            log.info("Teacher %d of %d", number + 1, len(teachers))
-            train_teacher(dataset, folder, settings, compute, number=number, language=language, replace=replace)
-        train(dataset, output, settings, compute, seed=seed, language=language, teachers=teachers, replace=replace)
-    for folder in output.glob(_TEACHERS):
-        shutil.rmtree(folder)
-    for checkpoint in output.glob(SET_ASIDE) if replace else ():
-        checkpoint.unlink()
+        _train_stages(task, output, replace)
+    for teacher in output.glob(_TEACHERS):
+        shutil.rmtree(teacher)
+    for leftover in [output / first_release.NOTE, *(output.glob(SET_ASIDE) if replace else ())]:
+        leftover.unlink(missing_ok=True)
 
 
-def _written(sentences: Iterable[str | Sequence[str]], path: Path) -> Path:
+def _train_stages(task: Task, output: Path, replace: bool) -> None:
+    teachers = [output / _TEACHERS.replace("*", str(number)) for number in range(len(task.teachers))]
+    if not replace:
+        _refuse_other_runs(task, output, teachers)
+    if task.settings.development.is_on:
+        task.development_sentences()
+    dataset, settings, compute = task.dataset, task.settings, task.compute
+    common: dict[str, Any] = {"language": task.language, "replace": replace, "depends_on": task.depends_on}
+    for number, folder in enumerate(teachers):
+        log.info("Teacher %d of %d", number + 1, len(teachers))
+        train_teacher(dataset, folder, settings, compute, number=number, **common)
+    train(dataset, output, settings, compute, seed=task.seed, teachers=teachers, again=replace, **common)
+
+
+def _digests(settings: TrainingSettings) -> list[str]:
+    """Of the user's own code and local weights, which the settings only name."""
+    files = {file for kind in settings.own_code() for file in code_files(kind.partition(":")[0]).values()}
+    model = settings.grammar.language_model
+    return sorted(map(code_digest, files)) + ([str(model_digest(model))] if model and Path(model).exists() else [])
+
+
+def _written(sentences: Iterable[str | Sequence[str]], folder: Path) -> Path:
     """Lines of text as a text file, or lists of words as a file of sentences."""
-    kinds = set()
+    kinds, path = set(), folder / "sentences"
     with path.open("w", encoding="utf-8") as file:
         for sentence in sentences:
             kinds.add(is_text := isinstance(sentence, str))
@@ -92,17 +117,17 @@ def _written(sentences: Iterable[str | Sequence[str]], path: Path) -> Path:
     return path
 
 
-def _build(path: Path, folder: Path, language: str | None, tokenized: bool, longest: int) -> tuple[Dataset, str]:
-    """The language is the one that the sentences carry, or else the user's, or else the one that they are in."""
+def _build(path: Path, folder: Path, language: str | None, usual: str, tokenized: bool, longest: int) -> str:
+    """Write the dataset. Its language is that which the sentences carry, the user's, that they are in, or `usual`."""
     asked = language and HarvestSettings.check({"language": language.lower()}).language
     # A pipe can be read only once.
     sample = islice(read_text(path, "en", tokenized=True), _SAMPLE) if path.is_file() and not asked else ()
-    language = asked or identify([word for sentence in sample for word in sentence.words]) or "en"
+    language = asked or identify([word for sentence in sample for word in sentence.words]) or usual
     build_dataset(read_text(path, language, tokenized=tokenized), folder, max_words=longest)
     dataset = Dataset(folder)
     if asked and dataset.language not in (None, asked):
         raise InputError(f"The sentences in {path} were harvested in the language '{dataset.language}', not '{asked}'.")
-    return dataset, dataset.language or language
+    return dataset.language or language
 
 
 def _with_start(given: Mapping[str, Any]) -> dict[str, Any]:
@@ -114,8 +139,9 @@ def _with_start(given: Mapping[str, Any]) -> dict[str, Any]:
         raise InputError(f"{folder} has grammar.{other[0]} {sizes.get(other[0])}, and a grammar keeps its sizes.")
     # Its family stays out, so that no code runs which the user did not name.
     del sizes["family"]
-    has_record = current(Path(folder), RUN).exists()
-    recipe = {"recipe": read_run(Path(folder, RUN))["settings"]["recipe"]} if has_record else {}
+    # A kept stage has its record in the folder of its run.
+    run = Path(folder).parents[1] if Path(folder).parent.name == KEPT else Path(folder)
+    recipe = {"recipe": read_run(run / RUN)["settings"]["recipe"]} if current(run, RUN).exists() else {}
     return overlay(recipe, {"grammar": sizes}, given)
 
 
@@ -127,6 +153,9 @@ def _fitted(given: Mapping[str, Any], language: str) -> TrainingSettings:
 
 def _refuse_other_runs(task: Task, output: Path, teachers: list[Path]) -> None:
     """Before any teacher is trained for nothing."""
+    for name in (RUN, WEIGHTS):
+        if (output / name).exists():
+            raise InputError(f"{output / name} is of no finished grammar. Name a new folder, or add --force.")
     if not is_of_first_release(output / CHECKPOINT):
         Checkpoint(output, task.identity()).check()
     if any(folder not in teachers and any(folder.glob("*.safetensors")) for folder in output.glob(_TEACHERS)):

@@ -5,9 +5,9 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from vidgram.base.code import code_digest, code_files
 from vidgram.base.digests import digest_of, file_digests, hub_snapshot, is_older, model_files, remembered
 from vidgram.base.files import read_record, walk
-from vidgram.reruns.code import code_digest, code_files
 
 if TYPE_CHECKING:
     from vidgram.reruns.step import Step

@@ -1,5 +1,6 @@
 """YAML as users write it, in a config or after `--set`. JSON is read as the YAML that it is."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,8 @@ MAX_DEPTH = 50
 MAX_REPEATED = 200_000
 """The characters that aliases may add. Nine nested lists of nine aliases each would add billions."""
 
+_EXPONENT = re.compile(r"[-+]?(\d+\.?\d*[eE][-+]|\d+\.\d*[eE])\d+")
+"""Numbers such as 1e-3, which YAML 1.1 takes for text. One like 2e5 may well be a name, and settings convert it."""
 _TAG = "tag:yaml.org,2002:"
 
 
@@ -65,6 +68,8 @@ class _Loader(yaml.SafeLoader):
     def resolve(self, kind: Any, value: Any, implicit: Any) -> str:
         """As in YAML 1.2, dates and yes, no, on and off are text. A setting that is a switch still takes them."""
         tag = super().resolve(kind, value, implicit)
+        if kind is yaml.ScalarNode and implicit[0] and _EXPONENT.fullmatch(value):
+            return _TAG + "float"
         is_text = tag == _TAG + "timestamp" or (tag == _TAG + "bool" and value.lower() not in ("true", "false"))
         return _TAG + "str" if is_text else tag
 

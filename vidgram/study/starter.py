@@ -14,9 +14,11 @@ import jinja2
 
 from vidgram.base.cores import usable_cores
 from vidgram.base.errors import InputError
+from vidgram.base.files import CONFIG
 from vidgram.base.settings import NAME
 from vidgram.punctuators.choice import require_punctuator
 from vidgram.recipes.settings import DEFAULT_RECIPE
+from vidgram.study.layers import load_config
 from vidgram.study.survey import Survey
 
 TRANSCRIBER = "openai/whisper-small"
@@ -106,6 +108,8 @@ class Starter:
         """A name for folders. Where it is not simply the source's own, a digest keeps it apart from others."""
         path = self.source.resolve()
         own = path.name if path.is_dir() else path.stem
+        if _serves_other_text(own.lower(), path):
+            own = f"{path.parent.name} {own}"
         if re.fullmatch(NAME, own) and own.lower() != "example":
             return own.lower()
         letters = unicodedata.normalize("NFKD", own).encode("ascii", "ignore").decode()
@@ -155,3 +159,15 @@ class Starter:
             lines.append("No reference trees, so there will be no F1 table. --trees names some.")
         papers = ", and C-PCFG and PTC-PCFG on the videos with timed text" if "videos" in self.corpora else ""
         return [*lines, f"To train: the recipe {DEFAULT_RECIPE} on all the text{papers}."]
+
+
+def _serves_other_text(study: str, source: Path) -> bool:
+    """Whether the config that is to be replaced has results under this name, from a source that is still there."""
+    if not (Path(CONFIG).is_file() and Path("results", study).is_dir()):
+        return False
+    try:
+        config = load_config({}, [CONFIG])
+    except InputError:
+        return False
+    sources = [Path(config.data, name).resolve() for corpus in config.corpora.values() for name in corpus.text]
+    return config.study == study and source not in sources and any(map(Path.exists, sources))

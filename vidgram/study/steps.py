@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from vidgram.base.errors import InputError
 from vidgram.recipes.settings import TrainingSettings
 from vidgram.reruns.inputs import Code, Files, HubModel, Input, Model, Text, Trees, Videos, Weights
 from vidgram.reruns.step import Inputs, Step, without
@@ -17,7 +18,7 @@ from vidgram.study.plan import Run, Study
 
 RUN_FILES = ("grammar.json", "grammar.safetensors", "run.json")
 TEACHER_FILES = ("teacher.json", "marginals.npy", "grammar.json", "grammar.safetensors")
-_RUN: dict[str, Any] = {"in_place": True, "telling": ["grammar.safetensors"], "derived": ["summary.csv", "*.trees"]}
+_RUN: dict[str, Any] = {"in_place": True, "telling": RUN_FILES[:2], "derived": ["summary.csv", "*.trees"]}
 
 
 class Steps(StepMaker):
@@ -183,7 +184,7 @@ class Steps(StepMaker):
             "phrases": [self.encode_phrases(corpus, scale, name)] if name and spans and spans.kind == "frozen" else [],
             "teachers": [self.train_teacher(corpus, scale, kind, n.removeprefix("seed-")) for kind, n in teachers],
             "models": models,
-            "start": [self._input_at(Files, start, RUN_FILES[:2])] if (start := training.start_from) else [],
+            "start": self._start(training.start_from, (system, corpus, scale, int(seed))),
             "development": [self._input_at(Trees, trees)] if (trees := training.development.trees) else [],
         }
         params = self._training_params(training, corpus, scale) | {
@@ -200,6 +201,17 @@ class Steps(StepMaker):
             waits=[shard for shards in stores for shard in shards],
             **_RUN,
         )
+
+    def _start(self, folder: str | None, own: tuple[str, str, str, int]) -> list[Step | Input]:
+        """A grammar that this study makes is waited for. Of any other, only its own two files count."""
+        if not folder:
+            return []
+        runs = {Path(self.results, "runs", name).resolve(): run for name, run in self.study.runs.items() if run.corpus}
+        if not (run := runs.get(Path(folder).resolve())):
+            return [self._input_at(Files, str(Path(folder, name))) for name in RUN_FILES[:2]]
+        if self.study.lender(run) == Run(*own):
+            raise InputError(f"{folder} cannot start from itself. Give start_from to another system alone.")
+        return [self.grammar(run)]
 
     def borrow_grammar(self, system: str, corpus: str, scale: str, seed: int | str) -> Step:
         lender = self.train(str(self.config.systems[system].grammar_of), corpus, scale, seed)

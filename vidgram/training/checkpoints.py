@@ -15,6 +15,7 @@ from safetensors.torch import load_file, save_file
 
 from vidgram.base.errors import InputError
 from vidgram.base.files import atomic
+from vidgram.neural.weights import untied
 from vidgram.training.adam import Adam
 from vidgram.training.identity import Identity, digest
 
@@ -93,7 +94,7 @@ class Checkpoint:
         self.attempt = int(_metadata(self.path).get("attempt", 0))
 
     def save(self, step: Learner, progress: Progress) -> None:
-        tensors = {f"model/{name}": tensor for name, tensor in step.model.state_dict().items()}
+        tensors = {f"model/{name}": tensor for name, tensor in untied(step.model).items()}
         for index, moments in step.optimiser.state_dict()["state"].items():
             tensors |= {f"adam/{index}/{name}": tensor for name, tensor in moments.items()}
         tensors |= {"totals": step.totals, "random/cpu": torch.get_rng_state()}

@@ -9,6 +9,8 @@ import pytest
 
 from tests.media import GERMAN, srt, vtt
 from vidgram.base.errors import InputError
+from vidgram.harvest.outputs import check_shard
+from vidgram.harvest.run import harvest as harvest_files
 from vidgram.harvest.run import select_captions
 from vidgram.subtitles.howto100m import StrictJson
 from vidgram.subtitles.report import HarvestReport
@@ -322,3 +324,12 @@ def test_captions_beyond_the_first_of_each_video_are_counted(tmp_path):
     assert [caption.id for caption in read_sentences(tmp_path / "kept")] == ["0", "1", "2", "5"]
     assert report.dropped["sentences"] == {"beyond_captions_per_video": 2}
     assert report.kept == {"videos": 2, "sentences": 4, "words": 8}
+
+
+def test_a_wrong_language_does_not_empty_a_shard_of_a_study(tmp_path):
+    (tmp_path / "a.en.srt").write_text("1\n00:00:00,000 --> 00:00:04,000\nChop the big onion.\n")
+    harvest_files([tmp_path / "a.en.srt"], tmp_path / "former.jsonl", HarvestSettings())
+    report = harvest_files([tmp_path / "a.en.srt"], tmp_path / "new.jsonl", HarvestSettings(language="de"))
+    check_shard(report, tmp_path / "absent.jsonl", "de")
+    with pytest.raises(InputError, match="No sentence was kept"):
+        check_shard(report, tmp_path / "former.jsonl", "de")

@@ -9,6 +9,8 @@ import signal
 from pathlib import Path
 
 import pytest
+from safetensors import safe_open
+from safetensors.torch import load_file, save_file
 
 import vidgram
 from tests.media import GERMAN
@@ -97,6 +99,23 @@ def test_a_resume_with_a_flag_forgotten_names_it_and_loses_nothing(train, flags,
     assert named in train(status=1)
     assert contents("out") == before
     assert "Resuming" in train(*flags)
+
+
+def test_a_run_of_the_first_release_resumes_by_its_own_defaults_and_spelling_however_often(train):
+    Path("text").write_text("we don\u2019t cut it\nstir it well\n")
+    Path("then").write_text("we do n\u2019t cut it\nstir it well\n")
+    as_then = ["--recipe=released", "--tokenized", "--language=en", "--epochs=4"]
+    for options, text in ((as_then, "then"), (["--epochs=4"], "text")):
+        with pytest.MonkeyPatch.context() as patch:
+            signal_in_step(patch.setattr, 1, signal.SIGTERM)
+            assert "Stopped after" in train(*options, text=text, status=1)
+        if text == "then":
+            with safe_open("out/checkpoint.safetensors", "pt") as file:
+                metadata = {key: file.metadata()[key] for key in ("version", "digest", "progress")}
+            save_file(load_file("out/checkpoint.safetensors"), "first", metadata)
+            Path("first").replace("out/checkpoint.safetensors")
+    train("--epochs=4")
+    assert record(Path("out"))["resumed_at"] == [1, 2]
 
 
 class Killed(BaseException):

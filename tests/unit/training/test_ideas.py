@@ -109,6 +109,49 @@ def test_patience_stops_a_run_and_returns_its_likeliest_grammar_after_a_resume_t
     assert weights("stopped") == weights("whole") and not list(Path("whole").glob("checkpoints*"))
 
 
+TIED = """
+import torch
+from vidgram.training.objective import Objective
+
+class Tied(Objective):
+    def __init__(self, context, rate=1.0, on=True):
+        super().__init__()
+        assert rate == 0.001 and on is False
+        self.a, self.b = torch.nn.Linear(1, 1), torch.nn.Linear(1, 1)
+        self.b.weight = self.a.weight
+
+    def loss(self, batch, forest):
+        return 0 * forest.log_likelihood
+"""
+
+
+def test_the_command_reads_options_as_meant_and_notices_an_edit_to_a_users_code(systems, capsys):
+    Path("tied.py").write_text(TIED)
+    Path("text").write_text("\n".join(TEXT))
+    entry = "objectives.mine={kind: 'tied:Tied', options: {rate: 1e-3, on: no}}"
+    command = ["train", "text", "-o", "out", "--epochs=2", "--checkpoint-every=1", "--set", entry]
+    main(command := [*command, "--set=grammar.symbol_size=4"])
+    Path("tied.py").write_text(TIED.replace("0 * forest", "1 * forest"))
+    with pytest.raises(SystemExit):
+        main(command)
+    assert "the code or weights that it reads differ" in capsys.readouterr().err
+
+
+def test_kept_stages_spare_a_users_files_and_pass_on_what_chose_them(systems):
+    Path("out/checkpoints").mkdir(parents=True)
+    Path("out/checkpoints/mine.pt").touch()
+    train("out", {"development": {"trees": "dev.trees", "every": 10, "keep": True, "choose": "f1"}})
+    assert sorted(path.name for path in Path("out/checkpoints").iterdir()) == ["mine.pt", "step-10", "step-20"]
+    train("child", {"start_from": "out"})
+    assert record(Path("child"))["start_chosen_on"] == ["dev.trees"]
+    train("out", {"force": True})
+    assert [path.name for path in Path("out/checkpoints").iterdir()] == ["mine.pt"]
+    Path("other").mkdir()
+    Path("other/run.json").write_text("{}")
+    with pytest.raises(InputError, match="is of no finished grammar"):
+        train("other")
+
+
 def test_a_run_goes_on_from_a_saved_grammar(systems):
     first = train("first", {"learning_rate": 0.03})
     Path("more.txt").write_text("fold in the flour\n")
