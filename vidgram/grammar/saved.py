@@ -17,6 +17,7 @@ from vidgram.base.plugins import is_users
 from vidgram.base.swap import current
 from vidgram.grammar.family import Family, new_grammar
 from vidgram.grammar.settings import GrammarSettings
+from vidgram.neural.shapes import shapes_only
 from vidgram.neural.weights import write_weights
 from vidgram.text.vocabulary import Vocabulary
 
@@ -77,7 +78,7 @@ def load_grammar(folder: Path, allow_code: bool | str = False) -> tuple[Family, 
         )
     # Our own families skip drawing weights that the saved ones replace. A user's may hold other tensors too.
     with _whole(folder), torch.random.fork_rng(devices=[]):
-        with torch.device("cpu" if is_users(family) else "meta"):
+        with torch.device("cpu") if is_users(family) else shapes_only():
             grammar = new_grammar(len(saved.vocabulary), saved.settings, saved.embedding_width)
         grammar.load_state_dict(load_file(current(folder, WEIGHTS)), assign=True)
     return grammar.eval().requires_grad_(False), saved
