@@ -5,17 +5,18 @@ import re
 import shlex
 import sys
 from contextlib import contextmanager
-from functools import cache
 from pathlib import Path
 
 sys.path.insert(0, workflow.basedir)
 
+from vidgram.base.collector import IS_JOB
 from vidgram.base.errors import InputError
+from vidgram.base.settings import NAME
+from vidgram.media.programs import require
+from vidgram.study import jobs as planning
 from vidgram.study import resources as guess
 from vidgram.study.doctor import check_sheets, needs_ffmpeg
-from vidgram.base.settings import NAME
 from vidgram.study.layers import load_study
-from vidgram.media.programs import require
 
 
 @contextmanager
@@ -44,7 +45,7 @@ own_code = any(":" in entry.kind for entry in (*settings.encoders.values(), *set
 exports = f"PYTHONPATH={shlex.quote(workflow.basedir)}{':.' * own_code}${{{{PYTHONPATH:+:$PYTHONPATH}}}}"
 if settings.compute.device == "cpu":
     exports += " CUDA_VISIBLE_DEVICES="
-shell.prefix(f"set -euo pipefail; export {exports}; ")
+shell.prefix(f"set -euo pipefail; export {IS_JOB}=1 {exports}; ")
 
 # Snakemake finds its locks by a pattern that holds this folder's path, in which it would take a brace for a wildcard.
 if "{" in os.getcwd():
@@ -60,7 +61,7 @@ if workflow.local_exec and hasattr(os, "sched_getaffinity") and workflow.resourc
 
 onstart:
     with refusals():
-        if needs_ffmpeg(study) and not REPORT_ONLY and not workflow.deployment_settings.deployment_method:
+        if not REPORT_ONLY and not workflow.deployment_settings.deployment_method and needs_ffmpeg(study):
             require("ffmpeg", "ffprobe")
         prepare_steps()
 
@@ -99,65 +100,12 @@ def paths(made):
     return [step.path for step in made]
 
 
-def harvested_with(model):
-    """The corpora whose costliest model is a `transcriber`, a `punctuator` or None."""
-    return one_of(
-        name
-        for name, corpus in settings.corpora.items()
-        if ("transcriber" if corpus.transcriber else corpus.punctuator and "punctuator") == model
-    )
-
-
 def catalogues(wildcards):
     return done(paths(steps.catalogues(wildcards.corpus)))
 
 
-def feature_environment(wildcards):
-    names = {settings.encoders[name].environment for name in wildcards.group.split("+")}
-    return "../envs/video.yaml" if "video" in names else "../envs/core.yaml"
-
-
 def family(system, corpus):
-    """The code that a system's grammar may run when it is loaded."""
-    return study.training(settings.systems[system].grammar_of or system, corpus).grammar.family
-
-
-def training_minutes(wildcards, model, epochs):
-    dataset = steps.build_dataset(wildcards.corpus).path
-    return guess.training_minutes(model, study.size(wildcards.corpus, wildcards.scale), epochs, dataset)
-
-
-@cache
-def is_finished(folder):
-    """A run that failed to retrain keeps its old grammar and row, which belong to other settings or data."""
-    run, benchmarks = study.runs[folder], study.benchmarks[folder]
-    files = ["summary.csv", *(f"{name}.trees" for name in benchmarks), *(["grammar.json"] if run.corpus else [])]
-    made = [*map(steps.references, benchmarks), *([steps.grammar(run)] if run.corpus else [])]
-    with refusals():
-        return all(Path(RESULTS, "runs", folder, name).exists() for name in files) and not any(
-            map(ledger.is_outdated, made)
-        )
-
-
-def rows_of(runs):
-    if settings.redraw:
-        return [f"{RESULTS}/runs.csv"]
-    return [f"{RESULTS}/runs/{run}/summary.csv" for run in runs if not settings.finished_only or is_finished(run)]
-
-
-def lineage(runs):
-    """The trees that the rows of these runs are made from, and the steps before them.
-
-    A job that fails on new settings leaves no output, and Snakemake would take the old rows after it for current.
-    Asking for each file makes it run that job again.
-    """
-    files = set()
-    for folder in [] if REPORT_ONLY else runs:
-        for benchmark in study.benchmarks[folder]:
-            files |= {f"{RESULTS}/runs/{folder}/{benchmark}.trees", marker(steps.references(benchmark))}
-        if study.runs[folder].corpus:
-            files.add(marker(steps.grammar(study.runs[folder])))
-    return sorted(files)
+    return planning.family(study, system, corpus)
 
 
 def targets():
@@ -177,7 +125,5 @@ def targets():
 def everything():
     files = [file for outputs, _ in targets().values() for file in outputs]
     files += [f"{RESULTS}/runs.csv"] if study.runs else []
-    if not REPORT_ONLY:
-        files += expand(rules.summarise_corpus.output, corpus=study.harvested)
-        files += [marker(steps.build_dataset(corpus)) for corpus in study.harvested]
-    return [*files, *rows_of(study.runs), *lineage(study.runs)]
+    with refusals():
+        return [*files, *wanted.corpora(), *rows_of(study.runs), *lineage(study.runs)]

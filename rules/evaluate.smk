@@ -1,28 +1,44 @@
 # Parsing and scoring are jobs of their own, so neither a decoder nor a convention ever retrains.
 
 from vidgram.evaluation.baselines import BASELINES
+from vidgram.reruns.ledger import results
+
+# A grammar parses all of its benchmarks in one job. A rule's outputs are fixed, so each set of benchmarks has a rule:
+# parse, parse_2 and so on. The last gives trees that no experiment asks for, when the user names their path.
+PARSERS = {
+    f"parse_{number}" if number > 1 else "parse": (benchmarks, one_of(runs), "{run}")
+    for number, (benchmarks, runs) in enumerate(planning.parsed_together(study), 1)
+} | {"parse_unplanned": (["{benchmark}"], r"([^/]+/){3}seed-\d+", "{run}/{benchmark}")}
+
+for parser, (benchmarks, pattern, log_name) in PARSERS.items():
+
+    rule:
+        name:
+            parser
+        input:
+            grammar=done(f"{RESULTS}/runs/{{run}}/grammar.json"),
+            references=done(f"{WORK}/references/{name}.trees" for name in benchmarks),
+        output:
+            [f"{RESULTS}/runs/{{run}}/{name}.trees" for name in benchmarks],
+        log:
+            f"{LOGS}/parse/{log_name}.log",
+        wildcard_constraints:
+            run=pattern,
+        conda:
+            "../envs/core.yaml"
+        threads: settings.threads
+        resources:
+            mem_mb=memory(3000),
+            runtime=minutes(lambda w, input: 3 * guess.megabytes(results(input).references)),
+        params:
+            decoding=lambda w: study.decoding(*w.run.split("/")[:2]),
+            family=lambda w: family(*w.run.split("/")[:2]),
+            precision=settings.compute.precision,
+        script:
+            "../scripts/parse.py"
 
 
-rule parse:
-    input:
-        grammar=done(f"{RESULTS}/runs/{RUN}/grammar.json"),
-        references=done(f"{WORK}/references/{{benchmark}}.trees"),
-    output:
-        f"{RESULTS}/runs/{RUN}/{{benchmark}}.trees",
-    log:
-        f"{LOGS}/parse/{RUN}/{{benchmark}}.log",
-    conda:
-        "../envs/core.yaml"
-    threads: settings.threads
-    resources:
-        mem_mb=memory(3000),
-        runtime=minutes(lambda w, input: 3 * guess.megabytes([steps.references(w.benchmark).path])),
-    params:
-        decoding=lambda w: study.decoding(w.system, w.corpus),
-        family=lambda w: family(w.system, w.corpus),
-        precision=settings.compute.precision,
-    script:
-        "../scripts/parse.py"
+workflow.ruleorder(*PARSERS)
 
 
 rule parse_baseline:
@@ -62,5 +78,6 @@ rule score_run:
             for name in study.benchmarks[w.run]
         },
         convention=settings.convention,
+        version=2,
     script:
         "../scripts/score_run.py"

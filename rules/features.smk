@@ -46,7 +46,7 @@ rule extract_features:
     log:
         f"{LOGS}/extract_features/{{corpus}}/{{group}}/shard-{{shard}}.log",
     conda:
-        feature_environment
+        lambda w: f"../envs/{planning.feature_environment(study, w.group)}.yaml"
     threads: settings.threads
     resources:
         mem_mb=memory(8000),

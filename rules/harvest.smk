@@ -29,7 +29,7 @@ rule harvest:
     log:
         f"{LOGS}/harvest/{{corpus}}/shard-{{shard}}.log",
     wildcard_constraints:
-        corpus=harvested_with(None),
+        corpus=one_of(planning.harvested_with(study, None)),
     conda:
         "../envs/core.yaml"
     threads: settings.threads
@@ -46,7 +46,7 @@ rule harvest:
 # A rule of its own, so that a cluster's profile can give it a GPU.
 use rule harvest as harvest_with_punctuator with:
     wildcard_constraints:
-        corpus=harvested_with("punctuator"),
+        corpus=one_of(planning.harvested_with(study, "punctuator")),
     threads: settings.threads
     resources:
         mem_mb=memory(6000),
@@ -56,7 +56,7 @@ use rule harvest as harvest_with_punctuator with:
 # Transcripts are not outputs, so a retry or a change of settings hears no video twice.
 use rule harvest as harvest_with_transcriber with:
     wildcard_constraints:
-        corpus=harvested_with("transcriber"),
+        corpus=one_of(planning.harvested_with(study, "transcriber")),
     threads: settings.threads
     resources:
         mem_mb=memory(8000),

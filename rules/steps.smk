@@ -4,10 +4,11 @@
 # only markers for outputs, done(PATH), and the ledger decides by content whether the step is due. Another rule that
 # reads such a result asks for its marker, and its script finds the result with `results`.
 
-from vidgram.reruns.inputs import Input, Videos
+from vidgram.reruns.inputs import Videos
 from vidgram.reruns.job import ask_again
 from vidgram.reruns.ledger import Ledger, done, write_marker
 from vidgram.study.steps import Steps
+from vidgram.study.targets import Targets
 
 steps, ledger = Steps(study), Ledger(settings.allow_missing)
 RETRIEVED = f"{WORK}/retrieved"
@@ -22,13 +23,8 @@ if JUDGING and not REPORT_ONLY:
         for name in (name for name in SOURCE_AT.values() if done(name) not in ABSENT):
             write_marker(name)
 
-
-def marker(step):
-    """Snakemake lists a folder only once, so a result must be marked before the first job is planned."""
-    if JUDGING:
-        with refusals():
-            ledger.why_due(step)
-    return done(step.path)
+wanted = Targets(steps, ledger, JUDGING)
+marker, rows_of, lineage = map(refusals(), (wanted.marker, wanted.rows, wanted.lineage))
 
 
 def needs(make):
@@ -92,13 +88,4 @@ def prepare_steps():
 
 def read_by(make, wildcards, *roles):
     """The megabytes of a step's inputs."""
-    inputs = make(**wildcards).inputs
-    entries = [entry for role in roles for entry in inputs[role]]
-    # Every shard asks for the size of the user's files, and they stay as they are.
-    own = [entry.path for entry in entries if isinstance(entry, Input) and Path(entry.path).exists()]
-    return sum(map(own_megabytes, own)) + guess.megabytes(entry.path for entry in entries if entry.path not in own)
-
-
-@cache
-def own_megabytes(path):
-    return guess.megabytes([path])
+    return planning.megabytes_read(make(**wildcards), *roles)

@@ -19,7 +19,7 @@ rule train_teacher:
     threads: settings.threads
     resources:
         mem_mb=memory(6000),
-        runtime=minutes(lambda w, input: training_minutes(w, "c-pcfg", 1)),
+        runtime=minutes(lambda w, input: planning.training_minutes(steps, w.corpus, w.scale)),
     params:
         step=defined_by(steps.train_teacher),
     script:
@@ -42,11 +42,7 @@ rule train:
     threads: settings.threads
     resources:
         mem_mb=memory(6000, lambda w: 1000 * len(settings.experts(w.system, w.corpus))),
-        runtime=minutes(
-            lambda w, input: training_minutes(
-                w, settings.systems[w.system].model, study.training(w.system, w.corpus).epochs
-            )
-        ),
+        runtime=minutes(lambda w, input: planning.training_minutes(steps, w.corpus, w.scale, w.system)),
     params:
         step=defined_by(steps.train),
     script:

@@ -1,4 +1,4 @@
-"""Parse the words of a benchmark's reference trees with one trained grammar."""
+"""Parse the words of each benchmark's reference trees with one trained grammar."""
 
 from pathlib import Path
 
@@ -12,5 +12,6 @@ with logged(snakemake.log[0]):
     inputs, params = results(snakemake.input), snakemake.params
     tune_process()
     parser = vidgram.load(Path(inputs.grammar).parent, precision=params.precision, allow_code=params.family)
-    sentences = [tree.words for tree in read_trees(Path(inputs.references))]
-    write_trees(parser.parse(sentences, **params.decoding), Path(snakemake.output[0]))
+    for references, output in zip(inputs.references, snakemake.output, strict=True):
+        sentences = [tree.words for tree in read_trees(Path(references))]
+        write_trees(parser.parse(sentences, **params.decoding), Path(output))

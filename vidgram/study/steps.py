@@ -24,8 +24,9 @@ _RUN: dict[str, Any] = {"in_place": True, "telling": RUN_FILES[:2], "derived": [
 class Steps(StepMaker):
     def __init__(self, study: Study) -> None:
         super().__init__(study)
-        # Every run of a corpus leads to all of its shards.
-        for name in ("harvest", "choose_videos", "catalogue_videos", "build_dataset", "stores", "index_clips"):
+        # Every run of a corpus leads to all of its shards, and every table to its runs.
+        shared = "harvest", "choose_videos", "catalogue_videos", "build_dataset", "stores", "index_clips"
+        for name in (*shared, "train_teacher", "train", "references"):
             setattr(self, name, cache(getattr(self, name)))
 
     def train_punctuator(self, punctuator: str) -> Step:
