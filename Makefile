@@ -1,15 +1,29 @@
-# `make example` and `make test` set up .venv first. They need Python 3.11 or later, and ffmpeg.
+# `make example`, `make quick` and `make test` set up .venv first. They need Python 3.11 or later, and ffmpeg.
 
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: example test lint dag
+# A worker takes a whole file, whose tests share their fixtures, in the order that tests/conftest.py gives.
+PYTEST := $(BIN)/pytest --numprocesses auto --dist loadfile --no-loadscope-reorder
+CORE := $(addprefix tests/unit/, grammar training matching test_oracles.py test_scoring.py test_trees.py test_study.py \
+	test_layers.py corpus/test_harvest.py corpus/test_dataset.py)
+
+# Every job starts a Python of its own, which would otherwise compile the package anew.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: example quick test pytest lint dag
 
 example: .venv/installed
 	$(BIN)/snakemake all
 
-test: lint
-	$(BIN)/pytest
+quick: .venv/installed
+	$(PYTEST) $(CORE)
+
+test: .venv/installed
+	$(MAKE) --jobs 2 pytest lint
+
+pytest: .venv/installed
+	$(PYTEST)
 
 lint: .venv/installed
 	$(BIN)/ruff check .

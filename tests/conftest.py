@@ -1,6 +1,28 @@
+import os
 from pathlib import Path
 
 import pytest
+
+from vidgram.base.collector import collect_rarely
+from vidgram.base.cores import usable_cores
+
+LONGEST = ["tests/workflow/test_example.py", "tests/workflow", "tests/release"]
+"""These start first, so that no worker is left alone with one at the end."""
+
+collect_rarely()
+if "PYTEST_XDIST_WORKER" in os.environ:
+    # The workers fill the cores, and torch's threads crawl when they share one.
+    os.environ["OMP_NUM_THREADS"] = "1"
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """Each worker takes some gigabytes, and more than four would only wait for the longest file."""
+    return min(usable_cores(), 4)
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: [not item.nodeid.startswith(path) for path in LONGEST])
 
 
 @pytest.fixture(scope="session")

@@ -3,13 +3,16 @@
 import os
 import re
 import shutil
-import subprocess
 import sys
 from collections import Counter
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 
 import pytest
 import yaml
+
+from tests.workflow.forking import in_child
+from vidgram.cli import main
 
 ROOT = Path(__file__).resolve().parents[2]
 SMALL = Path(__file__).with_name("small.yaml")
@@ -29,10 +32,13 @@ class Workflow:
         return [sys.executable, "-m", "vidgram", "run", *map(str, arguments)]
 
     def run(self, *arguments, status=0, **overlay):
+        """The command runs in a fork, which saves seconds. Its jobs start as they always do."""
         command = self.command(*arguments, "--cores", "8", **overlay)
-        result = subprocess.run(command, cwd=self.folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
-        assert result.returncode == status, result.stdout[-6000:]
-        return result.stdout
+        with NamedTemporaryFile("r") as file:
+            ended = in_child(_vidgram, command[2:], self.folder, dict(os.environ), file.name)
+            output = file.read()
+        assert ended == status, output[-6000:]
+        return output
 
     def plan(self, *arguments, **overlay):
         """The jobs of a dry run, counted by rule."""
@@ -42,6 +48,17 @@ class Workflow:
     def last_jobs(self):
         """Those of the last real run."""
         return _jobs(max(self.folder.glob(".snakemake/log/*")).read_text())
+
+
+def _vidgram(command, folder, environment, output):
+    os.chdir(folder)
+    os.environ.clear()
+    os.environ.update(environment)
+    file = os.open(output, os.O_WRONLY | os.O_APPEND)
+    for stream in (1, 2):
+        os.dup2(file, stream)
+    sys.argv = command
+    main()
 
 
 def _jobs(output):

@@ -93,6 +93,17 @@ def test_a_new_expert_is_extracted_alone_and_retrains_only_its_system(finished):
     assert plan == new | SUMMARIES | PAGE
 
 
+def test_a_grammar_parses_all_of_its_benchmarks_in_one_job_and_a_new_one_never_retrains(finished):
+    both = SMALLER | {"benchmarks": ["descriptions", "instructions"], "seeds": [1110]}
+    run = "results/example/runs/c-pcfg/shapes/20/seed-1110"
+    before = (finished.folder / run / "descriptions.trees").read_bytes()
+    finished.run(f"{run}/summary.csv", experiments=[EXPERIMENT, both])
+    assert finished.last_jobs() == {"copy_references": 1, "parse_2": 1, "score_run": 1}
+    assert (finished.folder / run / "descriptions.trees").read_bytes() == before
+    assert "instructions:s_f1" in pd.read_csv(finished.folder / run / "summary.csv")
+    assert finished.plan(f"{run.replace('/20/', '/40/')}/instructions.trees") == {"parse_unplanned": 1}
+
+
 def test_a_plot_setting_redraws_figures_only(finished):
     figure = {"name": "figure1", "benchmark": "descriptions", "corpus": "shapes", "colours": {"c-pcfg": "black"}}
     assert finished.plan(figures=[figure]) == {"draw_figure": 1, "all": 1}
@@ -178,6 +189,27 @@ def test_trees_and_the_comparison_are_targets(finished):
     finished.run("trees", "comparison", tree_figures=[figure], comparison="shapes")
     assert (finished.folder / "results/example/figures/trees.pdf").read_bytes().startswith(b"%PDF")
     assert "not enough runs" in (finished.folder / "results/example/comparison/comparison.md").read_text()
+
+
+def test_priors_are_named_and_differences_agree_with_the_runs(finished):
+    experiment = EXPERIMENT | {"systems": ["best", "bonus", "right"]}
+    best, bonus = ({"system": name, "corpus": "shapes", "scale": 40} for name in ("best", "bonus"))
+    finished.run(
+        "table1",
+        "differences",
+        systems={"bonus": {"label": "Bonus", "grammar_of": "best", "decoder": "minimum-risk", "right_edge_bonus": 9}},
+        experiments=[experiment],
+        differences=[{"of": best, "less": {"system": "right"}}, {"of": bonus, "less": {"system": "right"}}],
+    )
+    tables = finished.folder / "results/example/tables"
+    s_f1 = pd.read_csv(tables / "table1.csv").query("metric == 's_f1'").set_index("system")["mean"]
+    differences = pd.read_csv(tables / "differences.csv").set_index("of_system")
+    assert differences["mean"]["best"] == pytest.approx(s_f1["best"] - s_f1["right"], abs=1e-3)
+    assert differences.low["best"] < differences["mean"]["best"] < differences.high["best"]
+    assert differences.loc["bonus", ["mean", "low", "high"]].tolist() == [0, 0, 0]
+    for name in ("table1.md", "differences.md"):
+        assert "right-edge bonus of 9" in (tables / name).read_text()
+        assert "sentence endings" in (tables / name).read_text()
 
 
 def test_tables_and_figures_are_rebuilt_from_runs_csv_alone(first_run, tmp_path):

@@ -1,6 +1,5 @@
 """A study that is stopped at a random write, by a kill or a full disk, keeps each result whole: the old or the new."""
 
-import multiprocessing
 import os
 import random
 import resource
@@ -13,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from tests.release.first import CONFIG, WORK, run_folder, unpack
+from tests.workflow.forking import in_child
 from tests.workflow.stepping import Stepping
 from vidgram.base.digests import file_digest
 from vidgram.base.files import walk
@@ -24,9 +24,6 @@ OLD = {
     "grounding": {"tables": []},
 }
 NEW = OLD | {"corpora": {"films": {"harvest": {"min_words": 6}}}, "encoders": {"hue": {"frames": 2}}}
-PRELOADED = ["pytest", "spacy.lang.en", "torch._dynamo", "vidgram.recipes.run", "vidgram.punctuators.classifier"]
-PRELOADED += [f"transformers.models.{name}.modeling_{name}" for name in ("auto", "bert", "convbert")]
-PRELOADED += ["transformers.models.auto.tokenization_auto"]
 WRITES = {"os.rename", "os.remove", "os.rmdir", "os.mkdir", "os.symlink"}
 
 
@@ -49,15 +46,6 @@ def stopped_run(folder, changes, fault=None, at=None, room=0):
     Stepping(CONFIG, **changes).run()
     if at is None:
         Path("writes").write_text(str(len(writes)))
-
-
-def in_child(*arguments):
-    context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(PRELOADED)
-    child = context.Process(target=stopped_run, args=arguments)
-    child.start()
-    child.join()
-    return child.exitcode
 
 
 def contents(path):
@@ -87,7 +75,7 @@ def before(tmp_path_factory):
 @pytest.fixture(scope="module")
 def after(before, tmp_path_factory):
     folder = shutil.copytree(before, tmp_path_factory.mktemp("after") / "study", True)
-    assert in_child(folder, NEW) == 0
+    assert in_child(stopped_run, folder, NEW) == 0
     assert all(results(folder)[path] != content for path, content in results(before).items())
     return folder
 
@@ -96,7 +84,7 @@ def after(before, tmp_path_factory):
 def test_each_result_is_whole_and_none_passes_for_what_it_is_not(seed, before, after, tmp_path):
     rng, folder = random.Random(seed), shutil.copytree(before, tmp_path / "study", True)
     at = rng.randint(1, int((after / "writes").read_text()) * 9 // 10)
-    assert in_child(folder, NEW, ["kill", "full"][seed % 2], at, rng.randrange(100)) != 0
+    assert in_child(stopped_run, folder, NEW, ["kill", "full"][seed % 2], at, rng.randrange(100)) != 0
 
     old, new, found = results(before), results(after), results(folder)
     assert all(found[path] in (old[path], new[path]) for path in found)
@@ -104,6 +92,6 @@ def test_each_result_is_whole_and_none_passes_for_what_it_is_not(seed, before, a
     with chdir(folder):
         if not Stepping(CONFIG, **OLD).plan():
             assert found == old
-    assert in_child(folder, NEW) == 0
+    assert in_child(stopped_run, folder, NEW) == 0
     assert results(folder) == new
     assert not [*folder.rglob("*.new"), *folder.rglob("*.ready")]
