@@ -1,4 +1,4 @@
-# The example: every stage on synthetic data, with no download, in ten to twenty minutes on two cores.
+# The example: every stage on synthetic data, with no download, in a few minutes on two cores.
 # A config that names no `data` is laid over this one. One with its own data starts from the defaults instead.
 # docs/configuration.md lists every key and its default.
 
@@ -6,6 +6,8 @@ study: example
 data: work/synthetic  # The files named below lie here. The rule generate_example writes this folder.
 seeds: [1110, 1117]
 threads: 1  # For each heavy job. Two jobs of one thread get more done than one job of two.
+
+example: {videos: 11, transcripts: 16, benchmark_sentences: 150}
 
 compute:
   device: auto  # or cpu, cuda
@@ -16,6 +18,7 @@ compute:
 punctuators:
   shapes:
     transcripts: [transcripts]  # Or `model:`, any Hugging Face token classifier.
+    training: {steps: 150}
 
 corpora:
   shapes:
@@ -27,7 +30,8 @@ corpora:
     shards: 2
     training:  # Where the example departs from the paper's settings, which are the defaults.
       epochs: 3
-      learning_rate: 0.01
+      batch_size: 16
+      learning_rate: 0.003
       grammar:
         nonterminals: 20
         preterminals: 40
@@ -81,7 +85,12 @@ systems:  # Every study has c-pcfg, mmc-pcfg, ptc-pcfg and best. It names the vi
 experiments:
   - systems: [c-pcfg, mmc-pcfg, ptc-pcfg, left, right, random]
     corpus: shapes
-    scales: [1k, 2k, 4k]
+    scales: [1k]
+    benchmarks: [descriptions, instructions]
+  - systems: [c-pcfg, mmc-pcfg, ptc-pcfg]
+    corpus: shapes
+    scales: [250]
+    seeds: [1110]
     benchmarks: [descriptions, instructions]
 
 tables:
