@@ -30,8 +30,8 @@ corpora:
     shards: 2
     training:  # Where the example departs from the paper's settings, which are the defaults.
       epochs: 3
-      batch_size: 16
-      learning_rate: 0.003
+      learning_rate: 0.01
+      teachers: {counts: {}}  # The paper has no teacher. On so little text, its models need one.
       grammar:
         nonterminals: 20
         preterminals: 40
