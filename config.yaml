@@ -31,7 +31,6 @@ corpora:
     training:  # Where the example departs from the paper's settings, which are the defaults.
       epochs: 3
       learning_rate: 0.01
-      teachers: {counts: {}}  # The paper has no teacher. On so little text, its models need one.
       grammar:
         nonterminals: 20
         preterminals: 40
@@ -90,6 +89,11 @@ experiments:
   - systems: [c-pcfg, mmc-pcfg, ptc-pcfg]
     corpus: shapes
     scales: [250]
+    seeds: [1110]
+    benchmarks: [descriptions, instructions]
+  - systems: [auto]  # On so little text, the paper's models learn little more than the baselines know.
+    corpus: shapes
+    scales: [1k]
     seeds: [1110]
     benchmarks: [descriptions, instructions]
 

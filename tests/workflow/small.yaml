@@ -9,7 +9,6 @@ corpora:
     training:
       epochs: 1
       batch_size: 8
-      teachers: {counts: {weight: 0}}
       grammar: {nonterminals: 4, preterminals: 6, symbol_size: 16}
 experiments:
   - systems: [c-pcfg, mmc-pcfg, ptc-pcfg, left, right, random]

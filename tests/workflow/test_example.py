@@ -248,6 +248,20 @@ def test_the_example_as_shipped_runs_under_conda_and_beats_the_random_baseline(t
     assert "Nothing to be done" in workflow.run("all", *conda_arguments())
     runs = pd.read_csv(tmp_path / "results/example/runs.csv")
     scores = runs[["descriptions:s_f1", "instructions:s_f1"]]
+    assert (scores[runs.system == "auto"].mean() > scores[runs.system == "random"].mean() + 10).all()
+
+
+@pytest.mark.slow
+def test_on_more_of_the_examples_text_the_papers_models_beat_the_random_baseline(tmp_path):
+    systems, benchmarks = ["c-pcfg", "mmc-pcfg", "ptc-pcfg", "random"], ["descriptions", "instructions"]
+    Workflow(tmp_path).run(
+        "results/example/runs.csv",
+        example={"videos": 40, "transcripts": 40, "benchmark_sentences": 300},
+        punctuators={"shapes": {"training": {"steps": 300}}},
+        experiments=[{"systems": systems, "corpus": "shapes", "scales": ["4k"], "benchmarks": benchmarks}],
+    )
+    runs = pd.read_csv(tmp_path / "results/example/runs.csv")
+    scores = runs[["descriptions:s_f1", "instructions:s_f1"]]
     trained = scores[runs.sentences == runs.sentences.max()].groupby(runs.system).mean()
     assert len(trained) == 3
     assert (trained > scores[runs.system == "random"].mean() + 10).all(axis=None)

@@ -36,7 +36,8 @@ def read_sentences(path: Path, language: str, tokenized: bool) -> Iterator[Sente
         if tokenized or not is_plain:
             yield sentence
             continue
-        text, words = unicodedata.normalize("NFC", " ".join(sentence.words)), []
+        text = unicodedata.normalize("NFC", " ".join(sentence.words))
+        words: list[str] = []
         if language == "zh":
             text = _HAN.sub(lambda run: f" {' '.join(rjieba.cut(run[1]))}{run[2]} ", text)
         for word in text.lower().split():
