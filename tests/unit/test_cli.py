@@ -101,7 +101,7 @@ def test_text_as_windows_saves_it_trains_the_same_grammar(vidgram, tmp_path):
         (b"(S (X a)", ["score", "in.txt", "in.txt"], "never closed"),
         (b"((A DOG) (SAW (A CAT)))", ["parse", "right", "--trees", "in.txt"], "a label or a word"),
         (b"Stir it.", ["harvest", "in.txt", "-o", "out", "--report", "in.txt"], "one of the inputs"),
-        (b"now we wait " * 50, ["harvest", "in.txt", "-o", "out"], "--punctuator"),
+        (b"nun warten wir " * 50, ["harvest", "in.txt", "-o", "out", "--language", "de"], "--punctuator"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -71,7 +71,8 @@ def test_own_code_a_saved_grammar_and_development_trees_are_looked_for():
         "objectives": {"mine": "doctored:Decisive"},
     }
     study = load_study(OWN | {"training": training})
-    wanted = ["data/first", "data/dev.trees", "data/talk", "data/test.trees", "doctored:Decisive"]
+    wanted = ["data/first/grammar.json", "data/first/grammar.safetensors"]
+    wanted += ["data/dev.trees", "data/talk", "data/test.trees", "doctored:Decisive"]
     assert {name for name, state in states(study).items() if state == "MISSING"} == set(wanted)
 
     Path("doctored.py").write_text("raise SystemExit('The doctor must not run this.')")
