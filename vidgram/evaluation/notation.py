@@ -1,12 +1,10 @@
 """How treebanks and parsers write their brackets. docs/scoring.md gives the rules."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
 from vidgram.base.errors import InputError
-from vidgram.base.files import read_lines
 
 MAX_DEPTH = 10_000
 """A baseline's tree is as deep as it is long."""
@@ -29,12 +27,13 @@ _INNERMOST = re.compile(r"\(([^()]*)\)")
 _UNTAGGED_ZERO = re.compile(r"\(0\)(?=\s*\()")
 _WRAPPED = re.compile(r"\s*\(\s*\(")
 _IDENTIFIER = re.compile(r"\(\s*ID\s[^()]*\)(?=\s*\)\s*$)")
+_DASH = re.compile("</?dash/?>")
 _MARKUP = {"CODE", "ID", "METADATA", "VERSION"}
 _USUAL_LABELS = {"s", "smain", "np", "vp", "pp", "sn", "sp", "vn", "grup.nom", "grup.verb"}
 _WORDS_TO_BE_SURE = 30
 
 
-def bracketed_texts(path: Path) -> Iterator[tuple[int, str]]:
+def bracketed_texts(file: Iterable[str], place: str) -> Iterator[tuple[int, str]]:
     r"""Runs of lines whose brackets balance, each with the number of its first line.
 
     `\)` is an escaped bracket, or the end of a word that ends in a backslash. Whichever balances is meant.
@@ -47,7 +46,7 @@ def bracketed_texts(path: Path) -> Iterator[tuple[int, str]]:
         joined = " ".join(lines).strip()
         return joined.replace("\\(", "-LRB-").replace("\\)", "-RRB-") if is_escaped else joined
 
-    for number, line in _lines(path):
+    for number, line in _lines(file, place):
         # Lines that balance without escapes are a whole tree, unless the next line goes on with them.
         if lines and depth == 0 and not is_escaped:
             is_escaped = _indent(line) > _indent(lines[0]) or line.lstrip().startswith(")")
@@ -64,22 +63,22 @@ def bracketed_texts(path: Path) -> Iterator[tuple[int, str]]:
         escapes += line.count("\\)") - line.count("\\(")
         is_escaped = is_escaped or "\\(" in line or (depth < 0 and escapes > 0)
         if depth > MAX_DEPTH:
-            raise InputError(f"{path}, line {first}: this tree is never closed, or over {MAX_DEPTH:,} levels deep.")
+            raise InputError(f"{place}, line {first}: this tree is never closed, or over {MAX_DEPTH:,} levels deep.")
         if depth + escapes <= 0:
             yield first, text()
             lines = []
     if lines and (depth or is_escaped):
         raise InputError(
-            f"{path}, line {first}: this tree is never closed. Write a bracket in a word as -LRB- or -RRB-."
+            f"{place}, line {first}: this tree is never closed. Write a bracket in a word as -LRB- or -RRB-."
         )
     if lines:
         yield first, text()
 
 
-def _lines(path: Path) -> Iterator[tuple[int, str]]:
+def _lines(file: Iterable[str], place: str) -> Iterator[tuple[int, str]]:
     """Those that are neither blank nor within one of CorpusSearch's comments, with their numbers."""
     comment = 0
-    for number, line in enumerate(read_lines(path), 1):
+    for number, line in enumerate(file, 1):
         if comment or line.startswith(_COMMENT_START):
             comment = 0 if line.rstrip().endswith(_COMMENT_END) else comment or number
         elif line.strip() in _FAILURES and not line[0].isspace():
@@ -90,7 +89,7 @@ def _lines(path: Path) -> Iterator[tuple[int, str]]:
                     line = pattern.sub(spelling, line)
             yield number, line
     if comment:
-        raise InputError(f"{path}, line {comment}: this comment is never closed.")
+        raise InputError(f"{place}, line {comment}: this comment is never closed.")
 
 
 def _indent(line: str) -> int:
@@ -107,13 +106,13 @@ class Notation:
     """Words carry their lemmas, as in IcePaHC's `(NS-N menn-maður)`."""
 
     @classmethod
-    def of(cls, texts: list[str], path: Path, labelled: bool | None = None) -> "Notation":
+    def of(cls, texts: list[str], place: str, labelled: bool | None = None) -> "Notation":
         """That of a file whose first trees are `texts`."""
         text = "\n".join(_IDENTIFIER.sub("", text) for text in texts)
         if labelled is not False and _has_bracketed_words(text):
             return cls(labelled=True, bracketed_words=True)
         if labelled is None:
-            labelled = _has_labels(text, path)
+            labelled = _has_labels(text, place)
         return cls(labelled, lemmas=labelled and any(map(_WRAPPED.match, texts)) and _has_lemmas(text))
 
     def tokens(self, text: str) -> list[str]:
@@ -159,7 +158,7 @@ def _without_lemma(leaf: re.Match[str]) -> str:
         case [tag, word] if not word.startswith("*"):
             parts = word.split("-")
             word = "-".join(parts[: (len(parts) + 1) // 2]) or word
-            return f"({tag} {word.strip('$').replace('<dash/>', '-') or word})"
+            return f"({tag} {_DASH.sub('-', word.strip('$')) or word})"
     return leaf[0]
 
 
@@ -176,7 +175,7 @@ def _has_bracketed_words(text: str) -> bool:
     return _are_capitals(labels) and sum(is_wrapped) >= 0.9 * len(leaves) and sum(is_single) >= 0.5 * len(leaves)
 
 
-def _has_labels(text: str, path: Path) -> bool:
+def _has_labels(text: str, place: str) -> bool:
     openings, brackets = _OPENING.findall(text), list(_brackets(text))
     shapes = {shape for _, shape in brackets}
     if not openings or any(shape.startswith("b") and "w" in shape for shape in shapes):
@@ -191,7 +190,7 @@ def _has_labels(text: str, path: Path) -> bool:
     # Capitals in ((A DOG) (SAW (A CAT))) are words: a treebank has no two phrases in a bracket without a label.
     if (like_treebank and not capitals) or (capitals and "bb" in shapes and not like_treebank):
         raise InputError(
-            f"{path}: cannot tell whether {openings[0][1]!r} is a label or a word. Write labels in capitals "
+            f"{place}: cannot tell whether {openings[0][1]!r} is a label or a word. Write labels in capitals "
             "or, in trees without labels, put a space after each opening bracket."
         )
     return capitals

@@ -128,3 +128,10 @@ def select(tree: Tree, kept: Sequence[bool]) -> Tree:
         tuple(span for span in spans if span.start < span.end),
         tuple(compress(tree.tags, kept)) if tree.tags else None,
     )
+
+
+def mirror_image(tree: Tree) -> Tree:
+    """`tree` from right to left. Each word keeps its spelling."""
+    length = len(tree.words)
+    spans = tuple(Span(length - end, length - start, label) for start, end, label in tree.spans)
+    return Tree(tree.words[::-1], spans, tree.tags and tree.tags[::-1])

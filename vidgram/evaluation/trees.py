@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from vidgram.base.errors import InputError
-from vidgram.base.files import atomic, walk
+from vidgram.base.files import atomic, read_lines, walk
 from vidgram.evaluation.notation import MAX_DEPTH, Notation, bracketed_texts
 
 if TYPE_CHECKING:
@@ -129,15 +129,25 @@ def read_trees(path: Path, labelled: bool | None = None) -> Iterator[Tree]:
             raise InputError(f"{path} has no file that ends in {', '.join(SUFFIXES)}.")
         for file in files:
             yield from read_trees(file, labelled)
-        return
-    texts = bracketed_texts(path)
+    else:
+        yield from trees_of(read_lines(path), str(path), labelled)
+
+
+def trees_of(
+    lines: Iterable[str], place: str, labelled: bool | None = None, faults: list[str] | None = None
+) -> Iterator[Tree]:
+    """`read_trees` for the lines of a file named `place`. Given `faults`, it notes a bad tree there and goes on."""
+    texts = bracketed_texts(lines, place)
     first = list(islice(texts, TREES_TO_DECIDE))
-    notation = Notation.of([text for _, text in first], path, labelled)
+    notation = Notation.of([text for _, text in first], place, labelled)
     for line, text in chain(first, texts):
         try:
-            yield from _parse(notation.tokens(text), notation.labelled)
+            trees = _parse(notation.tokens(text), notation.labelled)
+            yield from trees if faults is None else list(trees)
         except ValueError as error:
-            raise InputError(f"{path}, line {line}: {error}") from error
+            if faults is None:
+                raise InputError(f"{place}, line {line}: {error}") from error
+            faults.append(f"{place}, line {line}: {error}")
 
 
 @lru_cache(maxsize=4096)
