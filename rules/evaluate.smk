@@ -1,6 +1,5 @@
 # Parsing and scoring are jobs of their own, so neither a decoder nor a convention ever retrains.
 
-from vidgram.evaluation.baselines import BASELINES
 from vidgram.reruns.ledger import results
 
 # A grammar parses all of its benchmarks in one job. A rule's outputs are fixed, so each set of benchmarks has a rule:
@@ -49,7 +48,7 @@ rule parse_baseline:
     log:
         f"{LOGS}/parse/{{baseline}}/seed-{{seed}}/{{benchmark}}.log",
     wildcard_constraints:
-        baseline=one_of(BASELINES),
+        baseline=one_of(settings.baselines),
     localrule: True
     conda:
         "../envs/core.yaml"
@@ -73,10 +72,7 @@ rule score_run:
         "../envs/core.yaml"
     params:
         description=lambda w: study.describe(study.runs[w.run]),
-        benchmarks=lambda w: {
-            name: settings.benchmarks[name].model_dump(include={"label", "references"})
-            for name in study.benchmarks[w.run]
-        },
+        benchmarks=lambda w: {name: study.describe_benchmark(name) for name in study.benchmarks[w.run]},
         convention=settings.convention,
         version=2,
     script:

@@ -1,4 +1,4 @@
-# Subtitles, transcripts or captions -> sentences -> one memory-mapped training set for all scales.
+# Subtitles, transcripts, captions or a treebank -> sentences -> one memory-mapped training set for all scales.
 
 
 rule train_punctuator:
@@ -18,6 +18,26 @@ rule train_punctuator:
         step=defined_by(steps.train_punctuator),
     script:
         "../scripts/train_punctuator.py"
+
+
+rule split_treebank:
+    input:
+        needs(steps.split_treebank),
+    output:
+        done(f"{WORK}/treebanks/{{treebank}}"),
+    log:
+        f"{LOGS}/split_treebank/{{treebank}}.log",
+    wildcard_constraints:
+        treebank=one_of(settings.treebanks),
+    conda:
+        "../envs/core.yaml"
+    resources:
+        mem_mb=memory(2000),
+        runtime=minutes(lambda w, input: 0.2 * read_by(steps.split_treebank, w, "trees", "words_only")),
+    params:
+        step=defined_by(steps.split_treebank),
+    script:
+        "../scripts/split_treebank.py"
 
 
 rule harvest:

@@ -1,4 +1,8 @@
-# A benchmark's reference trees: from a file that the user supplies, or from Benepar.
+# A benchmark's reference trees: from a file that the user supplies, from a treebank's split, or from Benepar.
+
+
+def made_by(rule):
+    return one_of(name for name, entry in settings.benchmarks.items() if entry.rule == rule)
 
 
 rule copy_references:
@@ -9,7 +13,7 @@ rule copy_references:
     log:
         f"{LOGS}/copy_references/{{benchmark}}.log",
     wildcard_constraints:
-        benchmark=one_of(name for name, entry in settings.benchmarks.items() if entry.trees),
+        benchmark=made_by("copy_references"),
     localrule: True
     conda:
         "../envs/core.yaml"
@@ -17,6 +21,24 @@ rule copy_references:
         step=defined_by(steps.copy_references),
     script:
         "../scripts/copy_references.py"
+
+
+rule hold_out_references:
+    input:
+        needs(steps.hold_out_references),
+    output:
+        done(f"{WORK}/references/{{benchmark}}.trees"),
+    log:
+        f"{LOGS}/hold_out_references/{{benchmark}}.log",
+    wildcard_constraints:
+        benchmark=made_by("hold_out_references"),
+    localrule: True
+    conda:
+        "../envs/core.yaml"
+    params:
+        step=defined_by(steps.hold_out_references),
+    script:
+        "../scripts/hold_out_references.py"
 
 
 rule read_captions:
@@ -43,7 +65,7 @@ rule parse_references:
     log:
         f"{LOGS}/parse_references/{{benchmark}}.log",
     wildcard_constraints:
-        benchmark=one_of(name for name, entry in settings.benchmarks.items() if not entry.trees),
+        benchmark=made_by("parse_references"),
     conda:
         "../envs/benepar.yaml"
     threads: settings.threads

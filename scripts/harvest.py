@@ -7,6 +7,7 @@ from vidgram.datasets.benchmarks import read_captions, youcook2_videos
 from vidgram.harvest.outputs import check_shard
 from vidgram.harvest.run import harvest, select_captions
 from vidgram.harvest.tokenized import harvest_tokenized
+from vidgram.harvest.treebank.split import harvest_split
 from vidgram.reruns.job import running
 from vidgram.subtitles.settings import HarvestSettings
 from vidgram.text.selection import Selection
@@ -20,6 +21,8 @@ with logged(snakemake.log[0]), running(snakemake.params.step) as job:
         source = {key: value for key, value in source.items() if key != "file"}
         captions = read_captions(job.inputs.captions[0], **source, language=settings.language, tokenized=tokenized)
         report = select_captions(captions, output, selection, corpus["captions_per_video"])
+    elif job.inputs.split:
+        report = harvest_split(job.inputs.split[0], output, settings, selection, corpus["split"]["mirrored"])
     elif tokenized:
         report = harvest_tokenized(job.inputs.text, output, settings, selection)
     else:

@@ -1,14 +1,14 @@
-"""Give the words of a benchmark's reference trees a baseline's trees."""
+"""Give the words of a benchmark's reference trees a baseline's trees, or the ceiling's."""
 
 from pathlib import Path
 
 from vidgram.base.logs import logged
-from vidgram.evaluation.baselines import baseline_trees
+from vidgram.evaluation.baselines import untrained_trees
 from vidgram.evaluation.trees import read_trees, write_trees
 from vidgram.reruns.ledger import results
 
 with logged(snakemake.log[0]):
     inputs = results(snakemake.input)
-    sentences = (tree.words for tree in read_trees(Path(inputs.references)))
-    trees = baseline_trees(snakemake.wildcards.baseline, sentences, int(snakemake.wildcards.seed))
+    references = read_trees(Path(inputs.references))
+    trees = untrained_trees(snakemake.wildcards.baseline, references, int(snakemake.wildcards.seed))
     write_trees(trees, Path(snakemake.output[0]))

@@ -1,4 +1,4 @@
-"""Trees that ignore the words: LBranch, RBranch and Random of appendix C."""
+"""Trees that ignore the words: LBranch, RBranch and Random of appendix C. And the ceiling of all binary trees."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from random import Random
@@ -9,6 +9,8 @@ from vidgram.text.sentences import Sentence
 
 COLLAPSED = 90.0
 """A grammar that shares this percentage of its spans with a one-sided baseline has learned little else."""
+CEILING = "ceiling"
+"""A study lists it like a baseline. It reads the references, and so is none to beat."""
 
 
 def _left(length: int, _: Random) -> list[Span]:
@@ -48,3 +50,27 @@ def baseline_trees(name: str, sentences: Iterable[Sentence | Sequence[str]], see
     random = Random(seed)
     word_lists = (item.words if isinstance(item, Sentence) else tuple(item) for item in sentences)
     return (Tree(words, tuple(BASELINES[name](len(words), random))) for words in word_lists)
+
+
+def best_binary_tree(reference: Tree) -> Tree:
+    """One with every span of `reference`. All binary trees have as many spans, so none scores higher."""
+    length = len(reference.words)
+    # For each position, the ends of the spans that start there, the longest last.
+    ends = [[start + 1] for start in range(length)]
+    for start, end in sorted({span[:2] for span in reference.spans if span.end - span.start > 1}):
+        ends[start].append(end)
+    spans, pending = [], [(0, length)]
+    while pending:
+        start, end = pending.pop()
+        if end - start > 1:
+            spans.append(Span(start, end))
+            middle = max(other for other in ends[start] if other < end)
+            pending += [(start, middle), (middle, end)]
+    return Tree(reference.words, tuple(spans))
+
+
+def untrained_trees(name: str, references: Iterable[Tree], seed: int = 0) -> Iterator[Tree]:
+    """Those of a baseline or of the ceiling, over the words of the references."""
+    if name == CEILING:
+        return map(best_binary_tree, references)
+    return baseline_trees(name, (tree.words for tree in references), seed)

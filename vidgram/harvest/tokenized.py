@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -19,11 +20,17 @@ _SUFFIXES = (".txt", ".tok")
 
 
 def harvest_tokenized(
-    paths: Iterable[Path | str], output: Path, settings: HarvestSettings, selection: Selection = EVERY_VIDEO
+    paths: Iterable[Path | str],
+    output: Path,
+    settings: HarvestSettings,
+    selection: Selection = EVERY_VIDEO,
+    *,
+    mirrored: bool = False,
 ) -> HarvestReport:
     """Write the lines of the files in `paths`, and of the .txt and .tok files in its folders and archives.
 
     A shard takes whole files. Each sentence counts as a video of its own, so that a scale is an even sample.
+    With `mirrored`, its words are written from right to left.
     """
     inputs, report = [Path(path) for path in paths], HarvestReport(settings.model_dump(mode="json"))
     with ExitStack() as archives:
@@ -31,7 +38,8 @@ def harvest_tokenized(
         if not any(map(_is_text, sources)):
             raise InputError(f"There is no {' or '.join(_SUFFIXES)} file in {', '.join(map(str, inputs))}.")
         owned = (source for source in sources if selection.owns(_name(source)))
-        write_sentences((s for source in owned for s in _sentences(source, settings, selection, report)), output)
+        sentences = (s for source in owned for s in _sentences(source, settings, selection, report))
+        write_sentences((replace(s, words=s.words[::-1]) for s in sentences) if mirrored else sentences, output)
     return report
 
 

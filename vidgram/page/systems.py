@@ -10,6 +10,7 @@ _BASELINES = {
     "right": "Every phrase runs to the end of the sentence, whatever the words: [a [b [c d]]].",
     "left": "Every phrase starts with the sentence, whatever the words: [[[a b] c] d].",
     "random": "The trees are drawn by coin tosses, whatever the words.",
+    "ceiling": "The best binary trees, made from the reference trees. No system's binary trees can score higher.",
 }
 _VOTERS = {"counts": "a teacher that counts words", "endings": "sentence endings", "edge": "an edge bonus"}
 _DECODERS = {

@@ -14,7 +14,10 @@ LIMITS = "limits"
 
 _MUCH = 0.25
 """A loss of this share of the videos or sentences is worth a warning."""
-_ASKED_FOR = {"excluded", "outside the share", "beyond captions per video", "beyond max_sentences"}
+_ASKED_FOR = {
+    *("excluded", "outside the share", "beyond captions per video", "beyond max_sentences"),
+    *("test tree", "development tree"),
+}
 
 _LOOP = "repeated over and over, as when a speech recogniser loops"
 _TRANSLATED = "translated line"
@@ -57,6 +60,11 @@ _REASONS = {
         "repeated in a loop": _LOOP,
         "beyond captions per video": "beyond the captions that the config takes of a video",
         "beyond max_sentences": "beyond the number that the study needs",
+        "test tree": "held out as test trees",
+        "development tree": "held out as development trees",
+        "same as a held out tree": "with the words of a test or development tree",
+        "malformed": "with brackets that do not match",
+        "no words": "with nothing but traces and punctuation",
     },
     "phrases": {"repeated in a loop": _LOOP},
 }

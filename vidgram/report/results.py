@@ -9,7 +9,7 @@ from itertools import product
 from typing import NamedTuple
 
 from vidgram.base.errors import InputError
-from vidgram.evaluation.baselines import COLLAPSED
+from vidgram.evaluation.baselines import CEILING, COLLAPSED
 from vidgram.report.metrics import F1_METRICS
 from vidgram.report.rows import Run
 
@@ -43,6 +43,8 @@ class Benchmark:
     label: str
     references: str
     convention: str
+    mirror_of: str = ""
+    """The benchmark whose sentences and trees this one has from right to left."""
 
     def matches(self, other: "Benchmark") -> bool:
         return (self.references, self.convention) == (other.references, other.convention)
@@ -88,6 +90,10 @@ class Result:
         return not (self.corpus or self.origin)
 
     @property
+    def is_ceiling(self) -> bool:
+        return self.is_baseline and self.system == CEILING
+
+    @property
     def name(self) -> str:
         """Such as C-PCFG on HowTo100M (296k)."""
         return f"{self.label} on {self.training_set}" if self.corpus else self.label
@@ -109,7 +115,7 @@ def summarise(runs: Iterable[Run]) -> list[Result]:
     results = [_summarise_seeds(group) for group in groups.values()]
     labels = _told_apart({(result.system, result.label) for result in results})
     corpora = _told_apart({(result.corpus, result.corpus_label) for result in results if result.corpus})
-    baselines = [result for result in results if result.is_baseline]
+    baselines = [result for result in results if result.is_baseline and not result.is_ceiling]
     return [
         replace(
             result,
@@ -150,7 +156,8 @@ def _summarise_seeds(runs: list[Run]) -> Result:
         if run.seconds is not None:
             values[HOURS][run.seed] = run.seconds / 3600
         for name, scores in run.scores.items():
-            benchmark = Benchmark(scores.label or name, scores.references, scores.convention)
+            mirror_of = (scores.model_extra or {}).get("mirror_of", "")
+            benchmark = Benchmark(scores.label or name, scores.references, scores.convention, mirror_of)
             if benchmarks.setdefault(name, benchmark) != benchmark:
                 raise InputError(
                     f"The seeds of {first.system} differ in the label, references or convention of {name}, "

@@ -59,16 +59,23 @@ class TableSettings(_Output):
     """F1, overall or by length, or a label's recall, for each benchmark; or hours, the training time."""
     rows: tuple[Rows, ...] = Field((Rows(),), min_length=1)
     """Blocks of rows, from top to bottom. Within one, rows go by corpus, then scale, then system."""
-    layout: Literal["methods", "encoders", "scales"] = "methods"
-    """`encoders` names a row by its video and span encoders. `scales` has a column for each training set."""
+    layout: Literal["methods", "encoders", "scales", "languages"] = "methods"
+    """`encoders` names a row by its video and span encoders. `scales` has a column for each training set.
+
+    `languages` has one row for a system that is trained anew for each benchmark, and another for their mirror images.
+    """
     bold_best: bool = False
     """Whether each column's best mean is bold. Published values that stand beside ours do not compete."""
+    notes: tuple[str, ...] = ()
+    """Sentences of the user's own, which stand first under the table."""
 
     @model_validator(mode="after")
-    def _scales_show_one_quantity(self) -> Self:
+    def _fits_its_layout(self) -> Self:
         is_one = self.metrics == ("hours",) or len(self.metrics) == len(self.benchmarks) == 1
         if self.layout == "scales" and (not is_one or self.metrics[0] in (ALL_LABELS, *BY_LENGTH)):
             raise ValueError("the layout `scales` needs metrics: [hours], or one metric and one benchmark")
+        if self.layout == "languages" and (self.paper or "hours" in self.metrics):
+            raise ValueError("the layout `languages` shows neither hours nor the paper's values")
         return self
 
     def blocks(self) -> tuple[Rows, ...]:

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import product
 from pathlib import Path
 
 from vidgram.base.errors import InputError
@@ -38,11 +39,13 @@ def write_table(rows: Iterable[Path], settings: TableSettings, csv: Path, markdo
     results = [result for block in blocks for result in block]
     if settings.layout == "scales":
         headings, cells = _by_scale(blocks, columns[0], settings)
+    elif settings.layout == "languages":
+        headings, cells = _by_language(blocks, columns, benchmarks, settings)
     else:
         headings, cells = _by_result(blocks, columns, benchmarks, settings)
     stub = _stub(results[0], results, settings)
     headings[:0] = [("", heading) for heading in (*stub, *([] if settings.paper == "only" else ["n"]))]
-    footnotes = [*_reading_notes(results, settings), *mark_notes(results, columns)]
+    footnotes = [*settings.notes, *_reading_notes(results, settings), *mark_notes(results, columns)]
     footnotes += notes(results, list(benchmarks.values()), HOURS in columns)
     grid = Grid(settings.name, settings.caption, headings, len(stub), cells, footnotes)
     records = [record for result in results for record in _records(result, columns)]
@@ -173,6 +176,38 @@ def _by_scale(blocks: list[list[Result]], column: Column, settings: TableSetting
     return order, [[line(row) for row in rows.values()]]
 
 
+def _by_language(
+    blocks: list[list[Result]], columns: list[Column], benchmarks: dict[str, Benchmark], settings: TableSettings
+) -> _Arrangement:
+    """A row for each system, whatever it was trained on. A mirror image stands below its original, if that is shown."""
+    results = [result for block in blocks for result in block]
+    originals = {name: entry.mirror_of for name, entry in benchmarks.items() if entry.mirror_of in benchmarks}
+    shown = [column for column in columns if column[0] not in originals]
+
+    def lines(block: list[Result]) -> Iterator[list[Cell]]:
+        rows: dict[tuple[str, str, str, bool], dict[Column, tuple[Result, Column]]] = defaultdict(dict)
+        for result, (name, metric) in product(block, columns):
+            if (name, metric) in result.estimates:
+                row = rows[result.system, result.recipe, result.decoder, name in originals]
+                other, _ = row.setdefault((originals.get(name, name), metric), (result, (name, metric)))
+                if other is not result:
+                    raise InputError(
+                        f"{settings.name}: {other.name} and {result.name} are both scored on {name}, and the layout "
+                        "`languages` has one cell for them. Choose one by the table's `corpora` or `scales`."
+                    )
+        systems = [result.system for result in block]
+        for key in sorted(rows, key=lambda key: (systems.index(key[0]), key[1:])):
+            row, first = rows[key], next(iter(rows[key].values()))[0]
+            runs = max(len(result.estimates[column].by_seed) for result, column in row.values())
+            names = _stub(first, results, settings)
+            names["Method"] += ", mirrored" if key[-1] else ""
+            cells = [_cell(*row[at], runs, results, settings) if at in row else Cell(MISSING) for at in shown]
+            yield _opening(first, names.values(), runs, settings) + cells
+
+    headings = [(benchmarks[name].label, metric_label(metric)) for name, metric in shown]
+    return headings, [list(lines(block)) for block in blocks]
+
+
 def _is_aside(result: Result, settings: TableSettings) -> bool:
     """Whether this is a published row among ours."""
     return result.published and settings.paper != "only"
@@ -191,7 +226,7 @@ def _stub(result: Result, results: Sequence[Result], settings: TableSettings) ->
         stub = dict(zip(("Video encoder", "Span encoder"), _encoders(result), strict=True))
     if _is_aside(result, settings):
         stub[list(stub)[-1]] += " (published)"
-    if settings.layout != "scales":
+    if settings.layout not in ("scales", "languages"):
         stub["Training set"] = result.training_set or MISSING
     trained = [other for other in results if other.corpus and not other.published]
     for name in ("recipe", "decoder"):
@@ -216,10 +251,13 @@ def _cell(result: Result, column: Column, runs: int, rivals: Sequence[Result], s
         return Cell(MISSING, italic=aside)
     form = "g" if result.published and column == HOURS else f".{estimate.decimals(column)}f"
     text = estimate.text(form) + ("" if len(estimate.by_seed) == runs else f" (n = {len(estimate.by_seed)})")
-    means = [
-        item.estimates[column].mean for item in rivals if column in item.estimates and not _is_aside(item, settings)
-    ]
-    is_best = not aside and len(means) > 1 and estimate.mean == (min if column == HOURS else max)(means)
+    competing = (item for item in rivals if not (_is_aside(item, settings) or item.is_ceiling))
+    means = [item.estimates[column].mean for item in competing if column in item.estimates]
+    is_best = (
+        not (aside or result.is_ceiling)
+        and len(means) > 1
+        and estimate.mean == (min if column == HOURS else max)(means)
+    )
     return Cell(f"{text} {marks(result, column)}".rstrip(), italic=aside, bold=settings.bold_best and is_best)
 
 
@@ -237,5 +275,9 @@ def _reading_notes(results: Sequence[Result], settings: TableSettings) -> Iterat
         yield "A phrase label's column is its recall."
     if "hours" in settings.metrics:
         yield "Hours are the training time of one run."
+    if settings.layout == "languages" and (trained := [result.training_set for result in results if result.corpus]):
+        yield f"Each score is that of grammars trained on one corpus: {'; '.join(dict.fromkeys(trained))}."
+    if any(result.is_ceiling for result in results):
+        yield "The ceiling is the best binary tree for each reference tree, and no baseline to beat."
     if settings.bold_best:
         yield "Bold marks the best mean of a column."

@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, JsonValue, PositiveFloat, PositiveInt, model_validator
 
 from vidgram.base.settings import Name, Settings, overlay
-from vidgram.evaluation.baselines import BASELINES
+from vidgram.evaluation.baselines import BASELINES, CEILING
 from vidgram.evaluation.scoring import Convention
 from vidgram.example.settings import ExampleSettings
 from vidgram.grounding.settings import GroundingSettings
@@ -19,6 +19,7 @@ from vidgram.sources.settings import DownloadSettings, SourceSettings
 from vidgram.study.corpora import Captions, Corpus, Punctuator
 from vidgram.study.fields import Scale, Seeds, Training
 from vidgram.study.grids import expand_grids
+from vidgram.study.treebanks import Split, Treebank, expand_treebanks
 from vidgram.video.settings import EncoderSettings
 
 Decoder = Literal["viterbi", "minimum-risk"]
@@ -60,12 +61,22 @@ class Benchmark(Settings):
     """Without `trees`: the sentences that Benepar parses."""
     benepar: str = "weights/benepar_en3.zip"
     """Its model, as released or as a folder."""
+    split: Split | None = None
 
     @model_validator(mode="after")
     def _has_an_origin(self) -> Self:
-        if not (self.trees or self.captions):
+        if self.split and (self.trees or self.captions or self.normalise):
+            raise ValueError("a treebank gives this benchmark its trees, so it takes no trees, captions or normalise")
+        if not (self.trees or self.captions or (self.split and self.split.part)):
             raise ValueError("give trees or captions")
         return self
+
+    @property
+    def rule(self) -> str:
+        """The one that makes its reference trees."""
+        if self.split:
+            return "hold_out_references"
+        return "copy_references" if self.trees else "parse_references"
 
 
 class GridPoint(Settings):
@@ -163,6 +174,7 @@ class Config(Settings):
     """For a job of each rule, as `vidgram init` measured. It only serves `vidgram run` to say how much time is left."""
 
     punctuators: dict[Name, Punctuator] = Field(default_factory=dict)
+    treebanks: dict[Name, Treebank] = Field(default_factory=dict)
     corpora: dict[Name, Corpus] = Field(default_factory=dict)
     benchmarks: dict[Name, Benchmark] = Field(default_factory=dict)
     encoders: dict[Name, EncoderSettings] = Field(default_factory=dict)
@@ -184,15 +196,20 @@ class Config(Settings):
 
     @model_validator(mode="before")
     @classmethod
-    def _list_every_system(cls, given: Any) -> Any:
-        return expand_grids(overlay({"systems": SYSTEMS}, given)) if isinstance(given, dict) else given
+    def _list_everything(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        return expand_grids(overlay({"systems": SYSTEMS}, expand_treebanks(given)))
 
     @model_validator(mode="after")
     def _names_are_defined(self) -> Self:
-        systems = [*self.systems, *BASELINES]
+        systems = [*self.systems, *self.baselines]
         _require("also_harvest", self.also_harvest, self.corpora)
         for name, corpus in self.corpora.items():
             _require(f"corpora.{name}.punctuator", [corpus.punctuator], self.punctuators)
+        for key, entries in ("corpora", self.corpora), ("benchmarks", self.benchmarks):
+            for name, entry in entries.items():
+                _require(f"{key}.{name}.split", [entry.split and entry.split.treebank], self.treebanks)
         trained = dict.fromkeys(name for name, entry in self.systems.items() if not (entry.grammar_of or entry.trees))
         for name, system in self.systems.items():
             if name in BASELINES:
@@ -227,6 +244,11 @@ class Config(Settings):
         if repeated := [name for name in names if names.count(name) > 1]:
             raise ValueError(f"two tables or figures are named {repeated[0]}")
         return self
+
+    @property
+    def baselines(self) -> list[str]:
+        """The first release had no ceiling, so a system of that name stays the user's."""
+        return [name for name in (*BASELINES, CEILING) if name not in self.systems]
 
     def experts(self, system: str, corpus: str) -> tuple[str, ...]:
         """The encoders or supplied features that a system reads when it trains on a corpus."""

@@ -7,6 +7,7 @@ from pydantic import Field, PositiveInt, model_validator
 from vidgram.base.settings import Name, Settings
 from vidgram.sources.settings import FetchSettings, SuppliedSettings
 from vidgram.study.fields import Scale, Training
+from vidgram.study.treebanks import Split
 from vidgram.subtitles.settings import HarvestSettings, PunctuatorTraining
 
 
@@ -59,6 +60,7 @@ class Corpus(Settings):
     """A Whisper model, by name or folder, for the videos in `text` that have no subtitles."""
     captions: Captions | None = None
     """In place of `text`: sentences that need no harvest."""
+    split: Split | None = None
     captions_per_video: PositiveInt | None = None
     """Keep only the first so many of each video."""
     share: float = Field(1.0, gt=0, le=1)
@@ -87,7 +89,9 @@ class Corpus(Settings):
 
     @model_validator(mode="after")
     def _has_one_origin(self) -> Self:
-        if bool(self.text) == bool(self.captions):
+        if self.split and (self.text or self.captions):
+            raise ValueError("a treebank of this name gives the corpus its text, so it takes no text or captions")
+        if not self.split and bool(self.text) == bool(self.captions):
             raise ValueError("give either text or captions")
         if self.captions_per_video and not self.captions:
             raise ValueError("captions_per_video needs captions")

@@ -43,7 +43,7 @@ def _layered(changes: Mapping[str, Any], files: Iterable[Path | str]) -> dict[st
 
 
 def _own_input(config: Mapping[str, Any], example: Mapping[str, Any], from_files: bool) -> str | None:
-    for key in ("corpora", "benchmarks"):
-        if isinstance(entries := config.get(key), Mapping) and (names := entries.keys() - example[key].keys()):
+    for key in ("corpora", "benchmarks", "treebanks"):
+        if isinstance(entries := config.get(key), Mapping) and (names := entries.keys() - example.get(key, {}).keys()):
             return f"{key}.{min(map(str, names))}"
     return "its own `data`" if from_files and "data" in config else None

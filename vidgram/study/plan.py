@@ -10,7 +10,6 @@ from typing import Any
 
 from vidgram.base.errors import InputError
 from vidgram.base.settings import overlay
-from vidgram.evaluation.baselines import BASELINES
 from vidgram.example.settings import CORPUS, FOLDER
 from vidgram.matching.settings import MatcherSettings
 from vidgram.recipes.ancestry import chosen_on, describe_inherited
@@ -20,7 +19,7 @@ from vidgram.sources.registry import load_sources
 from vidgram.study.config import Config
 from vidgram.study.fields import scale_size
 
-BASELINE_LABELS = {"left": "Left-branching", "right": "Right-branching", "random": "Random"}
+BASELINE_LABELS = {"left": "Left-branching", "right": "Right-branching", "random": "Random", "ceiling": "Ceiling"}
 
 
 @dataclass(frozen=True)
@@ -48,7 +47,7 @@ class Study:
             for system, scale, seed in product(
                 experiment.systems, experiment.scales, experiment.seeds or self.config.seeds
             ):
-                if system in BASELINES or self.is_outside(system):
+                if system in self.config.baselines or self.is_outside(system):
                     run = Run(system, "", "", seed if system == "random" else 0)
                 else:
                     run = Run(system, str(experiment.corpus), scale, seed)
@@ -95,7 +94,7 @@ class Study:
 
     def is_outside(self, system: str) -> bool:
         """Whether it is another tool's trees."""
-        return system not in BASELINES and bool(self.config.systems[system].trees)
+        return system in self.config.systems and bool(self.config.systems[system].trees)
 
     def outside_trees(self, system: str, benchmark: str) -> str:
         return self.path(self.config.systems[system].trees[benchmark])
@@ -252,6 +251,14 @@ class Study:
         if start := training.start_from:
             named += describe_inherited(chosen_on(Path(self.path(start))))
         return " and ".join(named)
+
+    def describe_benchmark(self, name: str) -> dict[str, str]:
+        """What a summary row says of it."""
+        entry = self.config.benchmarks[name]
+        about = entry.model_dump(include={"label", "references"})
+        if entry.split and entry.split.mirrored:
+            about["mirror_of"] = f"{entry.split.treebank}-{entry.split.part}"
+        return about
 
     def describe(self, run: Run) -> dict[str, Any]:
         """The columns of a run's summary row that the config decides."""

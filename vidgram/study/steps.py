@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from vidgram.base.errors import InputError
+from vidgram.harvest.treebank.settings import SplitSettings
 from vidgram.recipes.settings import TrainingSettings
 from vidgram.reruns.inputs import Code, Files, HubModel, Input, Model, Text, Trees, Videos, Weights
 from vidgram.reruns.step import Inputs, Step, without
@@ -38,11 +39,22 @@ class Steps(StepMaker):
         params = {"harvest": entry.harvest.identity(), "training": entry.training.identity()}
         return self._step([f"{self.work}/punctuators/{punctuator}"], inputs, params)
 
+    def split_treebank(self, treebank: str) -> Step:
+        entry = self.config.treebanks[treebank]
+        inputs: Inputs = {
+            "trees": [self._input(Files, name) for name in entry.trees],
+            "words_only": [self._input(Files, name) for name in entry.words_only],
+        }
+        params = {"split": entry.identity(include=set(SplitSettings.model_fields)), "version": 1}
+        return self._step([f"{self.work}/treebanks/{treebank}"], inputs, params, first_params=None)
+
     def harvest(self, corpus: str, shard: int | str) -> Step:
         entry = self.config.corpora[corpus]
         settings = entry.identity(
             include={"harvest", "captions", "captions_per_video", "share", "shards", "exclude_split", "tokenized"}
         )
+        if entry.split:
+            settings["split"] = {"mirrored": entry.split.mirrored}
         if entry.transcriber:
             settings |= {"transcriber": self.study.model(entry.transcriber), "transcripts": f"{self.work}/transcripts"}
         named = self.config.punctuators[entry.punctuator].model if entry.punctuator else None
@@ -50,6 +62,7 @@ class Steps(StepMaker):
         inputs: Inputs = {
             "text": [self._input(Text, name, entry.harvest.language, entry.tokenized) for name in entry.text],
             "captions": [self._captions(entry.captions)] if entry.captions else [],
+            "split": [self.split_treebank(entry.split.treebank)] if entry.split else [],
             "excluded": [self._input(Files, entry.exclude_youcook2)] if entry.exclude_youcook2 else [],
             "punctuator": trained,
             "models": self._models(named, entry.transcriber),
@@ -226,6 +239,13 @@ class Steps(StepMaker):
         params = {"normalise": entry.normalise, "version": 1}
         return self._step([f"{self.work}/references/{benchmark}.trees"], inputs, params, first_params=None)
 
+    def hold_out_references(self, benchmark: str) -> Step:
+        split = self.config.benchmarks[benchmark].split
+        assert split
+        inputs: Inputs = {"split": [self.split_treebank(split.treebank)]}
+        params = split.model_dump(include={"part", "mirrored"})
+        return self._step([f"{self.work}/references/{benchmark}.trees"], inputs, params, first_params=None)
+
     def read_captions(self, benchmark: str) -> Step:
         captions = self.config.benchmarks[benchmark].captions
         assert captions
@@ -242,7 +262,7 @@ class Steps(StepMaker):
         return (self.borrow_grammar if is_borrowed else self.train)(run.system, run.corpus, run.scale, run.seed)
 
     def references(self, benchmark: str) -> Step:
-        return (self.copy_references if self.config.benchmarks[benchmark].trees else self.parse_references)(benchmark)
+        return getattr(self, self.config.benchmarks[benchmark].rule)(benchmark)
 
     def shards(self, step: Callable[..., Step], corpus: str, *names: str) -> list[Step]:
         return [step(corpus, *names, shard) for shard in range(self.config.corpora[corpus].shards)]

@@ -10,7 +10,7 @@ from vidgram.base.errors import InputError
 from vidgram.base.files import read_record, write_record
 
 KIND, VERSION = "harvest-report", 1
-UNITS = ("files", "videos", "cues", "phrases", "sentences")
+UNITS = ("files", "videos", "cues", "phrases", "sentences", "leaves")
 MAX_PLACES = 50
 
 

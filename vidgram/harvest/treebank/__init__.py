@@ -1,0 +1,1 @@
+"""A treebank as a corpus without trees, and as two benchmarks."""
