@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from vidgram.base.logs import logged
+from vidgram.base.commit import commit
+from vidgram.base.logs import log, logged
 from vidgram.datasets.dataset import Dataset
 from vidgram.matching.settings import MatcherSettings
 from vidgram.neural.compute import ComputeSettings
@@ -12,6 +13,7 @@ from vidgram.reruns.job import running
 from vidgram.video.clips import Clips
 
 with logged(snakemake.log[0]), running(snakemake.params.step) as job:
+    log.info("Training with vidgram at %s.", commit())
     inputs, params = job.inputs, job.params
     train(
         Dataset(inputs.dataset[0]),

@@ -88,6 +88,8 @@ class Run(_Record):
     watched_on: str = ""
     chosen_on: str = ""
     """The reference trees whose F1 chose the grammar."""
+    commit: str = ""
+    """Of the code that trained it or, if nothing was trained, that scored it."""
     chosen_step: NonNegativeInt | None = None
     seconds: float | None = Field(None, ge=0)
     left_branching: _Percent | None = None
@@ -155,7 +157,8 @@ def read_rows(paths: Iterable[Path]) -> list[Run]:
     for path in paths:
         for run, place in _read(path):
             first, first_place = runs.setdefault((run.experiment, run.seed), (run, place))
-            if first != run:
+            # A baseline scores the same whatever code scored it.
+            if first != run.model_copy(update={"commit": first.commit}):
                 raise InputError(
                     f"{first_place} and {place} give different results for {run.system} with the same "
                     "corpus, scale, recipe, decoder and seed. Keep one."

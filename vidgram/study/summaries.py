@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from vidgram.base.commit import commit
 from vidgram.base.files import atomic, read_record
 from vidgram.base.settings import PartSettings
 from vidgram.base.swap import current
@@ -43,6 +44,8 @@ def summarise_run(
     if record:
         columns |= _recorded(record) | ({"chosen_on": columns["chosen_on"]} if columns.get("chosen_on") else {})
         columns["prior"] = ", and a ".join(filter(None, [columns.get("prior"), decoder_prior]))
+    else:
+        columns["commit"] = commit()
     scores = {}
     for (name, about), (reference_file, prediction_file) in zip(benchmarks.items(), files, strict=True):
         references = list(read_trees(reference_file))
@@ -70,6 +73,7 @@ def _recorded(record: Path) -> dict[str, Any]:
         # A user's family need not read our sizes.
         | (sizes if grammar.family == "compound" else {"family": _with_options(grammar.family, grammar.options)})
         | {
+            "commit": run.get("versions", {}).get("commit"),
             "seconds": round(run["seconds"] + run["teachers_seconds"], 1),
             "nats_per_word": nats and round(nats, 4),
             "remedies": " ".join(run.get("remedies", ())),

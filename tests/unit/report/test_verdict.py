@@ -192,3 +192,8 @@ def test_a_run_that_counts_words_is_described_as_it_ended(tmp_path):
     record.write_text(json.dumps(json.loads(record.read_text()) | {"start_chosen_on": ["dev.trees"]}))
     described()
     assert read_rows([tmp_path / "row.csv"])[0].chosen_on.startswith("dev.trees (")
+    # The row names the code that trained the grammar, and never that which scores it.
+    for versions, commit in [({"commit": "abc-dirty"}, "abc-dirty"), ({}, "")]:
+        record.write_text(json.dumps(json.loads(record.read_text()) | {"versions": versions}))
+        described()
+        assert read_rows([tmp_path / "row.csv"])[0].commit == commit
