@@ -7,10 +7,19 @@ seeds: [1110, 1117, 1119]  # The first is the one that the two lines train.
 benchmarks:
   didemo:
     label: DiDeMo (development)
-    trees: references/didemo-val.trees
+    trees: vidgram:didemo-val
+    captions: {file: benchmarks/didemo/val_data.json, format: didemo}
     references: &substitute model-labelled by a BERT span parser that stands in for Benepar
-  youcook2: {label: YouCook2 (development), trees: references/youcook2-dev.trees, references: *substitute}
-  msrvtt: {label: MSR-VTT (development), trees: references/msrvtt-dev.trees, references: *substitute}
+  youcook2:
+    label: YouCook2 (development)
+    trees: vidgram:youcook2-dev
+    captions: {file: benchmarks/youcook2/youcookii_annotations_trainval.json, format: youcook2, split: train}
+    references: *substitute
+  msrvtt:
+    label: MSR-VTT (development)
+    trees: vidgram:msrvtt-dev
+    captions: {file: benchmarks/msrvtt/train_val_annotation.zip, format: msrvtt, split: val}
+    references: *substitute
 
 experiments:
   - {corpus: text, systems: [auto, left, right], benchmarks: [didemo, youcook2, msrvtt]}

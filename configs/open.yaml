@@ -43,17 +43,17 @@ corpora:
 benchmarks:
   didemo:
     label: DiDeMo
-    trees: references/didemo-test.trees
+    trees: vidgram:didemo-test
     captions: {file: benchmarks/didemo/test_data.json, format: didemo, expected: 4021}
     references: &substitute model-labelled by a BERT span parser that stands in for Benepar
   youcook2:
     label: YouCook2
-    trees: references/youcook2-val.trees
+    trees: vidgram:youcook2-val
     captions: {file: *youcook2, format: youcook2, split: val, expected: 3492}
     references: *substitute
   msrvtt:
     label: MSR-VTT
-    trees: references/msrvtt-test.trees
+    trees: vidgram:msrvtt-test
     captions: {file: benchmarks/msrvtt/test_videodatainfo.json.zip, format: msrvtt, split: test, expected: 59800}
     references: *substitute
 

@@ -1,4 +1,4 @@
-# A benchmark's reference trees: from a file that the user supplies, from a treebank's split, or from Benepar.
+# A benchmark's reference trees: the user's file, a treebank's split, the package's brackets, or Benepar's parses.
 
 
 def made_by(rule):
@@ -55,6 +55,24 @@ rule read_captions:
         step=defined_by(steps.read_captions),
     script:
         "../scripts/read_captions.py"
+
+
+rule join_references:
+    input:
+        needs(steps.join_references),
+    output:
+        done(f"{WORK}/references/{{benchmark}}.trees"),
+    log:
+        f"{LOGS}/join_references/{{benchmark}}.log",
+    wildcard_constraints:
+        benchmark=made_by("join_references"),
+    localrule: True
+    conda:
+        "../envs/core.yaml"
+    params:
+        step=defined_by(steps.join_references),
+    script:
+        "../scripts/join_references.py"
 
 
 rule parse_references:

@@ -1,4 +1,4 @@
-"""Tokenise a benchmark's captions for Benepar."""
+"""Tokenise a benchmark's captions, for Benepar or for the package's brackets."""
 
 from vidgram.base.logs import logged
 from vidgram.datasets.benchmarks import read_captions

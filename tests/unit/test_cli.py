@@ -163,7 +163,7 @@ def test_doctor_names_what_is_missing_and_what_will_be_fetched(vidgram, tmp_path
     states = {line[9:].partition(":")[0]: line[:9].strip() for line in report.splitlines()}
     assert states["mine/clips/videos"] == "ok"
     assert states["mine/subtitles/farming-srt.tar.gz"] == "to fetch"
-    assert states["mine/references/didemo-test.trees"] == "MISSING"
+    assert states["mine/benchmarks/didemo/test_data.json"] == "to fetch"
     assert "microsoft/xclip-base-patch32" in states and "GB in all" in report
 
 

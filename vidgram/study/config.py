@@ -6,6 +6,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, JsonValue, PositiveFloat, PositiveInt, model_validator
 
 from vidgram.base.settings import Name, Settings, overlay
+from vidgram.datasets.brackets import PREFIX, packaged_brackets
 from vidgram.evaluation.baselines import BASELINES, CEILING
 from vidgram.evaluation.scoring import Convention
 from vidgram.example.settings import ExampleSettings
@@ -54,7 +55,7 @@ class Benchmark(Settings):
     references: str
     """Who or what made the trees. Every table and figure prints it."""
     trees: str | None = None
-    """A file of reference trees."""
+    """A file of reference trees, or the package's brackets for the `captions`, such as `vidgram:didemo-test`."""
     normalise: bool = False
     """A treebank's traces and punctuation are always left out. This removes capitals too, and marks such as &."""
     captions: Captions | None = None
@@ -69,6 +70,10 @@ class Benchmark(Settings):
             raise ValueError("a treebank gives this benchmark its trees, so it takes no trees, captions or normalise")
         if not (self.trees or self.captions or (self.split and self.split.part)):
             raise ValueError("give trees or captions")
+        if self.rule == "join_references":
+            _require("trees", [self.trees], packaged_brackets())
+            if not self.captions:
+                raise ValueError(f"{self.trees} has no words, so give the captions too")
         return self
 
     @property
@@ -76,7 +81,9 @@ class Benchmark(Settings):
         """The one that makes its reference trees."""
         if self.split:
             return "hold_out_references"
-        return "copy_references" if self.trees else "parse_references"
+        if not self.trees:
+            return "parse_references"
+        return "join_references" if self.trees.startswith(PREFIX) else "copy_references"
 
 
 class GridPoint(Settings):

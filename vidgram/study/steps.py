@@ -8,7 +8,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from vidgram.base.digests import file_digest
 from vidgram.base.errors import InputError
+from vidgram.datasets.brackets import packaged_brackets
 from vidgram.harvest.treebank.settings import SplitSettings
 from vidgram.recipes.settings import TrainingSettings
 from vidgram.reruns.inputs import Code, Files, HubModel, Input, Model, Text, Trees, Videos, Weights
@@ -251,6 +253,18 @@ class Steps(StepMaker):
         assert captions
         output, params = f"{self.work}/references/{benchmark}.jsonl", {"captions": captions.identity(exclude={"file"})}
         return self._step([output], {"captions": [self._captions(captions)]}, params)
+
+    def join_references(self, benchmark: str) -> Step:
+        entry = self.config.benchmarks[benchmark]
+        assert entry.trees and entry.captions
+        brackets = packaged_brackets()[entry.trees]
+        return self._step(
+            [f"{self.work}/references/{benchmark}.trees"],
+            {"sentences": [self.read_captions(benchmark)]},
+            {"brackets": file_digest(brackets.file), "normalise": entry.normalise},
+            given={"name": entry.trees, "place": self.study.path(entry.captions.file)},
+            first_params=None,
+        )
 
     def parse_references(self, benchmark: str) -> Step:
         model = self._unpacked(self.config.benchmarks[benchmark].benepar, "model")
