@@ -216,7 +216,7 @@ class Config(Settings):
             _require(f"corpora.{name}.punctuator", [corpus.punctuator], self.punctuators)
         for key, entries in ("corpora", self.corpora), ("benchmarks", self.benchmarks):
             for name, entry in entries.items():
-                _require(f"{key}.{name}.split", [entry.split and entry.split.treebank], self.treebanks)
+                _require(f"{key}.{name}.split", [entry.split.treebank] if entry.split else [], self.treebanks)
         trained = dict.fromkeys(name for name, entry in self.systems.items() if not (entry.grammar_of or entry.trees))
         for name, system in self.systems.items():
             if name in BASELINES:
