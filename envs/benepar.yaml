@@ -8,6 +8,7 @@ dependencies:
   - pip:
       - beautifulsoup4==4.15.0
       - benepar==0.2.0
+      - filelock==4.7.0
       - huggingface-hub==0.36.2
       - ijson==3.6.0
       - nltk==3.10.4

@@ -9,6 +9,7 @@ dependencies:
       - beautifulsoup4==4.15.0
       - facenet-pytorch==2.5.3  # 2.6 demands torch 2.2 and NumPy 1.
       - ffmpeg-python==0.2.0
+      - filelock==4.7.0
       - huggingface-hub==2.8.0
       - ijson==3.6.0
       - nltk==3.10.4

@@ -1,14 +1,21 @@
 """Choosing the device and the type of the large matrix products."""
 
 import ctypes
+import logging
 import os
 import platform
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import torch
 
+from vidgram.base.collector import IS_JOB
 from vidgram.base.errors import InputError
+from vidgram.neural.cards import advice, find_cards
+from vidgram.neural.claims import claim
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -38,18 +45,59 @@ class Hardware:
 
 def choose(device: str = "auto", precision: str = "auto") -> Hardware:
     """The named device and precision, with `auto` read off the machine."""
-    if device == "auto":
-        # A scheduler that grants a GPU sets this variable. Falling back to the CPU would waste the allocation.
-        granted = os.environ.get("CUDA_VISIBLE_DEVICES", "") not in ("", "-1", "NoDevFiles")
-        device = "cuda" if granted or torch.cuda.is_available() else "cpu"
-    if device == "cuda" and not torch.cuda.is_available():
-        raise InputError(
-            f"This job was given a GPU, but torch {torch.__version__} cannot use it. "
-            "Install a CUDA build of torch, or set the device to cpu."
-        )
+    # A scheduler that grants a GPU sets this variable.
+    visible = os.environ.get("CUDA_VISIBLE_DEVICES")
+    if device == "auto" and visible in ("", "-1", "NoDevFiles"):
+        device = "cpu"
+    elif device == "auto" and visible is None:
+        device = _best_device()
+    elif device != "cpu":
+        # Falling back to the CPU would waste the allocation.
+        if fault := _gpu_fault():
+            raise InputError(f"This job was given a GPU, but {_explain(fault)} To do without, set the device to cpu.")
+        device = "cuda" if device == "auto" else device
     if precision == "auto":
         precision = "bfloat16" if has_native_bfloat16(device) else "float32"
     return Hardware(torch.device(device), precision)
+
+
+@cache
+def _best_device() -> str:
+    if not (fault := _gpu_fault()):
+        return "cuda"
+    if torch.cuda.is_available() or find_cards():
+        log.warning("Running on the CPU. There is a GPU, but %s The device cpu silences this.", _explain(fault))
+    return "cpu"
+
+
+@cache
+def _gpu_fault() -> str | None:
+    """Take a GPU and run a kernel on it. `is_available` is true even of a card that this build has no kernels for."""
+    if not torch.cuda.is_available():
+        return "it finds no card that its CUDA can drive" if torch.version.cuda else "it is built without CUDA"
+    try:
+        if os.environ.get(IS_JOB) and torch.cuda.device_count() > 1:
+            _take_idlest_gpu()
+        torch.ones(1, device="cuda").add(1).item()
+    except (RuntimeError, torch.cuda.DeferredCudaCallError) as error:
+        return str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
+    return None
+
+
+def _take_idlest_gpu() -> None:
+    """Among those of the first one's model, so that a small card for the screen gets no job."""
+    cards = [torch.cuda.get_device_properties(index) for index in range(torch.cuda.device_count())]
+    alike = [index for index, card in enumerate(cards) if card.name == cards[0].name]
+    index = alike[claim([str(cards[index].uuid) for index in alike])]
+    log.info("Taking GPU %d of %d.", index, len(cards))
+    torch.cuda.set_device(index)
+
+
+def _explain(fault: str) -> str:
+    # Another build does not help a card that is merely taken.
+    is_taken = "out of memory" in fault or "busy" in fault
+    remedy = "Another program holds it." if is_taken else advice(find_cards(), torch.__version__)
+    return f"torch {torch.__version__} cannot use it: {fault}. {remedy}"
 
 
 def has_native_bfloat16(device: str) -> bool:
