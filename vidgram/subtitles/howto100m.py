@@ -4,15 +4,18 @@ import codecs
 import re
 from collections.abc import Iterator
 from itertools import accumulate, chain, islice
+from pathlib import PurePosixPath
 from typing import IO, Any
 
 import ijson
 
 from vidgram.base.errors import InputError
+from vidgram.media.archives import Packed
 from vidgram.subtitles.cues import MAX_BYTES, Entry
 
 COLUMNS = ("start", "end", "text")
 
+_RAW = "raw_caption.json"
 _STOP_WORDS = frozenset(["the", "a", "and", "to", "of", "in", "is", "it", "i", "you", "we", "this", "that"])
 _SAMPLE_VIDEOS, _MIN_SAMPLE_WORDS, _MIN_STOP_SHARE = 100, 50, 0.02
 _NAN = re.compile(rb"([\[,]\s*)NaN(?=\s*[,\]])")
@@ -61,6 +64,17 @@ class _Bounded(StrictJson):
             # Speech has stray brackets too, which must not add up.
             self._size = self._depth = 0
             yield video
+
+
+def without_variants(members: list[Packed]) -> list[Packed]:
+    """A zip's members, but for the JSON files beside a `raw_caption.json`, which are cleaned versions of it."""
+    paths = [PurePosixPath(member.name) for member in members]
+    homes = {path.parent for path in paths if path.name == _RAW}
+    return [
+        member
+        for member, path in zip(members, paths, strict=True)
+        if path.name == _RAW or path.suffix != ".json" or path.parent not in homes
+    ]
 
 
 def read_videos(stream: IO[bytes], place: str, language: str) -> Iterator[tuple[str, Any]]:
