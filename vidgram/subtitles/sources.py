@@ -17,6 +17,7 @@ from vidgram.base.files import refuse_bomb, unpacked, walk
 from vidgram.media.archives import DAMAGE, Packed, open_tar, open_zip
 from vidgram.subtitles import formats
 from vidgram.subtitles.formats import FORMATS, UNSUPPORTED, UNTIMED
+from vidgram.subtitles.howto100m import without_variants
 from vidgram.subtitles.names import (
     MEDIA_SUFFIXES,
     VIDEO_SUFFIXES,
@@ -254,7 +255,7 @@ def _reading(place: str) -> Iterator[None]:
 def _members(archive: Source, archives: ExitStack) -> Iterator[Source]:
     is_zip, file = archive.suffix == ".zip", Path(archive.place)
     members = archives.enter_context(open_zip(file)) if is_zip else archives.enter_context(open_tar(file))
-    for member in members:
+    for member in without_variants(members) if isinstance(members, list) else members:
         path, place = PurePosixPath(member.name), f"{archive.place}/{member.name}"
         if not member.is_file or any(part.startswith(".") and part != ".." for part in path.parts):
             continue
