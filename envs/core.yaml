@@ -50,4 +50,4 @@ dependencies:
       - transformers==5.27.1
       - urllib3==2.8.1
       - webvtt-py==0.6.0
-      - yt-dlp==2026.12.12
+      - yt-dlp[default,deno]==2026.12.12

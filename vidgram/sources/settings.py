@@ -18,6 +18,7 @@ from vidgram.base.settings import Settings
 
 Address = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^https?://\S+$")]
 Checksum = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, pattern="^[0-9a-fA-F]{64}$")]
+Sha1 = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, pattern="^[0-9a-fA-F]{40}$")]
 Expert = Literal["resnext", "senet", "i3d", "r2p1d", "s3dg", "scene", "audio", "ocr", "face", "speech"]
 
 
@@ -40,6 +41,16 @@ class SourceSettings(Settings):
     """Its terms."""
     note: str | None = None
     """What is known of the address and the checksum. A failed download prints it."""
+    instead: str | None = None
+    """The address is reported dead, and this says where people get the data now."""
+    sha1: Sha1 | None = None
+    """Of the bytes at the address, where nobody has published their SHA-256."""
+    folder: bool = False
+    """The address is an archive, and the path a folder for its files, or for those that match `member`."""
+    videos: Address | None = None
+    """A CSV file with a column `video_id`. The source is MSR-VTT's annotations, and only these videos are kept."""
+    share: float | None = Field(None, gt=0, le=1)
+    """The address is a zip with a file for each video, and the path a folder for those in a corpus of this share."""
 
     @field_validator("path")
     @classmethod
@@ -70,7 +81,11 @@ class FetchSettings(Settings):
     connections: PositiveInt = 4
     """Videos fetched at once by one job."""
     max_failures: NonNegativeInt = 10
-    """A job stops once more videos than this have failed for another reason than being gone."""
+    """A job stops once more videos than this have failed for the first time. Gone and restricted ones do not count."""
+    videos_per_hour: PositiveFloat | None = 250
+    """yt-dlp's pace, for all jobs of the machine together. YouTube allows about 300. If null, there is no pause."""
+    options: tuple[str, ...] = ()
+    """Further words for yt-dlp's command line, such as [--cookies, cookies.txt]."""
     download: DownloadSettings = DownloadSettings()
     """Retries and patience for each video."""
 
