@@ -35,6 +35,10 @@ SENTENCES_PER_VIDEO = 34
 HARVEST = {"max_words_per_second": 100}
 """So many sentences fit into a few seconds only at a pace that the harvest would otherwise refuse."""
 CAPTIONS_PER_SPLIT = 40
+UNCHECKED = {
+    name: {"sha256": None, "sha1": None} for name in ("benepar", "youcook2", "mil-nce-weights", "mil-nce-dictionary")
+}
+"""The config's `sources`: a miniature does not have the real file's checksum."""
 
 WIDTHS = {"resnext": 1000, "senet": 1000, "i3d": 400, "r2p1d": 359, "s3dg": 512, "scene": 365}
 WIDTHS |= {"audio": 128, "ocr": 300, "face": 512, "speech": 300}
@@ -218,11 +222,12 @@ class _Handler(BaseHTTPRequestHandler):
         kind = "video/mp4" if file.suffix == ".mp4" else "application/octet-stream"
         headers = {"ETag": f'"{hashlib.sha256(content).hexdigest()}"', "Content-Type": kind}
         if site.ranges and self.headers["Range"] and self.headers["If-Range"] in (None, headers["ETag"]):
-            start = int(self.headers["Range"].removeprefix("bytes=").partition("-")[0])
+            first, _, last = self.headers["Range"].removeprefix("bytes=").partition("-")
+            start, stop = int(first), int(last) + 1 if last else len(content)
             if start >= len(content):
                 return self._answer(416, b"", {"Content-Range": f"bytes */{len(content)}"})
-            headers["Content-Range"] = f"bytes {start}-{len(content) - 1}/{len(content)}"
-            content, status = content[start:], 206
+            headers["Content-Range"] = f"bytes {start}-{stop - 1}/{len(content)}"
+            content, status = content[start:stop], 206
         if fault == "cut":
             del site.faults[path]
         self._answer(status, content, headers, cut=fault == "cut" or (fault == "flaky" and len(content) > 100))

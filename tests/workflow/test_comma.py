@@ -45,6 +45,7 @@ def shrunk(server):
         "threads": 1,
         "compute": {"device": "cpu"},
         "mirror": server.address,
+        "sources": miniature.UNCHECKED,
         "download": {"wait": 0},
         "training": {"grammar": grammar},
         "corpora": {"howto100m": corpus},

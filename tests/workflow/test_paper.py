@@ -61,7 +61,7 @@ def shrunk(server, encoders):
         "threads": 1,
         "compute": {"device": "cpu"},
         "mirror": server.address,
-        "sources": {"benepar": {"sha256": None}},
+        "sources": miniature.UNCHECKED,
         "download": {"wait": 0},
         "training": {
             "grammar": {"nonterminals": 4, "preterminals": 6, "symbol_size": 16, **sizes},

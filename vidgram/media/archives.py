@@ -43,12 +43,12 @@ def is_archive(path: Path) -> bool:
 
 
 @contextmanager
-def open_zip(path: Path) -> Iterator[list[Packed]]:
+def open_zip(path: Path | IO[bytes]) -> Iterator[list[Packed]]:
     """The members can be read in any order. The caller knows which it reads, and so limits their size."""
     with zipfile.ZipFile(path) as zipped:
         items = [item for item in zipped.infolist() if not item.is_dir()]
         if any(item.flag_bits & 1 for item in items):
-            raise InputError(f"{path} needs a password. Unpack it first.")
+            raise InputError(f"{zipped.filename} needs a password. Unpack it first.")
         yield [Packed(item.filename, partial(zipped.open, item), item.file_size, item.compress_size) for item in items]
 
 
@@ -78,14 +78,20 @@ def open_members(path: Path, patterns: Sequence[str] = ("*",)) -> Iterator[Itera
         raise InputError(f"{path} is damaged, or is not a zip or tar archive: {reason}.") from error
 
 
-def unpack(archive: Path, folder: Path, patterns: Sequence[str] = ("*",)) -> None:
-    """Create `folder` with the archive's files that match a pattern. A folder around them all is left out."""
+def unpack(archive: Path, folder: Path, patterns: Sequence[str] = ("*",), flat: bool = False) -> None:
+    """Create `folder` with the archive's files that match a pattern.
+
+    A folder around them all is left out, and with `flat` every folder is.
+    """
     if folder.exists() and any(folder.iterdir()):
         raise InputError(f"{folder} already holds files. Remove it, or unpack {archive} elsewhere.")
     with atomic(folder) as draft, open_members(archive, patterns) as members:
         for name, stream in tqdm(members, "Unpacking", unit=" files", disable=None):
-            (draft / name).parent.mkdir(parents=True, exist_ok=True)
-            with (draft / name).open("wb") as file:
+            place = draft / (name.name if flat else name)
+            if flat and place.exists():
+                raise InputError(f"{archive} holds two files named {name.name}.")
+            place.parent.mkdir(parents=True, exist_ok=True)
+            with place.open("wb") as file:
                 shutil.copyfileobj(stream, file)
         if not draft.exists():
             raise InputError(f"{archive} holds no file named like {', '.join(patterns)}.")

@@ -26,7 +26,7 @@ class DownloadError(Exception):
         self.status = status
 
 
-class _PassingError(DownloadError):
+class PassingError(DownloadError):
     """Worth another try."""
 
 
@@ -44,17 +44,27 @@ def download(
     """
     destination.parent.mkdir(parents=True, exist_ok=True)
     partial = destination.with_name(f".{destination.name}.part")
-    retrying = tenacity.Retrying(
-        retry=tenacity.retry_if_exception_type(_PassingError),
-        stop=tenacity.stop_after_attempt(settings.attempts),
-        wait=tenacity.wait_exponential(settings.wait, max=300),
-        before_sleep=lambda state: log.warning("%s: %s", destination.name, state.outcome and state.outcome.exception()),
-        reraise=True,
-    )
-    while not retrying(_transfer, address, partial, settings.timeout, login, progress):
+    while not retrying(settings, destination.name)(_transfer, address, partial, settings.timeout, login, progress):
         log.warning("%s: cut at %d bytes. Resuming.", destination.name, _size(partial))
     _origin(partial).unlink(missing_ok=True)
     return partial
+
+
+def retrying(settings: DownloadSettings, name: str) -> tenacity.Retrying:
+    """Calls a function again after a `PassingError`."""
+    return tenacity.Retrying(
+        retry=tenacity.retry_if_exception_type(PassingError),
+        stop=tenacity.stop_after_attempt(settings.attempts),
+        wait=tenacity.wait_exponential(settings.wait, max=300),
+        before_sleep=lambda state: log.warning("%s: %s", name, state.outcome and state.outcome.exception()),
+        reraise=True,
+    )
+
+
+def refusal(response: requests.Response) -> DownloadError:
+    status = response.status_code
+    error = PassingError if status in (408, 429) or status >= 500 else DownloadError
+    return error(f"the server answered {status} {response.reason}", status)
 
 
 def _transfer(address: str, partial: Path, timeout: float, login: tuple[str, str] | None, progress: bool) -> bool:
@@ -73,17 +83,16 @@ def _transfer(address: str, partial: Path, timeout: float, login: tuple[str, str
                 return True
             if status == 416 or (status == 206 and not span.startswith(f"bytes {have}-")):
                 partial.unlink(missing_ok=True)
-                raise _PassingError("the server could not resume the file")
+                raise PassingError("the server could not resume the file")
             if status not in (200, 206):
-                error = _PassingError if status in (408, 429) or status >= 500 else DownloadError
-                raise error(f"the server answered {status} {response.reason}", status)
+                raise refusal(response)
             resumed = status == 206
             total = span.rpartition("/")[2] if resumed else response.headers.get("Content-Length", "")
             _save(response, address, partial, have if resumed else 0, int(total) if total.isdigit() else None, progress)
     except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
         if resumed and _size(partial) > have:
             return False
-        raise _PassingError(f"the connection failed ({error})") from error
+        raise PassingError(f"the connection failed ({error})") from error
     return True
 
 
@@ -109,7 +118,7 @@ def _save(
         for chunk in chain([first], chunks):
             bar.update(file.write(chunk))
     if total not in (None, _size(partial)):
-        raise _PassingError(f"{_size(partial):,} bytes arrived, and the file has {total:,}")
+        raise PassingError(f"{_size(partial):,} bytes arrived, and the file has {total:,}")
 
 
 def _origin(partial: Path) -> Path:

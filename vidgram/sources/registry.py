@@ -25,7 +25,7 @@ def load_sources(
     """The sources by name. An override changes the keys that it gives; with a new name and a `path`, it adds one.
 
     `mirror` is the address of a copy of the data folder. Each source comes from `{mirror}/{path}`, unless an
-    override gives it an address.
+    override gives it an address. A folder comes from `{mirror}/{path}.zip`.
     """
     table = csv.DictReader(read_lines(REGISTRY), delimiter="\t")
     rows = {row["name"]: {key: value for key, value in row.items() if value} for row in table}
@@ -39,11 +39,13 @@ def load_sources(
         if not (path := change.get("path", row.get("path"))):
             close = get_close_matches(name, rows.keys() - {name}, 1)
             raise InputError(f"The source {name!r} needs a path." + (f" Did you mean {close[0]!r}?" if close else ""))
-        if mirror and "address" not in change:
+        if "address" in change:
+            row = _without(row, "instead")
+        elif mirror:
             # A mirror holds what was taken out of an archive, which the archive's checksum does not describe.
-            stale = ("note", "member", "sha256") if "member" in row else ("note",)
-            row = {key: value for key, value in row.items() if key not in stale}
-            row["address"] = f"{mirror.rstrip('/')}/{quote(str(path))}"
+            row = _without(row, "note", "instead", *(("member", "sha256", "videos") if "member" in row else ()))
+            is_folder = any((row | change).get(key) for key in ("folder", "share"))
+            row["address"] = f"{mirror.rstrip('/')}/{quote(str(path))}{'.zip' * is_folder}"
         try:
             source = Source.check({**row, **change, "name": name})
         except InputError as error:
@@ -52,3 +54,7 @@ def load_sources(
             raise InputError(f"The sources {twin.name!r} and {name!r} have the same path, {path}.")
         sources[name] = source
     return sources
+
+
+def _without(row: dict[str, str], *keys: str) -> dict[str, str]:
+    return {key: value for key, value in row.items() if key not in keys}

@@ -3,43 +3,65 @@
 import hashlib
 import logging
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from vidgram.base.errors import InputError
-from vidgram.media.archives import take
+from vidgram.media.archives import take, unpack
 from vidgram.sources.download import DownloadError, download
 from vidgram.sources.registry import Source
+from vidgram.sources.remote_zip import take_share
 from vidgram.sources.settings import DownloadSettings
+from vidgram.sources.subset import keep_videos
 
 log = logging.getLogger(__name__)
 
 
 def retrieve(source: Source, destination: Path, settings: DownloadSettings | None = None) -> None:
     """Download and verify a source. `destination` appears whole or not at all; a cut download resumes."""
+    settings = settings or DownloadSettings()
     try:
         if source.address is None:
             raise InputError("it has no public address")
-        partial = download(source.address, destination, settings or DownloadSettings())
+        if source.share:
+            return take_share(source.address, source.share, destination, settings)
+        partial = download(source.address, destination, settings)
         try:
-            _verify(partial, source)
-            if source.member:
-                take(partial, source.member, destination)
-            else:
-                partial.replace(destination)
+            verify(partial, source)
+            _place(partial, source, destination, settings)
         except InputError:
-            partial.unlink()
+            partial.unlink(missing_ok=True)
             raise
         partial.unlink(missing_ok=True)
     except (InputError, DownloadError, OSError) as error:
         raise InputError(_advice(source, destination, str(error).rstrip("."))) from error
 
 
-def _verify(file: Path, source: Source) -> None:
+def verify(file: Path, source: Source) -> None:
+    """Refuse a file that is not what the source's address held."""
+    if not (source.sha256 or source.sha1):
+        log.info("%s has no checksum to be verified against. Its SHA-256 is %s.", source.name, _digest(file, "sha256"))
+    for name, kind, expected in ("SHA-256", "sha256", source.sha256), ("SHA-1", "sha1", source.sha1):
+        if expected and (found := _digest(file, kind)) != expected:
+            raise InputError(f"its {name} checksum is {found}, and {expected} was expected")
+
+
+def _digest(file: Path, kind: str) -> str:
     with file.open("rb") as stream:
-        found = hashlib.file_digest(stream, "sha256").hexdigest()
-    if source.sha256 is None:
-        log.info("%s has no checksum to be verified against. Its SHA-256 is %s.", source.name, found)
-    elif found != source.sha256:
-        raise InputError(f"its SHA-256 checksum is {found}, and {source.sha256} was expected")
+        return hashlib.file_digest(stream, kind).hexdigest()
+
+
+def _place(file: Path, source: Source, destination: Path, settings: DownloadSettings) -> None:
+    if source.videos:
+        with TemporaryDirectory(prefix=".partial-", dir=destination.parent) as scratch:
+            if source.member:
+                take(file, source.member, file := Path(scratch, "annotations"))
+            keep_videos(file, download(source.videos, Path(scratch, "videos"), settings), destination)
+    elif source.folder:
+        unpack(file, destination, [source.member or "*"], flat=True)
+    elif source.member:
+        take(file, source.member, destination)
+    else:
+        file.replace(destination)
 
 
 def _advice(source: Source, destination: Path, fault: str) -> str:
@@ -48,6 +70,7 @@ def _advice(source: Source, destination: Path, fault: str) -> str:
     sentences = [
         f"Could not retrieve {source.name}{origin}: {fault}.",
         source.note,
+        source.instead,
         f"Put a copy of {destination.name}{content} at {destination.absolute()} and run again,",
         f"or set sources.{source.name}.address in the config.",
     ]

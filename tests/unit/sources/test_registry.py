@@ -13,18 +13,27 @@ def test_every_source_has_credit_and_terms():
 
 def test_checksums_and_sizes_are_those_of_the_real_files(shared):
     sources = [source for source in load_sources().values() if (shared / "data" / source.path).is_file()]
-    assert sum(source.sha256 is not None for source in sources) == 4
+    assert sum(source.sha256 is not None for source in sources) == 6
     for source in sources:
         content = (shared / "data" / source.path).read_bytes()
         assert source.size == len(content)
-        assert source.sha256 in (None, hashlib.sha256(content).hexdigest())
+        assert source.member or source.sha256 in (None, hashlib.sha256(content).hexdigest())
 
 
 def test_a_mirror_holds_the_files_as_they_lie_in_the_data_folder():
     plain, mirrored = load_sources(), load_sources(mirror="http://127.0.0.1/data/")
     assert mirrored["benepar"].address == "http://127.0.0.1/data/weights/benepar_en3.zip"
     assert mirrored["benepar"].sha256 == plain["benepar"].sha256 is not None
-    assert plain["youcook2"].member and not mirrored["youcook2"].member
+    assert plain["glove"].member and not mirrored["glove"].member
+    assert plain["clip-captions"].videos and not (mirrored["clip-captions"].videos or mirrored["clip-captions"].sha256)
+    assert mirrored["clip-videos"].address == "http://127.0.0.1/data/clips/videos.zip"
+
+
+def test_a_source_with_another_address_is_not_dead_and_is_still_checked():
+    name = "mil-nce-weights"
+    moved = load_sources({name: {"address": "http://127.0.0.1/a"}})[name]
+    assert load_sources()[name].instead
+    assert all(source.sha1 and not source.instead for source in (moved, load_sources(mirror="http://127.0.0.1")[name]))
 
 
 @pytest.mark.parametrize("form", [dict, SourceSettings])
@@ -44,7 +53,7 @@ def test_overrides_change_only_what_they_give(form):
     ("overrides", "message"),
     [
         ({"benpar": {"sha256": None}}, "Did you mean 'benepar'"),
-        ({"benepar": {"sha": None}}, "did you mean 'sha256'"),
+        ({"benepar": {"sha265": None}}, "did you mean 'sha256'"),
         ({"benepar": {"sha256": "abc"}}, "'benepar'.*sha256"),
         ({"benepar": {"address": "weights.zip"}}, "address"),
         ({"benepar": {"path": "../weights.zip"}}, "within the data folder"),

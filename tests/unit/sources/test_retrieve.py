@@ -1,4 +1,5 @@
 import hashlib
+import json
 import random
 import tarfile
 
@@ -10,6 +11,7 @@ from vidgram.media.archives import unpack
 from vidgram.sources.registry import Source
 from vidgram.sources.retrieve import retrieve
 from vidgram.sources.settings import DownloadSettings
+from vidgram.text.selection import Selection
 
 CONTENT = random.Random(0).randbytes(64_000)
 
@@ -29,7 +31,7 @@ def get(server, tmp_path):
 
 def test_a_cut_connection_resumes(server, get):
     server.faults["a.npy"] = "cut"
-    assert get(sha256=hashlib.sha256(CONTENT).hexdigest()) == {"a.npy": CONTENT}
+    assert get(sha256=hashlib.sha256(CONTENT).hexdigest(), sha1=hashlib.sha1(CONTENT).hexdigest()) == {"a.npy": CONTENT}
     assert server.requests == [("a.npy", None), ("a.npy", "bytes=32000-")]
 
 
@@ -67,6 +69,10 @@ def test_the_next_job_goes_on(server, get, tmp_path, meanwhile):
         (b"\n<html>Sign in</html>", {}, "web page", 1),
         (b"", {}, "empty", 1),
         (None, {"sha256": "0" * 64}, "checksum", 1),
+        (None, {"sha1": "0" * 40}, "SHA-1 checksum", 1),
+        ("dead", {"instead": "Ask a friend."}, "404.*Ask a friend", 1),
+        ("busy", {"share": 0.5}, "503", 2),
+        (None, {"share": 0.5}, "not a zip", None),
         (None, {"member": "*.json"}, "not a zip or tar", 1),
         (None, {"address": None}, "no public address", 0),
     ],
@@ -78,7 +84,7 @@ def test_a_failure_leaves_nothing_and_says_what_to_put_where(server, get, tmp_pa
         server.faults["a.npy"] = fault
     with pytest.raises(InputError, match=rf"{message}.*Put a copy of a\.npy.* at {tmp_path}/data/a\.npy"):
         get(**keys)
-    assert list(tmp_path.glob("data/*")) == [] and len(server.requests) == requests
+    assert list(tmp_path.glob("data/*")) == [] and requests in (None, len(server.requests))
 
 
 def test_members_of_an_archive(server, get, tmp_path):
@@ -90,6 +96,63 @@ def test_members_of_an_archive(server, get, tmp_path):
         assert {item.name: tar.extractfile(item).read() for item in tar} == {"srt/a.srt": b"a", "srt/b.srt": b"b"}
     with pytest.raises(InputError, match="holds 3 files"):
         get(path="one.srt", member="*.srt")
+
+
+def into_folder(server, folder, /, **keys):
+    source = Source(name="a", path=folder.name, address=f"{server.address}/a.zip", **keys)
+    retrieve(source, folder, DownloadSettings(attempts=2, wait=0))
+    assert list(folder.parent.iterdir()) == [folder]
+    return {file.name: file.read_bytes() for file in folder.iterdir()}
+
+
+def test_members_fill_a_folder(server, tmp_path):
+    write_tar(server.folder / "a.zip", {"repo/clips/a.mp4": b"a", "repo/clips/b.mp4": b"b", "repo/a.mp4": b"c"})
+    with pytest.raises(InputError, match=r"two files named a\.mp4"):
+        into_folder(server, tmp_path / "data/clips", folder=True)
+    taken = into_folder(server, tmp_path / "data/clips", folder=True, member="clips/*.mp4")
+    assert taken == {"a.mp4": b"a", "b.mp4": b"b"}
+
+
+def test_only_a_share_of_a_large_zip_is_downloaded_and_a_stop_resumes(server, tmp_path):
+    files = {f"video{number}.mp4.npy": random.Random(number).randbytes(150_000) for number in range(30)}
+    used = [name for name in files if not Selection(share=0.2).reason_to_drop(name.removesuffix(".mp4.npy"))]
+    assert 2 < len(used) < 10
+    whole = write_zip(server.folder / "a.zip", {f"features/{name}": data for name, data in files.items()}).read_bytes()
+    folder = tmp_path / "data/features"
+
+    def bytes_asked():
+        spans = [asked.removeprefix("bytes=").split("-") for _, asked in server.requests]
+        server.requests.clear()
+        return sum(int(last) + 1 - int(first) for first, last in spans)
+
+    (server.folder / "a.zip").write_bytes(whole.replace(files[used[-1]][:20], bytes(20)))
+    with pytest.raises(InputError, match="damaged"):
+        into_folder(server, folder, share=0.2)
+    assert not folder.exists() and bytes_asked() < len(whole) / 2
+
+    (server.folder / "a.zip").write_bytes(whole)
+    server.faults["a.zip"] = "cut"
+    assert into_folder(server, folder, share=0.2) == {name: files[name] for name in used}
+    assert bytes_asked() < 2 * 150_000
+
+
+def test_a_share_needs_a_server_that_sends_ranges(server, tmp_path):
+    write_zip(server.folder / "a.zip", {"a.npy": CONTENT})
+    server.ranges = False
+    with pytest.raises(InputError, match="whole zip is needed"):
+        into_folder(server, tmp_path / "data/features", share=1)
+
+
+def test_annotations_are_narrowed_to_the_listed_videos(server, get):
+    a, b = {"video_id": "a"}, {"video_id": "b"}
+    write_zip(server.folder / "a.npy", {"all.json": json.dumps({"info": 1, "videos": [a, b], "sentences": [b, a, b]})})
+    keys = {"path": "some.json", "member": "*.json", "videos": f"{server.address}/list.csv"}
+    for table, message in ("video_id\nb\nc\n", "1 of the 2 listed"), ("id\nb\n", "layout"):
+        (server.folder / "list.csv").write_text(table)
+        with pytest.raises(InputError, match=message):
+            get(**keys)
+    (server.folder / "list.csv").write_text("key,video_id\n0,b\n")
+    assert get(**keys) == {"some.json": json.dumps({"info": 1, "videos": [b], "sentences": [b, b]}).encode()}
 
 
 @pytest.mark.parametrize("write", [write_tar, write_zip])
