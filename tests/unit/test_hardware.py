@@ -13,7 +13,10 @@ from vidgram.base.collector import IS_JOB
 from vidgram.base.errors import InputError
 from vidgram.neural import claims, hardware
 from vidgram.neural.cards import BUILDS, Card, advice, find_cards
+from vidgram.neural.compute import ComputeSettings
 from vidgram.neural.hardware import choose
+from vidgram.video.extract import hardware_for
+from vidgram.video.settings import EncoderSettings
 
 NO_KERNEL = "CUDA error: no kernel image is available for execution on the device\nFor debugging, pass..."
 V100 = "Tesla V100-SXM2-32GB, 580.95.05, 7.0"
@@ -125,6 +128,13 @@ def test_jobs_spread_over_the_gpus_of_one_model(machine, monkeypatch):
         choose(precision="float32")
         choose("cuda", "float32")
         assert taken == [expected]
+
+
+def test_ocr_alone_takes_no_gpu(machine):
+    machine(V100)
+    ocr, other = EncoderSettings(kind="ocr", vectors="words.txt"), EncoderSettings(kind="toy-colour")
+    compute = ComputeSettings(device="cuda", precision="float32")
+    assert [hardware_for(group, compute).device.type for group in ([ocr], [ocr, other])] == ["cpu", "cuda"]
 
 
 def test_a_claim_ends_with_its_process(machine):

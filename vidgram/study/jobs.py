@@ -26,6 +26,10 @@ def feature_environment(study: Study, group: str) -> str:
     return "video" if "video" in names else "core"
 
 
+def encoders_without_gpu(study: Study) -> list[str]:
+    return [name for name, entry in study.config.encoders.items() if not entry.uses_gpu]
+
+
 def family(study: Study, system: str, corpus: str) -> str:
     """The code that a system's grammar may run when it is loaded."""
     return study.training(study.config.systems[system].grammar_of or system, corpus).grammar.family

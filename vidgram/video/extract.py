@@ -5,7 +5,7 @@ import math
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from vidgram.base.errors import InputError
 from vidgram.base.files import write_record
 from vidgram.media.programs import require
 from vidgram.media.settings import DecodingSettings
+from vidgram.neural.compute import ComputeSettings
 from vidgram.neural.hardware import Hardware, choose
 from vidgram.video.batches import Batch, read_ahead
 from vidgram.video.catalogue import read_catalogues
@@ -28,6 +29,11 @@ from vidgram.video.sound import samples_per_row
 from vidgram.video.store import VERSION, Extent, digest_of, lay_out, write_store
 
 log = logging.getLogger(__name__)
+
+
+def hardware_for(encoders: Iterable[EncoderSettings], compute: ComputeSettings) -> Hardware:
+    """Encoders that cannot use a GPU neither ask for one nor hold one."""
+    return choose(compute.device if any(encoder.uses_gpu for encoder in encoders) else "cpu", compute.precision)
 
 
 def extract_features(

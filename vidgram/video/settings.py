@@ -21,6 +21,7 @@ class Kind(NamedTuple):
     listens: bool = False
     layers: tuple[str, ...] = ()
     is_grid: bool = False
+    uses_gpu: bool = True
 
 
 _WEIGHTS, _VECTORS = ("weights",), ("vectors",)
@@ -40,7 +41,7 @@ KINDS = {
     "r2plus1d": Kind(
         "vidgram.video.experts.classifiers:R2Plus1D", options=("size",), files=_WEIGHTS, environment="video"
     ),
-    "ocr": Kind("vidgram.video.experts.ocr:Ocr", needs=_VECTORS, files=_VECTORS, environment="video"),
+    "ocr": Kind("vidgram.video.experts.ocr:Ocr", needs=_VECTORS, files=_VECTORS, environment="video", uses_gpu=False),
     "face": Kind("vidgram.video.experts.face:Face", files=_WEIGHTS, environment="video"),
     "audio-logits": Kind("vidgram.video.experts.listeners:AudioLogits", listens=True),
     "speech": Kind("vidgram.video.experts.listeners:Speech", needs=_WEIGHTS + _VECTORS, files=_VECTORS, listens=True),
@@ -92,6 +93,10 @@ class EncoderSettings(Settings):
     def environment(self) -> str:
         """`core` or `video`: the smallest of the workflow's environments that runs it. `video` runs every kind."""
         return KINDS[self.kind].environment if self.kind in KINDS else "core"
+
+    @property
+    def uses_gpu(self) -> bool:
+        return self.kind not in KINDS or KINDS[self.kind].uses_gpu
 
     @property
     def files(self) -> tuple[str, ...]:
