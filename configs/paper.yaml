@@ -1,6 +1,6 @@
 # Every result of Zhang et al. (2022), from the sources in the registry. docs/paper.md says what it needs and costs.
-#   vidgram doctor --configfile configs/paper.yaml
-#   snakemake all --cores 8 --use-conda --configfile configs/paper.yaml
+#   vidgram doctor --configfile paper
+#   vidgram run all --cores 8 --use-conda --configfile paper
 
 study: paper
 data: data

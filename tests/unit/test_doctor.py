@@ -1,14 +1,20 @@
 """What a study reads, as its steps say it and `vidgram doctor` reports it."""
 
+import hashlib
 from pathlib import Path
 
 import pytest
 
+from tests.programs import install
+from vidgram.base.errors import InputError
 from vidgram.base.settings import overlay
-from vidgram.study.doctor import examine, needs_ffmpeg
+from vidgram.reruns.step import KIND, Receipt
+from vidgram.study.doctor import examine, needs_ffmpeg, verdict
 from vidgram.study.layers import load_study
+from vidgram.study.needs import planned_steps
 
 ROOT = Path(__file__).parents[2]
+PAPER = [ROOT / "configs/paper.yaml"]
 OWN = {
     "study": "mine",
     "data": "data",
@@ -22,10 +28,16 @@ OWN = {
 @pytest.fixture(autouse=True)
 def empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
+    monkeypatch.delenv("HOWTO100M_USER", raising=False)
 
 
-def states(study):
-    return {finding.subject: finding.state for finding in examine(study)}
+def states(study, target="all"):
+    return {finding.subject: finding.state for finding in examine(study, [target])}
+
+
+def detail(study, subject, target="all"):
+    return next(finding.detail for finding in examine(study, [target]) if finding.subject == subject)
 
 
 def in_data(found):
@@ -47,7 +59,7 @@ def test_every_input_of_comma_is_listed():
     assert in_data(found) - videos <= set(study.sources)
     assert {found[f"data/{name}"] for name in videos} == {"to fetch"} and found["data/flickr30k/regions"] == "MISSING"
     assert {"google-bert/bert-base-uncased", "oliverguhr/fullstop-punctuation-multilang-large"} <= set(found)
-    assert {"ffmpeg", "yt-dlp"} <= set(found)
+    assert {"ffmpeg", "yt-dlp[default,deno]"} <= set(found)
 
 
 def test_every_input_of_the_paper_is_listed_and_has_a_source():
@@ -64,6 +76,61 @@ def test_every_input_of_the_paper_is_listed_and_has_a_source():
     assert {"benepar", "torchvision", "ffprobe"} <= set(found)
 
 
+def test_the_verdict_begins_with_the_dead_sources_and_each_says_where_to_turn(monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    findings = examine(load_study({}, PAPER))
+    dead = ["data/howto100m/raw_caption.zip", "data/weights/s3d_dict.npy", "data/weights/s3d_howto100m.pth"]
+    assert [finding.subject for finding in findings[:4]] == [*dead, "HOWTO100M_USER"]
+    for finding, place in zip(findings, ["sentencified.yaml", "issues/14", "issues/14", "yt-dlp"], strict=False):
+        assert place in finding.detail
+    _, first, second, third, *_ = verdict(findings).splitlines()
+    assert ", ".join(dead) in first and "HOWTO100M_USER" in second and "ffmpeg" in third
+
+
+def test_a_mirror_a_login_and_the_other_subtitles_lift_those_obstacles():
+    Path("netrc").write_text("default login reader password made-up")
+    assert not {"DEAD", "MISSING"} & set(states(load_study({"mirror": "http://127.0.0.1"}, PAPER)).values())
+    found = states(load_study({}, [*PAPER, ROOT / "configs/sentencified.yaml"]))
+    assert found["data/howto100m/sentencified_htm_1200k.json"] == "to fetch"
+    assert "data/howto100m/raw_caption.zip" not in found
+
+
+def test_a_dead_source_is_no_obstacle_once_its_readers_have_finished():
+    study = load_study({}, PAPER)
+    first, *others = (step for step in planned_steps(study) if "/harvest/howto100m/" in step.path)
+    for finished, state in (others, "DEAD"), ([first], "note"):
+        for step in finished:
+            Receipt("", {}, "", [], 0).write(step.beside(KIND))
+        assert states(study)["data/howto100m/raw_caption.zip"] == state
+
+
+def test_a_copy_of_the_weights_is_checked():
+    (copy := Path("data/weights/s3d_dict.npy")).parent.mkdir(parents=True)
+    copy.write_bytes(b"words")
+    assert "NOT the published file" in detail(load_study({}, PAPER), str(copy))
+    same = {"sources": {"mil-nce-dictionary": {"sha1": hashlib.sha1(b"words").hexdigest()}}}
+    assert states(load_study(same, PAPER))[str(copy)] == "ok"
+
+
+def test_a_target_needs_only_what_leads_to_it():
+    in_domain = {"name": "cooking", "caption": "", "rows": [{"systems": ["c-pcfg"], "corpora": ["youcook2"]}]}
+    study = load_study({"tables": [in_domain]}, PAPER)
+    releases = {f"pentathlon/challenge-release-{number}-YouCook2-experts.tar.gz" for number in (1, 2)}
+    assert in_data(found := states(study, "cooking")) == {*releases, "weights/benepar_en3.zip"}
+    assert not {"torchvision", "HOWTO100M_USER"} & set(found)
+    assert "videos" in detail(study, "disk") and "videos" not in detail(study, "disk", "cooking")
+    with pytest.raises(InputError, match=r"no target 'figure9'.*cooking, figure2"):
+        examine(study, ["figure9"])
+    comma = load_study({}, [ROOT / "configs/comma.yaml"])
+    assert "data/flickr30k/regions" in states(comma, "table5").keys() - states(comma, "pointing").keys()
+
+
+def test_a_card_that_needs_another_build_is_named(tmp_path, monkeypatch):
+    install(tmp_path / "bin", monkeypatch, nvidia_smi="echo 'Tesla V100, 580.95.05, 7.0'")
+    assert "cu126" in detail(load_study(OWN), "GPU")
+    assert "GPU" not in states(load_study(OWN | {"compute": {"device": "cpu"}}))
+
+
 def test_own_code_a_saved_grammar_and_development_trees_are_looked_for():
     training = {
         "start_from": "first",
@@ -71,7 +138,8 @@ def test_own_code_a_saved_grammar_and_development_trees_are_looked_for():
         "objectives": {"mine": "doctored:Decisive"},
     }
     study = load_study(OWN | {"training": training})
-    wanted = ["data/first", "data/dev.trees", "data/talk", "data/test.trees", "doctored:Decisive"]
+    saved = ["data/first/grammar.json", "data/first/grammar.safetensors"]
+    wanted = [*saved, "data/dev.trees", "data/talk", "data/test.trees", "doctored:Decisive"]
     assert {name for name, state in states(study).items() if state == "MISSING"} == set(wanted)
 
     Path("doctored.py").write_text("raise SystemExit('The doctor must not run this.')")

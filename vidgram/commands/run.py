@@ -20,11 +20,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def main(options: argparse.Namespace) -> None:
     from snakemake import cli
 
+    from vidgram.commands._arguments import free_targets, with_packaged_files
     from vidgram.commands._progress import Watcher
     from vidgram.study.layers import load_config, workflow_folder
     from vidgram.study.reading import read_config
 
-    own = _free_targets([*_own_config(options.arguments), *options.arguments])
+    own = with_packaged_files(free_targets([*_own_config(options.arguments), *options.arguments]))
     arguments = ["--snakefile", str(workflow_folder() / "Snakefile"), *own]
     asked = cli.get_argument_parser().parse_args(arguments)
     files = [Path(file).resolve() for file in asked.configfile or ()]
@@ -65,21 +66,3 @@ def _own_config(arguments: Sequence[str]) -> list[str]:
     elif own.is_file() and not any(Path(word.rpartition("=")[2]).name == CONFIG for word in arguments):
         log.warning("%s is not read, since another config is named. To read both, name it first.", own)
     return []
-
-
-def _free_targets(arguments: Sequence[str]) -> list[str]:
-    """Snakemake takes a target after `--configfile F` or `--config K=V` for one more value. Move it behind `--`."""
-    kept: list[str] = []
-    targets: list[str] = []
-    option = ""
-    for index, word in enumerate(arguments):
-        if word == "--":
-            return [*kept, word, *targets, *arguments[index + 1 :]]
-        is_value = "=" in word or word.lower().endswith((".yaml", ".yml", ".json")) or kept[-1:] == [option]
-        if word.startswith("-"):
-            option = word
-        elif option in ("--configfile", "--configfiles", "--config", "-C") and not is_value:
-            targets.append(word)
-            continue
-        kept.append(word)
-    return [*kept, "--", *targets] if targets else kept

@@ -2,38 +2,59 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+import sysconfig
+from collections.abc import Iterator, Sequence
+from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from vidgram.base.errors import InputError
+from vidgram.neural.cards import USUAL_BUILD, advice, find_cards
 from vidgram.reruns.inputs import Code, HubModel, Input, Text, Videos
 from vidgram.reruns.step import Step
+from vidgram.sources.registry import Source
+from vidgram.sources.settings import FetchSettings
+from vidgram.study.disk import disk_needed
 from vidgram.study.needs import inputs_of, planned_steps
 from vidgram.study.plan import Study
 from vidgram.subtitles.sheet import is_sheet, read_sheet
 from vidgram.text.languages import usual_code
 
-# HowTo100M has 12 TB in 1.22 million videos of 6.5 minutes, and 8/256 of them gave the paper 2.4 million sentences.
-_VIDEO_BYTES_A_SENTENCE = 12e12 * 8 / 256 / 2.4e6
-_VIDEO_SECONDS_A_SENTENCE = 1.22e6 * 390 * 8 / 256 / 2.4e6
-_ROW_BYTES = 4 * 1000
-_TEXT_BYTES_A_SENTENCE = 1000
-_TREE_BYTES_A_RUN = 15e6
 _SEGMENTERS = {"ja": "sudachipy", "ko": "mecab_ko", "th": "pythainlp"}
+_ROUTES = {"conda": "--use-conda", "apptainer": "--sdm apptainer"}
+
+State = Literal["DEAD", "MISSING", "INSTALL", "NO ROOM", "note", "to fetch", "ok"]
+_OBSTACLES: dict[State, str] = {
+    "DEAD": "Their address is dead, so get them as said above",
+    "MISSING": "Only you can supply these",
+    "INSTALL": "To install",
+    "NO ROOM": "Too small",
+}
+"""From the hardest to overcome to the easiest."""
+_ORDER = [*_OBSTACLES, "note", "to fetch", "ok"]
 
 
 class Finding(NamedTuple):
-    state: Literal["ok", "to fetch", "note", "MISSING"]
+    state: State
     subject: str
     detail: str = ""
 
 
-def examine(study: Study) -> list[Finding]:
-    steps = planned_steps(study)
-    inputs = inputs_of(study, steps)
-    findings = [_examine_input(study, entry) for entry in inputs]
-    return [*findings, *_programs(study, steps), *_disk(study, inputs)]
+def examine(study: Study, targets: Sequence[str] = ("all",)) -> list[Finding]:
+    """The worst come first."""
+    steps = planned_steps(study, targets)
+    inputs = inputs_of(study, steps, targets)
+    findings = [_examine_input(study, entry, steps) for entry in inputs]
+    findings += [*_login(steps), *_programs(study, steps), *_cards(study), *_disk(study, steps, inputs)]
+    return sorted(findings, key=lambda finding: _ORDER.index(finding.state))
+
+
+def verdict(findings: Sequence[Finding]) -> str:
+    """What stands in the way. Empty if nothing does."""
+    subjects = {state: [finding.subject for finding in findings if finding.state == state] for state in _OBSTACLES}
+    lines = [f"  {_OBSTACLES[state]}: {', '.join(names)}." for state, names in subjects.items() if names]
+    return "\n".join(["The study cannot run yet.", *lines]) if lines else ""
 
 
 def needs_ffmpeg(study: Study) -> bool:
@@ -53,22 +74,40 @@ def _decodes(step: Step) -> bool:
     return bool(listens) or any(isinstance(entry, Videos) for entry in step.reads)
 
 
-def _examine_input(study: Study, entry: Input) -> Finding:
+def _examine_input(study: Study, entry: Input, steps: list[Step]) -> Finding:
     if isinstance(entry, HubModel):
         return _hub_model(entry.path)
     if isinstance(entry, Code):
         return _own_code(entry)
+    source = study.sources[entry.source] if entry.source else None
     if entry.exists():
-        return Finding("ok", entry.path)
+        return _examine_copy(entry.path, source)
     if entry.is_generated:
         return Finding("ok", entry.path, "the example generates it")
     if entry.maker:
         return Finding("to fetch", entry.path, "the videos are downloaded into it")
-    source = study.sources[entry.source] if entry.source else None
+    if source and source.instead:
+        readers = (step for step in steps if entry.path in (read.path for read in step.reads))
+        if all(step.receipt() for step in readers):
+            return Finding("note", entry.path, f"absent, and needed only to redo finished work. {source.instead}")
+        return Finding("DEAD", entry.path, f"place a copy there. {source.instead}")
     note = f" {source.note}" if source and source.note else ""
     if source and source.address:
         return Finding("to fetch", entry.path, f"from {source.address}.{note}")
     return Finding("MISSING", entry.path, f"place it there.{note}")
+
+
+def _examine_copy(path: str, source: Source | None) -> Finding:
+    """A file that comes from a stranger is checked. It is used all the same, since it may be the user's own."""
+    from vidgram.sources.retrieve import verify
+
+    if not (source and source.sha1 and not source.member and Path(path).is_file()):
+        return Finding("ok", path)
+    try:
+        verify(Path(path), source)
+    except InputError as error:
+        return Finding("note", path, f"NOT the published file: {error}")
+    return Finding("ok", path, "its checksum is the published file's")
 
 
 def _own_code(entry: Code) -> Finding:
@@ -93,23 +132,48 @@ def _hub_model(name: str) -> Finding:
 
 
 def _programs(study: Study, steps: list[Step]) -> Iterator[Finding]:
-    """What is not installed here is missing only if no conda environment can bring it."""
+    """What is not installed here is missing only if no conda environment or container can bring it."""
     needed: dict[str, object] = {name: find_spec(name) for name in sorted(set(_libraries(study, steps)))}
     if any(map(_decodes, steps)):
         needed |= {program: shutil.which(program) for program in ("ffmpeg", "ffprobe")}
-    origins = {step.params["fetch"]["origin"] for step in steps if "fetch" in step.params}
-    if "yt-dlp" in origins:
-        needed["yt-dlp"] = find_spec("yt_dlp")
-    has_conda = bool(shutil.which("conda"))
+    if any(step.params["fetch"]["origin"] == "yt-dlp" for step in steps if "fetch" in step.params):
+        from vidgram.sources.pages import REQUIREMENT
+
+        # yt-dlp also looks for its JavaScript engine beside Python.
+        engine = shutil.which("deno") or shutil.which("deno", path=sysconfig.get_path("scripts"))
+        needed[REQUIREMENT] = find_spec("yt_dlp") and find_spec("yt_dlp_ejs") and engine
+    routes = [option for program, option in _ROUTES.items() if shutil.which(program)]
     for name, found in needed.items():
         if found:
             yield Finding("ok", name)
-        elif has_conda:
-            yield Finding("note", name, "not installed here, so run with --use-conda")
+        elif routes:
+            yield Finding("note", name, f"not installed here, so run with {' or '.join(routes)}")
         else:
-            yield Finding("MISSING", name, "install it, or install conda and run with --use-conda")
-    if "server" in origins and not os.environ.get("HOWTO100M_USER"):
-        yield Finding("note", "HOWTO100M_USER", "not set: the video server needs it and HOWTO100M_PASSWORD, or netrc")
+            yield Finding("INSTALL", name, "install it, or install conda and run with --use-conda")
+
+
+def _login(steps: list[Step]) -> Iterator[Finding]:
+    """The data set's own server is known to want one. Another may not."""
+    from requests.utils import get_netrc_auth
+
+    fetching = [step.params for step in steps if step.params.get("fetch", {}).get("origin") == "server"]
+    lacking = [params for params in fetching if not get_netrc_auth(params["fetch"]["address"])]
+    if not lacking or os.environ.get("HOWTO100M_USER"):
+        return
+    needed = "not set: the video server needs it and HOWTO100M_PASSWORD, or netrc"
+    official = (params for params in lacking if params["fetch"]["address"] == FetchSettings().address)
+    if all(next(Path(params["folder"]).glob("[!.]*"), None) for params in official):
+        yield Finding("note", "HOWTO100M_USER", needed)
+    else:
+        instead = "Requests for a login are reported to go unanswered. People use YouTube: set fetch.origin to yt-dlp."
+        yield Finding("MISSING", "HOWTO100M_USER", f"{needed}. {instead}")
+
+
+def _cards(study: Study) -> Iterator[Finding]:
+    """Only this machine's, and so not those of a cluster's nodes."""
+    cards = [] if study.config.compute.device == "cpu" else find_cards()
+    if any(card.build != USUAL_BUILD for card in cards):
+        yield Finding("note", "GPU", f"torch's usual build cannot use it. {advice(cards, version('torch'))}")
 
 
 def _libraries(study: Study, steps: list[Step]) -> Iterator[str]:
@@ -127,32 +191,11 @@ def _libraries(study: Study, steps: list[Step]) -> Iterator[str]:
         yield from (library for language, library in _SEGMENTERS.items() if language in languages)
 
 
-def _disk(study: Study, inputs: list[Input]) -> Iterator[Finding]:
-    config = study.config
-    absent = [study.sources[entry.source] for entry in inputs if entry.source and not entry.exists()]
-    parts = dict.fromkeys(["downloads", "videos", "features", "text", "runs"], 0.0)
-    parts["downloads"] = sum(source.size or 0 for source in absent)
-    unknown = [source.name for source in absent if not source.size]
-    for name in study.harvested:
-        corpus = config.corpora[name]
-        if not (sentences := study.max_sentences(name)):
-            unknown.append(f"the text and features of {name}")
-            continue
-        sentences = round(sentences / (corpus.min_coverage or 1))
-        parts["text"] += sentences * _TEXT_BYTES_A_SENTENCE
-        parts["videos"] += sentences * _VIDEO_BYTES_A_SENTENCE * bool(corpus.fetch)
-        encoders = (config.encoders.get(expert) for expert in study.experts(name))
-        rows_a_second = sum(entry.fps / entry.frames if entry else 1 for entry in encoders)
-        parts["features"] += sentences * _VIDEO_SECONDS_A_SENTENCE * rows_a_second * _ROW_BYTES
-    for run in study.runs.values():
-        if run.corpus:
-            grammar = study.training(run.system, run.corpus).grammar
-            weights = grammar.vocabulary_size * (grammar.embedding_size + grammar.symbol_size) + 8e6
-            parts["runs"] += 4 * weights + _TREE_BYTES_A_RUN
-
+def _disk(study: Study, steps: list[Step], inputs: list[Input]) -> Iterator[Finding]:
+    parts, unknown = disk_needed(study, steps, inputs)
     total, free = sum(parts.values()), shutil.disk_usage(".").free
     shares = ", ".join(f"{name} {size / 1e9:,.1f}" for name, size in parts.items() if size)
     detail = f"roughly {total / 1e9:,.1f} GB in all ({shares or 'nothing'}); {free / 1e9:,.0f} GB is free here"
-    yield Finding("ok" if total < free else "MISSING", "disk", detail)
+    yield Finding("ok" if total < free else "NO ROOM", "disk", detail)
     if unknown:
         yield Finding("note", "disk", f"not counted, since their size is unknown: {', '.join(unknown)}")

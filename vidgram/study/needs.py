@@ -1,7 +1,8 @@
-"""What a study reads, gathered from the steps that read it."""
+"""What a study's targets read, gathered from the steps that read it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from vidgram.base.errors import InputError
 from vidgram.reruns.inputs import Input, Trees
 from vidgram.reruns.step import Step
 from vidgram.study.grounding import GroundingPlan
@@ -10,10 +11,10 @@ from vidgram.study.plan import Study
 from vidgram.study.steps import Steps
 
 
-def planned_steps(study: Study) -> list[Step]:
-    """Every step on the way to the target `all`, once."""
+def planned_steps(study: Study, targets: Sequence[str] = ("all",)) -> list[Step]:
+    """Every step on the way to these targets, once."""
     found: dict[str, Step] = {}
-    pending = list(_last_steps(study))
+    pending = list(_last_steps(study, targets))
     while pending:
         if (step := pending.pop()).path not in found:
             found[step.path] = step
@@ -21,22 +22,43 @@ def planned_steps(study: Study) -> list[Step]:
     return list(found.values())
 
 
-def inputs_of(study: Study, steps: list[Step]) -> list[Input]:
-    """One for each file, folder, hub's model and user's class that the study reads, in the order of their names."""
+def inputs_of(study: Study, steps: list[Step], targets: Sequence[str] = ("all",)) -> list[Input]:
+    """One for each file, folder, hub's model and user's class that is read, in the order of their names."""
     by_path = {entry.path: entry for step in steps for entry in step.reads}
     # Another tool's trees lead to nothing costly, and so no step reads them.
-    by_path = {path: Trees(path) for path in map(study.path, study.outside_files())} | by_path
+    scored = ((study.runs[run].system, name) for run in _runs(study, targets) for name in study.benchmarks[run])
+    outside = (study.outside_trees(system, name) for system, name in scored if study.is_outside(system))
+    by_path = {path: Trees(path) for path in outside} | by_path
     return [by_path[path] for path in sorted(by_path)]
 
 
-def _last_steps(study: Study) -> Iterator[Step]:
+def _runs(study: Study, targets: Sequence[str]) -> set[str]:
+    """The folders of those that the targets show."""
+    plan, every = GroundingPlan(study), list(study.runs)
+    shown = {"all": every, "page": every} | ({"comparison": every} if study.config.comparison else {})
+    shown |= {name: study.shown_in(table) for name, table in study.tables.items()}
+    shown |= {name: study.shown_in(figure) for name, figure in study.figures.items()}
+    shown |= {name: study.panels(figure) for name, figure in study.tree_figures.items()}
+    shown |= {name: [] for name in (*plan.tables, *plan.pictures)}
+    if study.contrasts:
+        shown["differences"] = [run for first, second, _ in study.contrasts for run in first + second]
+    if unknown := [name for name in targets if name not in shown]:
+        raise InputError(f"The study has no target {unknown[0]!r}. It has {', '.join(shown)}.")
+    return {run for name in targets for run in shown[name]}
+
+
+def _last_steps(study: Study, targets: Sequence[str]) -> Iterator[Step]:
     """Those whose results the tables, the pictures and the page read."""
     steps, plan = Steps(study), GroundingPlan(study)
-    grounding = GroundingSteps(plan, steps)
-    yield from map(steps.build_dataset, study.harvested)
-    yield from (steps.grammar(run) for run in study.runs.values() if run.corpus)
-    yield from map(steps.references, {name for names in study.benchmarks.values() for name in names})
-    for target in (*plan.tables, *plan.pictures):
+    grounding, named = GroundingSteps(plan, steps), set(targets)
+    for folder in sorted(_runs(study, targets)):
+        yield from map(steps.references, study.benchmarks[folder])
+        if (run := study.runs[folder]).corpus:
+            yield steps.grammar(run)
+    if named & {"all", "page"}:
+        yield from map(steps.build_dataset, study.harvested)
+        named |= {*plan.pictures, *(plan.tables if "all" in named else ())}
+    for target in filter(named.__contains__, (*plan.tables, *plan.pictures)):
         yield from grounding.behind(target)
-    for picture in plan.pictures:
-        yield from map(steps.grammar, plan.grammars(picture))
+        if target in plan.pictures:
+            yield from map(steps.grammar, plan.grammars(target))
