@@ -100,12 +100,6 @@ class Study:
     def outside_trees(self, system: str, benchmark: str) -> str:
         return self.path(self.config.systems[system].trees[benchmark])
 
-    def outside_files(self) -> list[str]:
-        """The names in the data folder of other tools' trees, as far as the experiments score them."""
-        outside = {folder: run.system for folder, run in self.runs.items() if self.is_outside(run.system)}
-        systems = self.config.systems
-        return sorted({systems[outside[run]].trees[name] for run in outside for name in self.benchmarks[run]})
-
     def lender(self, run: Run) -> Run:
         """The run that trains this one's grammar: itself, unless its system has `grammar_of`."""
         return replace(run, system=self.config.systems[run.system].grammar_of or run.system) if run.corpus else run
