@@ -59,10 +59,15 @@ if workflow.local_exec and hasattr(os, "sched_getaffinity") and workflow.resourc
     workflow.register_resource("_cores", min(workflow.cores, len(os.sched_getaffinity(0))))
 
 
+include: "cluster.smk"
+
+
 onstart:
     with refusals():
         if not REPORT_ONLY and not workflow.deployment_settings.deployment_method and needs_ffmpeg(study):
             require("ffmpeg", "ffprobe")
+        if IN_CONTAINERS:
+            prepare_containers()
         prepare_steps()
 
 
@@ -80,16 +85,6 @@ wildcard_constraints:
 
 def one_of(names):
     return "|".join(map(re.escape, names)) or "(?!)"
-
-
-def memory(base, more=lambda w: 0):
-    """A job's megabytes."""
-    return lambda w, input, attempt: guess.grown(base + more(w), attempt)
-
-
-def minutes(estimate):
-    """A job's time: 15 minutes to start, and `estimate(wildcards, input)` to work."""
-    return lambda w, input, attempt: guess.grown(15 + estimate(w, input), attempt, guess.MAX_MINUTES)
 
 
 def corpus_of(wildcards):

@@ -47,6 +47,8 @@ rule extract_features:
         f"{LOGS}/extract_features/{{corpus}}/{{group}}/shard-{{shard}}.log",
     conda:
         lambda w: f"../envs/{planning.feature_environment(study, w.group)}.yaml"
+    container:
+        lambda wildcards: image(planning.feature_environment(study, wildcards.group))
     threads: settings.threads
     resources:
         mem_mb=memory(8000),
@@ -59,6 +61,15 @@ rule extract_features:
         step=defined_by(steps.extract_features),
     script:
         "../scripts/extract_features.py"
+
+
+# A rule of its own, so that a cluster's profile gives it no GPU.
+use rule extract_features as extract_features_on_cpu with:
+    wildcard_constraints:
+        group=r"({0})(\+({0}))*".format(one_of(planning.encoders_without_gpu(study))),
+
+
+ruleorder: extract_features_on_cpu > extract_features
 
 
 rule import_features:

@@ -1,13 +1,19 @@
-# snakemake --profile profiles/slurm --configfile configs/paper.yaml -- all
-# Edit the two partitions and the account. Each rule asks for memory and time by the size of its job.
+# vidgram run all --profile slurm --configfile paper
+# The variables below name the two partitions and the account. Each rule asks for memory and time by the size of its job.
+
+# A value that starts with ? is Python. Snakemake evaluates a resource once more, hence the repr.
+__use_yte__: true
+__definitions__:
+  - from os import environ
 
 default-resources:
-  slurm_partition: cpu
-  # slurm_account: my-project
+  slurm_partition: ?repr(environ.get("VIDGRAM_CPU_PARTITION", "cpu"))
+  ?if environ.get("VIDGRAM_ACCOUNT"):
+    slurm_account: ?repr(environ["VIDGRAM_ACCOUNT"])
 
 set-resources:
   train: &gpu
-    slurm_partition: gpu
+    slurm_partition: ?repr(environ.get("VIDGRAM_GPU_PARTITION", "gpu"))
     gpu: 1
     # SIGTERM comes this long before the time limit, which leaves time for a checkpoint.
     slurm_extra: "'--signal=TERM@60'"

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from vidgram.reruns.ledger import Ledger, done
-from vidgram.study import jobs
+from vidgram.study import jobs, resources
 from vidgram.study.layers import load_study
 from vidgram.study.steps import Steps
 from vidgram.study.targets import Targets
@@ -43,6 +43,11 @@ def test_a_corpus_is_harvested_by_the_rule_of_its_costliest_model():
     for changes, model in ({}, "punctuator"), ({"punctuator": None}, None), ({"transcriber": "a/b"}, "transcriber"):
         planned = study(corpora={"shapes": changes})
         assert [kind for kind in (None, "punctuator", "transcriber") if jobs.harvested_with(planned, kind)] == [model]
+
+
+def test_memory_grows_up_to_a_limit_but_never_shrinks():
+    assert [resources.memory_to_ask(20_000, times) for times in range(4)] == [20_000, 40_000, 64_000, 64_000]
+    assert resources.memory_to_ask(70_000, 1) == 70_000
 
 
 def test_a_row_leads_back_to_its_trees_grammar_and_references():

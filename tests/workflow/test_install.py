@@ -53,6 +53,15 @@ def test_the_wheel_runs_the_example_with_its_own_workflow(wheel, tmp_path):
     assert str(tmp_path / "site/vidgram/workflow/profiles") in output
 
 
+def test_the_wheel_knows_its_configs_and_its_profile_by_name(wheel, tmp_path):
+    zipfile.ZipFile(wheel).extractall(site := tmp_path / "site")
+    environment = os.environ | {"PYTHONPATH": str(site), "XDG_CONFIG_HOME": str(tmp_path)}
+    command = sys.executable, "-m", "vidgram", "run", "--dry-run", "--profile", "slurm", "--sdm", "env-modules"
+    output = call(*command, "--configfile", "paper-s3d", "table_small", cwd=tmp_path, env=environment)
+    assert "rule train:" in output and "slurm_partition=gpu" in output
+    assert all(str(site / "vidgram/workflow" / name) in output for name in ("configs/paper-s3d.yaml", "profiles/slurm"))
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("origin", ["wheel", "git"])
 def test_a_clean_environment_runs_the_example(origin, wheel, tmp_path):

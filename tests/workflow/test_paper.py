@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import shutil
 import subprocess
 from pathlib import Path
@@ -11,9 +12,11 @@ import pytest
 
 from tests import miniature
 from tests.workflow.running import ROOT, Workflow, conda_arguments
+from vidgram.example.language import sample_derivation
 from vidgram.study.reading import read_config
 
 PAPER = ROOT / "configs/paper.yaml"
+FROM_FEATURES = ROOT / "configs/paper-s3d.yaml"
 TABLES = ("table1", "table2", "table_cost", "table_didemo", "table_youcook2", "table_msrvtt")
 
 
@@ -22,6 +25,13 @@ def test_all_is_planned_without_data(tmp_path):
     assert plan["train"] == (3 * 5 + 4 + 36) * 5
     assert (plan["write_table"], plan["draw_figure"], plan["draw_trees"], plan["write_comparison"]) == (6, 3, 1, 1)
     assert (plan["fetch_videos"], plan["parse_references"]) == (32, 3)
+    assert plan["extract_features_on_cpu"] == 32, "OCR is alone at its frame rate"
+
+
+def test_the_study_of_the_published_features_touches_no_video(tmp_path):
+    plan = Workflow(tmp_path, "paper-s3d").plan("all")
+    assert (plan["train"], plan["write_table"], plan["draw_figure"], plan["draw_trees"]) == (2 * 5 * 5, 6, 3, 1)
+    assert plan["import_features"] and not {"fetch_videos", "extract_features"} & set(plan)
 
 
 def test_a_figure_plans_only_its_own_runs(tmp_path):
@@ -132,3 +142,36 @@ def test_the_paper_is_rehearsed_from_downloads_to_every_table_and_figure(tmp_pat
     assert len(pd.read_csv(results / "tables/table2.csv").system.unique()) == 5
     assert sorted(path.stem for path in results.glob("figures/*.png")) == [f"figure{n}" for n in (2, 3, 4, 5)]
     assert "not enough runs" in (results / "comparison/comparison.md").read_text()
+
+
+def shrunk_features(server, data):
+    """The reference trees are the synthetic grammar's own, so that no environment is needed."""
+    rng = random.Random(0)
+    trees = (sample_derivation(rng).pformat(margin=10_000) for _ in range(miniature.CAPTIONS_PER_SPLIT))
+    data.mkdir()
+    (data / "made-up.trees").write_text("\n".join(trees))
+    features = f"{server.address}/howto100m/howto100m_s3d_features.zip"
+    full = shrunk(server, {})
+    corpus = full["corpora"]["howto100m"] | {"fetch": None, "punctuator": None, "min_coverage": 0.7}
+    corpus["harvest"] = miniature.HARVEST | {"unpunctuated": "cues"}
+    return {key: full[key] for key in ("seeds", "threads", "compute", "mirror", "download")} | {
+        "sources": miniature.UNCHECKED | {"howto100m-s3d": {"address": features, "share": 1}},
+        "training": {"grammar": full["training"]["grammar"]},
+        "corpora": {"howto100m": corpus},
+        "benchmarks": {name: {"trees": "made-up.trees", "references": "synthetic"} for name in full["benchmarks"]},
+        "tree_figures": [read_config(FROM_FEATURES)["tree_figures"][0] | {"sentence": None}],
+    }
+
+
+@pytest.mark.slow
+def test_the_study_of_the_published_features_is_rehearsed(tmp_path):
+    from tests.miniature_weights import build_weights
+
+    served, results = tmp_path / "served", tmp_path / "results/paper-s3d"
+    miniature.build_sources(served)
+    build_weights(served)
+    with miniature.serve(served) as server:
+        Workflow(tmp_path, FROM_FEATURES).run("all", **shrunk_features(server, tmp_path / "data"))
+    assert len(pd.read_csv(results / "runs.csv")) == 2 * 5 + 3
+    assert len(list(results.glob("tables/*.md"))) == 6
+    assert sorted(path.stem for path in results.glob("figures/*.png")) == [f"figure{n}" for n in (2, 3, 4, 5)]

@@ -79,7 +79,7 @@ def test_training_resumes_after_a_requeue_and_after_its_time_limit(tmp_path):
     assert jobs[timed_out]["JobState"] == "TIMEOUT"
     retry = [job for job in jobs.values() if job["Comment"] == jobs[timed_out]["Comment"]][-1]
     assert retry["TimeLimit"] > jobs[requeued]["TimeLimit"]
-    assert retry["MinMemoryNode"] != jobs[requeued]["MinMemoryNode"]
+    assert retry["MinMemoryNode"] == jobs[requeued]["MinMemoryNode"]
     by_rule = {job["Comment"].removeprefix("rule_").partition("_wildcards")[0]: job for job in jobs.values()}
     with_gpu = {rule for rule, job in by_rule.items() if "gpu:1" in job.get("TresPerJob", "")}
     assert with_gpu == {"train", "extract_features", "train_punctuator", "harvest_with_punctuator"}

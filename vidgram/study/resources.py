@@ -1,4 +1,4 @@
-"""The memory and time that a job asks a cluster for. They are generous guesses, and double on each retry."""
+"""The memory and time that a job asks a cluster for. They are generous guesses."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -7,14 +7,21 @@ from vidgram.base.files import read_record
 
 MAX_MINUTES = 24 * 60
 """Few clusters grant more, and the long jobs resume."""
+MAX_MEGABYTES = 64_000
+"""A larger request may fit no node."""
 
 SENTENCES_A_MINUTE = {"c-pcfg": 12_000, "ptc-pcfg": 6_000, "mmc-pcfg": 3_000}
 VIDEO_SECONDS_A_MINUTE = 600
 """For one encoder."""
 
 
-def grown(amount: float, attempt: int, limit: float = float("inf")) -> int:
-    return round(min(amount * 2 ** (attempt - 1), limit))
+def minutes_to_ask(estimate: float, attempt: int) -> int:
+    """Every retry doubles it, since a job that heeds the warning before its limit ends like any other that fails."""
+    return round(min(estimate * 2 ** (attempt - 1), MAX_MINUTES))
+
+
+def memory_to_ask(megabytes: float, times_out_of_memory: int) -> int:
+    return round(max(megabytes, min(megabytes * 2**times_out_of_memory, MAX_MEGABYTES)))
 
 
 def megabytes(paths: Iterable[str]) -> float:
