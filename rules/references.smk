@@ -46,6 +46,8 @@ rule parse_references:
         benchmark=one_of(name for name, entry in settings.benchmarks.items() if not entry.trees),
     conda:
         "../envs/benepar.yaml"
+    container:
+        image("benepar")
     threads: settings.threads
     resources:
         mem_mb=memory(6000),
