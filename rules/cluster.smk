@@ -45,7 +45,12 @@ IN_CONTAINERS = DeploymentMethod.APPTAINER in workflow.deployment_settings.deplo
 
 
 def image(environment):
-    return str(containers.image(environment)) if IN_CONTAINERS else None
+    """That of an environment, which is given by its name or by a function of the wildcards."""
+    if not IN_CONTAINERS:
+        return None
+    if callable(environment):
+        return lambda wildcards: image(environment(wildcards))
+    return str(containers.image(environment))
 
 
 def prepare_containers():

@@ -48,7 +48,7 @@ rule extract_features:
     conda:
         lambda w: f"../envs/{planning.feature_environment(study, w.group)}.yaml"
     container:
-        lambda wildcards: image(planning.feature_environment(study, wildcards.group))
+        image(lambda w: planning.feature_environment(study, w.group))
     threads: settings.threads
     resources:
         mem_mb=memory(8000),

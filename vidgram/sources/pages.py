@@ -32,7 +32,8 @@ log = logging.getLogger(__name__)
 def from_page(video: str, folder: Path, settings: FetchSettings) -> tuple[Outcome, str]:
     """The outcome, and yt-dlp's reason if the video did not come."""
     yt_dlp = _library()
-    options = read_options(settings) | {"ignoreerrors": False, "logger": log.getChild("yt-dlp")}
+    options = read_options(settings)
+    options.update(ignoreerrors=False, logger=log.getChild("yt-dlp"))
     options["paths"]["home"], options["outtmpl"]["default"] = str(folder), f"{video}.%(ext)s"
     try:
         with yt_dlp.YoutubeDL(options) as downloader:

@@ -20,6 +20,7 @@ Address = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^htt
 Checksum = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, pattern="^[0-9a-fA-F]{64}$")]
 Sha1 = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, pattern="^[0-9a-fA-F]{40}$")]
 Expert = Literal["resnext", "senet", "i3d", "r2p1d", "s3dg", "scene", "audio", "ocr", "face", "speech"]
+OFFICIAL_SERVER = "http://howto100m.inria.fr/dataset/{id}.{ext}"
 
 
 class SourceSettings(Settings):
@@ -72,7 +73,7 @@ class DownloadSettings(Settings):
 class FetchSettings(Settings):
     origin: Literal["server", "yt-dlp"] = "server"
     """Fetch videos from the data set's server, or from their pages with yt-dlp."""
-    address: Address = Field("http://howto100m.inria.fr/dataset/{id}.{ext}", pattern=r"^https?://\S*\{id\}\S*$")
+    address: Address = Field(OFFICIAL_SERVER, pattern=r"^https?://\S*\{id\}\S*$")
     """A video on the server. `{ext}`, if present, is tried as mp4 and then as webm."""
     page: Address = Field("https://www.youtube.com/watch?v={id}", pattern=r"^https?://\S*\{id\}\S*$")
     """A video's page, for yt-dlp."""

@@ -14,7 +14,7 @@ from vidgram.neural.cards import USUAL_BUILD, advice, find_cards
 from vidgram.reruns.inputs import Code, HubModel, Input, Text, Videos
 from vidgram.reruns.step import Step
 from vidgram.sources.registry import Source
-from vidgram.sources.settings import FetchSettings
+from vidgram.sources.settings import OFFICIAL_SERVER
 from vidgram.study.disk import disk_needed
 from vidgram.study.needs import inputs_of, planned_steps
 from vidgram.study.plan import Study
@@ -161,7 +161,7 @@ def _login(steps: list[Step]) -> Iterator[Finding]:
     if not lacking or os.environ.get("HOWTO100M_USER"):
         return
     needed = "not set: the video server needs it and HOWTO100M_PASSWORD, or netrc"
-    official = (params for params in lacking if params["fetch"]["address"] == FetchSettings().address)
+    official = (params for params in lacking if params["fetch"]["address"] == OFFICIAL_SERVER)
     if all(next(Path(params["folder"]).glob("[!.]*"), None) for params in official):
         yield Finding("note", "HOWTO100M_USER", needed)
     else:

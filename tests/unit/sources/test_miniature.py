@@ -27,7 +27,7 @@ def site(tmp_path_factory):
 @pytest.fixture
 def get(server, site, tmp_path):
     server.folder = site
-    sources = load_sources(mirror=server.address)
+    sources = load_sources(miniature.UNCHECKED, mirror=server.address)
 
     def get(name):
         retrieve(sources[name], path := tmp_path / sources[name].path)
