@@ -86,6 +86,8 @@ rule parse_references:
         benchmark=made_by("parse_references"),
     conda:
         "../envs/benepar.yaml"
+    container:
+        image("benepar")
     threads: settings.threads
     resources:
         mem_mb=memory(6000),
