@@ -18,6 +18,7 @@ if not REPORT_ONLY:
 
     include: "rules/retrieve.smk"
     include: "rules/punctuator.smk"
+    include: "rules/cues.smk"
     include: "rules/harvest.smk"
     include: "rules/features.smk"
     include: "rules/references.smk"

@@ -14,7 +14,7 @@ from vidgram.grammar.forest import CompoundForest
 from vidgram.grammar.layout import Layout
 from vidgram.grammar.lstm import read_sentences
 from vidgram.grammar.rules import Rules
-from vidgram.grammar.sample import sample_tree
+from vidgram.grammar.sample import Derivation, draw, sample_tree
 from vidgram.grammar.settings import GrammarSettings
 
 
@@ -112,8 +112,18 @@ class CompoundPCFG(Family):
         z = posterior.sample() if self.training else posterior.mean
         return CompoundForest(batch, self.rules(batch.words, z, batch.products), posterior.kl())
 
+    @torch.no_grad()
     def sample(self, words: Sequence[str], random: np.random.Generator, max_words: int) -> Tree:
-        return sample_tree(self, words, random, max_words)
+        def begin() -> Derivation:
+            z = self.binary.bias.new_tensor(random.standard_normal((1, self.settings.latent_size)))
+            root, by_parent, by_sentence = self.structure(z)
+            return Derivation(
+                root[0],
+                lambda parent: divmod(draw((by_parent[parent] + by_sentence[0]).flatten(), random), self.symbols),
+                lambda tags: self.emission.output(self.emission(self.symbol["preterminal"][tags], z, z.dtype)[0]),
+            )
+
+        return sample_tree(begin, words, random, max_words)
 
     def infer(
         self, words: Tensor, lengths: Tensor, layout: Layout, products: torch.dtype, embeddings: Tensor | None = None

@@ -66,6 +66,11 @@ class Layout:
         return int(self.host_spans[0][spans - 1])
 
     @cached_property
+    def chart_rows(self) -> np.ndarray:
+        """By width, start and sentence: the row in an array that holds the words and then the spans."""
+        return self._row + len(self.word_position) * (np.arange(len(self._row)) > 1)[:, None, None]
+
+    @cached_property
     def children(self) -> list[Tensor]:
         """For each width w from 3, the rows of each span's children of 2+ words: (spans, 2w - 4).
 

@@ -112,11 +112,8 @@ class Parser:
 
     def _ids(self, words: Words) -> tuple[int, ...]:
         """A treebank's words have not been through the tokenizer, whose spelling may be the one that is known."""
-        encode = self.vocabulary.encode
-        return tuple(
-            known or encode([lower_case(respelled(word), self.language)])[0]
-            for word, known in zip(words, encode(words), strict=True)
-        )
+        spelled = (word if word in self.vocabulary else lower_case(respelled(word), self.language) for word in words)
+        return tuple(self.vocabulary.encode(spelled))
 
     def _forest(self, keys: list[_Key]) -> Forest:
         device = self.hardware.device

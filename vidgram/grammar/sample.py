@@ -1,35 +1,43 @@
-"""Drawing sentences from a grammar: z from its prior, then rules from the root down (section 2.1)."""
+"""Drawing sentences from a grammar, rule by rule from the root down (section 2.1)."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
-import torch
+from torch import Tensor
 
 from vidgram.base.errors import InputError
 from vidgram.evaluation.trees import Span, Tree
 
-if TYPE_CHECKING:
-    from vidgram.grammar.compound import CompoundPCFG
-
 _TRIES = 1000
 
 
-@torch.no_grad()
-def sample_tree(grammar: "CompoundPCFG", words: Sequence[str], random: np.random.Generator, max_words: int) -> Tree:
-    """One draw, given that it has at most `max_words` words. A longer one is dropped with its z."""
+class Derivation(NamedTuple):
+    """The rules for one sentence. Symbols are numbered with the N nonterminals first."""
 
-    def draw(logits: torch.Tensor) -> int:
-        return int(np.argmax(logits.cpu().numpy() + random.gumbel(size=logits.shape)))
+    root: Tensor
+    """(N,) logits."""
+    children: Callable[[int], tuple[int, int]]
+    """Draws those of a nonterminal."""
+    emissions: Callable[[list[int]], Tensor]
+    """From preterminals to their logits over the vocabulary."""
 
-    like, n = grammar.binary.bias, grammar.settings.nonterminals
+
+def draw(logits: Tensor, random: np.random.Generator) -> int:
+    return int(np.argmax(logits.detach().cpu().numpy() + random.gumbel(size=logits.shape)))
+
+
+def sample_tree(
+    begin: Callable[[], Derivation], words: Sequence[str], random: np.random.Generator, max_words: int
+) -> Tree:
+    """One draw, given that it has at most `max_words` words. A longer one is dropped, and `begin` is called anew."""
     for _ in range(_TRIES):
-        z = like.new_tensor(random.standard_normal((1, grammar.settings.latent_size)))
-        root, by_parent, by_sentence = grammar.structure(z)
+        rules = begin()
+        n = len(rules.root)
         tags: list[int] = []
         spans: list[Span] = []
         # A pending item is a symbol to expand, or the place in `spans` of a phrase that ends here.
-        pending: list[tuple[int, int | None]] = [(draw(root[0]), None)]
+        pending: list[tuple[int, int | None]] = [(draw(rules.root, random), None)]
         while pending and len(spans) < max_words:
             symbol, place = pending.pop()
             if place is not None:
@@ -37,10 +45,10 @@ def sample_tree(grammar: "CompoundPCFG", words: Sequence[str], random: np.random
             elif symbol >= n:
                 tags.append(symbol - n)
             else:
-                left, right = divmod(draw((by_parent[symbol] + by_sentence[0]).flatten()), grammar.symbols)
+                left, right = rules.children(symbol)
                 pending += [(symbol, len(spans)), (right, None), (left, None)]
                 spans.append(Span(len(tags), len(tags), f"N{symbol}"))
         if not pending:
-            logits = grammar.emission.output(grammar.emission(grammar.symbol["preterminal"][tags], z, like.dtype)[0])
-            return Tree(tuple(words[draw(row)] for row in logits), tuple(spans), tuple(f"T{tag}" for tag in tags))
+            drawn = tuple(words[draw(row, random)] for row in rules.emissions(tags))
+            return Tree(drawn, tuple(spans), tuple(f"T{tag}" for tag in tags))
     raise InputError(f"None of {_TRIES} draws from this grammar had {max_words} words or fewer. Allow more.")

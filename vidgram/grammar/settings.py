@@ -7,7 +7,7 @@ from pydantic import Field, JsonValue, NonNegativeInt, PositiveInt, model_valida
 from vidgram.base.plugins import require_kind
 from vidgram.base.settings import Settings
 
-FAMILIES = {"compound": "vidgram.grammar.compound:CompoundPCFG"}
+FAMILIES = {"compound": "vidgram.grammar.compound:CompoundPCFG", "factored": "vidgram.grammar.factored:FactoredPCFG"}
 
 
 class GrammarSettings(Settings):
@@ -24,10 +24,12 @@ class GrammarSettings(Settings):
     """The size of each direction of the posterior's LSTM."""
     vocabulary_size: PositiveInt = 20_000
     """The commonest words keep an id of their own. All others share one more."""
+    rare_count: NonNegativeInt = 0
+    """If not 0, words that training sees no more often, and any beyond `vocabulary_size`, are known by their endings."""
     initial_weights: Literal["torch", "xavier"] = "torch"
     """`torch`: N(0, 1) symbol embeddings and torch's defaults. `xavier`: Xavier uniform for every matrix."""
     family: str = "compound"
-    """The paper's compound PCFG, or `module:Class` for a subclass of `Family`, which reads the sizes that it needs."""
+    """`compound` (the paper's), `factored`, or `module:Class` for a subclass of `Family`. It reads what it needs."""
     options: dict[str, JsonValue] = Field(default_factory=dict)
     """The keyword arguments of the family's constructor."""
 

@@ -1,6 +1,7 @@
 """Joining a family, objectives and the teachers' vote into what `fit` trains."""
 
 import math
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -13,11 +14,12 @@ from vidgram.grammar.language_model import SentenceEmbedder
 from vidgram.grammar.saved import load_grammar
 from vidgram.matching.matcher import Matcher
 from vidgram.matching.spans import SpanContext
-from vidgram.neural.hardware import Hardware
+from vidgram.neural.hardware import Hardware, choose
 from vidgram.recipes.settings import MAX_EPOCHS
 from vidgram.recipes.task import Task
 from vidgram.teachers.teacher import Lesson
 from vidgram.teachers.vote import Vote
+from vidgram.training.adam import falling
 from vidgram.training.batches import Batcher, ClipSource, ShuffledClips, batches_by_length
 from vidgram.training.objective import Context, Objective
 from vidgram.training.step import GraphedStep, Model, Step
@@ -35,7 +37,9 @@ class GrammarLearner:
         clips = task.clips
         if settings.shuffled_videos:
             clips = [ShuffledClips(source, task.leading, task.seed) for source in clips]
-        vote = _vote(task, grammars, clips)
+        began = time.monotonic()
+        vote = _vote(task, grammars, clips, hardware)
+        self.vote_seconds = time.monotonic() - began if vote else 0.0
         weights = settings.grammar.language_model
         embedder = SentenceEmbedder(weights, hardware) if weights else None
         self.model = _model(task, start, embedder.width if embedder else 0, hardware).to(hardware.device)
@@ -45,11 +49,13 @@ class GrammarLearner:
         self.items, self.batch_size = (len(self._ready), 1) if is_by_length else (len(self.used), settings.batch_size)
         wanted = math.ceil(settings.min_steps / math.ceil(self.items / self.batch_size))
         self.epochs = max(settings.epochs, min(wanted, MAX_EPOCHS))
+        self._steps, self._settings = self.epochs * math.ceil(self.items / self.batch_size), settings
 
         step = Step(self.model, settings, hardware.products)
         self.optimiser, self.totals, self.names = step.optimiser, step.totals, step.names
-        # A user's part may read tensors on the host, which a replayed graph would skip.
-        graphed = hardware.device.type == "cuda" and task.compute.cuda_graphs and not settings.own_code()
+        # A replayed graph would skip what a user's part reads on the host, and would keep its first learning rate.
+        is_steady = not (settings.own_code() or settings.decay)
+        graphed = hardware.device.type == "cuda" and task.compute.cuda_graphs and is_steady
         self._step, self._products = GraphedStep(step) if graphed else step, hardware.products
         self._batcher = Batcher(
             dataset,
@@ -64,6 +70,8 @@ class GrammarLearner:
         self._plain = Batcher(dataset, task.vocabulary, hardware.device, padded=False, embedder=embedder)
 
     def __call__(self, items: np.ndarray) -> None:
+        if decay := self._settings.decay:
+            self.optimiser.rate = self._settings.learning_rate * falling(self.optimiser.steps / self._steps, decay)
         self._step(self._batcher(self._ready[items[0]] if self._ready else self.used[items]))
 
     def summarise(self, totals: dict[str, float]) -> tuple[dict[str, float], str]:
@@ -82,7 +90,7 @@ class GrammarLearner:
         return point, f"{point['nats_per_word']:.3f} nats a word{rest}"
 
 
-def _vote(task: Task, grammars: Sequence[Path], clips: Sequence[ClipSource]) -> Vote | None:
+def _vote(task: Task, grammars: Sequence[Path], clips: Sequence[ClipSource], hardware: Hardware) -> Vote | None:
     lesson = Lesson(
         dataset=task.dataset,
         size=task.sentences,
@@ -92,6 +100,7 @@ def _vote(task: Task, grammars: Sequence[Path], clips: Sequence[ClipSource]) -> 
         language=task.language,
         clips=clips,
         grammars=grammars,
+        products=(hardware if hardware.device.type == "cpu" else choose("cpu")).products,
     )
     voters = task.settings.voters()
     torch.manual_seed(task.seed)

@@ -29,7 +29,7 @@ def _leaning(settings: TrainingSettings, share: float) -> TrainingSettings:
     """With this share of what our teachers say about direction."""
     voters = settings.voters()
     for name, entry in voters.items():
-        if entry.kind == "counts":
+        if entry.kind in ("counts", "panel"):
             options = {**entry.options, "direction": share * cast(float, entry.options.get("direction", 1))}
             voters[name] = entry.model_copy(update={"options": options})
         elif entry.kind == "edge" or (entry.kind == "endings" and not share):

@@ -146,6 +146,7 @@ def _fit(
     if too_long := task.leading - len(task.used):
         log.info("Skipped %d sentences of more than %d words.", too_long, settings.max_words)
     findings = fit(learner, checkpoint, task.compute, hardware, seed=task.seed, after_step=watch)
+    findings["seconds"] += learner.vote_seconds
     if watch and settings.development.choice != "last":
         findings["chosen_step"] = step = watch.chosen(findings["development"])
         grammar.load_state_dict(load_grammar(watch.stage(step), allow_code=settings.grammar.family)[0].state_dict())

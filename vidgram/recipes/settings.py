@@ -40,11 +40,22 @@ RECIPES: dict[str, dict[str, Any]] = {
         "focus": {"teachers": 2, "ending_weight": 0.45, "right_edge_bonus": 0.55},
     },
     "auto": {
-        "grammar": {"latent_size": 0, "symbol_size": 128, "vocabulary_size": 10_000, "initial_weights": "xavier"},
+        "grammar": {
+            "family": "factored",
+            "nonterminals": 128,
+            "preterminals": 192,
+            "symbol_size": 64,
+            "latent_size": 0,
+            "vocabulary_size": 10_000,
+            "rare_count": 2,
+        },
         "batches": "by-length",
-        "learning_rate": 0.002,
-        "min_steps": 1500,
-        "teachers": {"counts": {}},
+        "batch_size": 48,
+        "max_words": 25,
+        "learning_rate": 0.02,
+        "decay": 0.3,
+        "min_steps": 400,
+        "teachers": {"panel": {}, "counts": {"weight": 0.3}},
     },
 }
 """How each recipe departs from the defaults, which are the values of the code that made the paper's tables."""
@@ -101,6 +112,8 @@ class TrainingSettings(Settings):
     max_gradient_norm: PositiveFloat = 3.0
     min_steps: NonNegativeInt = 0
     """A text that gives fewer steps gets more epochs, up to 30. Naming `epochs` beside a recipe turns this off."""
+    decay: float = Field(0.0, ge=0, le=1)
+    """Over this last share of the steps, the learning rate falls evenly to 0."""
     teachers: dict[str, TeacherSettings] = Field(default_factory=dict)
     """By name. They vote beside those that `focus` asks for, and an entry of the same name replaces one of those."""
     objectives: dict[str, PartSettings] = Field(default_factory=dict)
@@ -186,11 +199,11 @@ class TrainingSettings(Settings):
                 told.append(f"sentence endings at weight {entry.weight:g}, learned from the text")
             elif entry.kind == "edge":
                 told.append(describe_bonus(-entry.weight if entry.options.get("side") == "left" else entry.weight))
-            elif entry.kind == "counts":
-                told.append("teacher that counts words, with constants fixed on development trees of four languages")
+            elif entry.kind in ("counts", "panel"):
+                told.append("weighting of cues from the text, fitted on treebanks of nine other languages")
             elif entry.kind != "grammars":
                 told.append(f"teacher of the user's own ({entry.kind}) at weight {entry.weight:g}")
-        return told
+        return list(dict.fromkeys(told))
 
 
 def describe_bonus(bonus: float) -> str:

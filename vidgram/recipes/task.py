@@ -70,10 +70,14 @@ class Task:
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
-        """Counted on the whole dataset, so that one serves every scale."""
+        """Counted on the whole dataset, so that one serves every scale, unless rare words are told apart."""
         if self.start:
             return self.start.vocabulary
-        return Vocabulary.commonest(self.dataset.counts, self.settings.grammar.vocabulary_size)
+        dataset, grammar, counts = self.dataset, self.settings.grammar, self.dataset.counts
+        if grammar.rare_count:
+            seen = np.bincount(dataset.tokens[: dataset.offsets[self.leading]]).tolist()
+            counts = dict(zip(dataset.words, seen, strict=False))
+        return Vocabulary.commonest(counts, grammar.vocabulary_size, grammar.rare_count)
 
     @property
     def leading(self) -> int:

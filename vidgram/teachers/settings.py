@@ -7,6 +7,7 @@ from vidgram.base.settings import PartSettings, Settings
 TEACHERS = {
     "grammars": "vidgram.teachers.grammars:Grammars",
     "counts": "vidgram.teachers.counts:Counts",
+    "panel": "vidgram.teachers.panel:Panel",
     "endings": "vidgram.teachers.priors:Endings",
     "edge": "vidgram.teachers.priors:Edge",
 }

@@ -7,8 +7,10 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+import torch
 
 from vidgram.datasets.dataset import Dataset
+from vidgram.teachers.cues import Cues
 from vidgram.text.sentences import Sentence
 from vidgram.text.vocabulary import Vocabulary
 from vidgram.training.batches import ClipSource
@@ -30,6 +32,13 @@ class Lesson:
     """For each of the system's encoders, `clips[e][numbers]` is (sentences, rows, width) features."""
     grammars: Sequence[Path] = ()
     """The folders of the grammars that were trained to vote."""
+    products: torch.dtype = torch.float32
+    """The type that large matrix products may have on the CPU."""
+
+    @cached_property
+    def cues(self) -> Cues:
+        """Counted as far as the last sentence to score."""
+        return Cues(self.dataset, int(self.numbers[-1]) + 1, self.vocabulary, self.seed)
 
     @cached_property
     def sentences(self) -> list[Sentence]:
@@ -40,6 +49,10 @@ class Lesson:
             seen[sentence.id] += 1
             found.append(sentence if seen[sentence.id] == 1 else replace(sentence, id=f"{sentence.id}\t{len(found)}"))
         return found
+
+    def ids(self, numbers: np.ndarray) -> list[str]:
+        """Those of some of the lesson's sentences."""
+        return [self.sentences[place].id for place in self.numbers.searchsorted(numbers).tolist()]
 
     def tokens(self) -> Iterator[tuple[str, np.ndarray]]:
         """Each sentence's id, and its words as indices into `dataset.words`."""

@@ -6,6 +6,11 @@ from collections.abc import Iterable, Mapping, Sequence
 UNKNOWN = "<unknown>"
 NUMBER = "<number>"
 
+_ENDING = "<unknown-{}>"
+_LETTERS = 4, 3, 2, 1
+_ALIKE = 30
+"""So many different rare words must share an ending for it to get an id."""
+
 
 def word_class(word: str) -> str:
     """The form under which a grammar knows a word: lower case, and one token for every run of digits."""
@@ -13,7 +18,7 @@ def word_class(word: str) -> str:
 
 
 class Vocabulary:
-    """Id 0 stands for every word that is not listed."""
+    """A word that is not listed gets the id of its longest listed ending, such as <unknown-ing>, and otherwise 0."""
 
     def __init__(self, words: Sequence[str]) -> None:
         self.words = tuple(words)
@@ -23,16 +28,52 @@ class Vocabulary:
             self._ids.setdefault(word.replace("\u2019", "'").replace("i\u0307", "i"), index)
 
     @classmethod
-    def commonest(cls, counts: Mapping[str, int], size: int) -> "Vocabulary":
-        """The `size` commonest words, ties broken alphabetically, after the unknown word."""
+    def commonest(cls, counts: Mapping[str, int], size: int, rare_count: int = 0) -> "Vocabulary":
+        """The `size` commonest words, ties broken alphabetically, after the unknown word.
+
+        With a `rare_count`, words that are seen no more often are left out too, and the endings of all that are left
+        out stand among the words.
+        """
         merged: Counter[str] = Counter()
         for word, count in counts.items():
             merged[word_class(word)] += count
         del merged[UNKNOWN]
-        return cls([UNKNOWN, *sorted(merged, key=lambda word: (-merged[word], word))[:size]])
+        listed = {word: merged[word] for word in _by_count(merged)[:size] if merged[word] > rare_count}
+        if rare_count:
+            listed |= _endings({word: count for word, count in merged.items() if word not in listed})
+        return cls([UNKNOWN, *_by_count(listed)])
 
     def __len__(self) -> int:
         return len(self.words)
 
+    def __contains__(self, word: str) -> bool:
+        return word_class(word) in self._ids
+
     def encode(self, words: Iterable[str]) -> list[int]:
-        return [self._ids.get(word_class(word), 0) for word in words]
+        return [self._ids.get(form) or self._by_ending(form) for form in map(word_class, words)]
+
+    def _by_ending(self, form: str) -> int:
+        endings = (self._ids.get(_ENDING.format(form[-letters:])) for letters in _LETTERS)
+        return next(filter(None, endings), 0)
+
+
+def is_ending(entry: str) -> bool:
+    """Whether an entry of a vocabulary stands for rare words."""
+    return entry.startswith(_ENDING.partition("{")[0])
+
+
+def _by_count(counts: Mapping[str, int]) -> list[str]:
+    return sorted(counts, key=lambda word: (-counts[word], word))
+
+
+def _endings(rare: Mapping[str, int]) -> Counter[str]:
+    """How often each common ending is seen, where a word counts for its longest one."""
+    found: Counter[str] = Counter()
+    left = list(rare)
+    for letters in _LETTERS:
+        kinds = Counter(word[-letters:] for word in left)
+        for word in left:
+            if kinds[word[-letters:]] >= _ALIKE:
+                found[_ENDING.format(word[-letters:])] += rare[word]
+        left = [word for word in left if kinds[word[-letters:]] < _ALIKE]
+    return found

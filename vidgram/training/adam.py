@@ -8,6 +8,11 @@ from torch import Tensor
 from torch.optim.adam import adam
 
 
+def falling(done: float, decay: float) -> float:
+    """The share of the learning rate once this share of the steps is done. It falls to 0 over the last `decay`."""
+    return min(1.0, (1 - done) / decay)
+
+
 class Adam:
     """It takes the steps of `torch.optim.Adam(fused=True)`, and keeps the same state."""
 
@@ -15,6 +20,10 @@ class Adam:
         self.parameters, self.rate, self.betas = parameters, rate, betas
         self.state: dict[int, dict[str, Tensor]] = {}
         """By position, for the parameters that have had a gradient."""
+
+    @property
+    def steps(self) -> int:
+        return max((int(state["step"]) for state in self.state.values()), default=0)
 
     def zero_grad(self) -> None:
         for parameter in self.parameters:

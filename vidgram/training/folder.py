@@ -10,6 +10,7 @@ import filelock
 import numpy as np
 import torch
 
+from vidgram.base.commit import commit
 from vidgram.base.errors import InputError
 from vidgram.base.swap import settle
 from vidgram.base.version import __version__
@@ -18,6 +19,7 @@ from vidgram.base.version import __version__
 def versions() -> dict[str, str]:
     return {
         "vidgram": __version__,
+        "commit": commit(),
         "python": platform.python_version(),
         "torch": torch.__version__,
         "numpy": np.__version__,

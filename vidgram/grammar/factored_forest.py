@@ -1,0 +1,152 @@
+"""The trees of a batch under the factored PCFG, from its rules."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numba
+import numpy as np
+import torch
+from torch import Tensor
+
+from vidgram.grammar.factored_chart import Chart, LogLikelihood
+from vidgram.grammar.family import Analysis, Batch, Forest
+from vidgram.grammar.layout import Layout
+
+
+@dataclass(frozen=True)
+class FactoredRules:
+    """Probabilities. The first N rows of a table of children are for left children, and the others for right ones."""
+
+    root: Tensor
+    """(N,)"""
+    to_phrases: Tensor
+    """(2N, N)"""
+    to_tags: Tensor
+    """(2N, P)"""
+
+
+def plain_inside(words: Tensor, rules: Tensor, root: Tensor, scores: Tensor, lengths: Tensor, layout: Layout) -> Tensor:
+    """`Chart.log_likelihood` in torch alone, for a GPU and for second derivatives.
+
+    `scores` is (spans, 1), or (spans, N) for labelled spans.
+    """
+    n, count = len(root), len(lengths)
+    # By width: (start, sentence, ...), with a row for every sentence. Those beyond a sentence's end are never read.
+    sides = [
+        words.new_ones(layout.longest, count, 2 * n).index_put((layout.word_position, layout.word_sentence), words)
+    ]
+    scales, tops = [words.new_zeros(layout.longest, count)], []
+    table = layout.unpack(scores)
+    for width in range(2, layout.longest + 1):
+        starts, cuts = layout.longest - width + 1, range(1, width)
+        left = torch.stack([sides[cut - 1][:starts, :, :n] for cut in cuts])
+        right = torch.stack([sides[width - cut - 1][cut:, :, n:] for cut in cuts])
+        shares = torch.stack([scales[cut - 1][:starts] + scales[width - cut - 1][cut:] for cut in cuts])
+        score = table.diagonal(width, 1, 2).permute(2, 0, 1)
+        peak, offset = shares.amax(0), score.detach().amax(2)
+        inside = ((shares - peak).exp()[..., None] * left * right).sum(0) * (score - offset[..., None]).exp()
+        mass = inside.detach().sum(2) + 1e-30
+        inside = inside / mass[..., None]
+        sides.append(inside @ rules.T)
+        scales.append(peak + offset + mass.log())
+        tops.append((inside[0] @ root).log() + scales[-1][0])
+    return torch.stack(tops).gather(0, lengths[None] - 2)[0]
+
+
+class FactoredForest(Forest):
+    def __init__(self, batch: Batch, rules: FactoredRules, emissions: Tensor) -> None:
+        """`emissions` are log probabilities, (words, P), packed as `batch.layout` says."""
+        self.batch, self.rules, self._emissions, layout = batch, rules, emissions, batch.layout
+        peaks = emissions.detach().amax(1)
+        self._tags = (emissions - peaks[:, None]).exp()
+        self._words = self._tags @ rules.to_tags.T
+        is_spoken = layout.word_position < batch.lengths[layout.word_sentence]
+        self._scale = peaks.new_zeros(len(batch.lengths)).index_add(0, layout.word_sentence, peaks * is_spoken)
+        self._scores = peaks.new_zeros(len(layout.width)) if batch.scores is None else layout.pack(batch.scores)
+        self._is_compiled = peaks.device.type == "cpu"
+
+    @cached_property
+    def log_likelihood(self) -> Tensor:
+        inside, scores = (
+            (LogLikelihood.apply, self._scores) if self._is_compiled else (plain_inside, self._scores[:, None])
+        )
+        return inside(*self._inputs(self._words, scores)) + self._scale
+
+    def span_marginals(self) -> Tensor:
+        return self.batch.layout.unpack(self._marginals[0].sum(1))
+
+    def labelled_marginals(self, widest: int) -> Tensor:
+        return self._marginals[0][: sum(self.batch.layout.sizes[: widest - 1])]
+
+    def labels(self) -> tuple[Tensor, Tensor]:
+        layout, (spans, by_words) = self.batch.layout, self._marginals
+        likeliest = (by_words @ self.rules.to_tags * self._tags).argmax(1)
+        tags = torch.zeros_like(self.batch.words).index_put((layout.word_sentence, layout.word_position), likeliest)
+        return layout.unpack(spans.argmax(1)), tags
+
+    def viterbi(self) -> list[Analysis]:
+        parts = self.rules.root, self.rules.to_phrases.T, self.rules.to_tags.T
+        root, to_phrases, to_tags = (part.detach().cpu().double().contiguous().numpy() for part in parts)
+        emissions, sentences = self._emissions.detach().cpu().double().numpy(), self.batch.layout.word_sentence.cpu()
+        tables = [np.log(np.maximum(part, 1e-300)) for part in (root, to_phrases, to_tags)]
+        return [
+            _viterbi(*tables, emissions[sentences.numpy() == b][:length])
+            for b, length in enumerate(self.batch.lengths.tolist())
+        ]
+
+    def is_finite(self) -> bool:
+        return all(part.isfinite().all() for part in (self._words, self.rules.root, self.rules.to_phrases))
+
+    def _inputs(self, words: Tensor, scores: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor, Layout]:
+        return words, self.rules.to_phrases, self.rules.root, scores, self.batch.lengths, self.batch.layout
+
+    @cached_property
+    def _marginals(self) -> tuple[Tensor, Tensor]:
+        """Those of the labelled spans, (spans, N), and the derivative of the log-likelihood by the words' sides."""
+        is_learning = self._words.requires_grad
+        if self._is_compiled and not is_learning:
+            chart = Chart(*self._inputs(self._words, self._scores))
+            by_inside, by_sides, _ = chart.outside(torch.ones_like(self._scale))
+            return by_inside * chart.inside, by_sides[: chart.words]
+        with torch.enable_grad():
+            probe = self._scores.detach()[:, None].repeat(1, len(self.rules.root)).requires_grad_()
+            words = self._words if is_learning else self._words.detach().requires_grad_()
+            total = plain_inside(*self._inputs(words, probe)).sum()
+            spans, by_words = torch.autograd.grad(total, (probe, words), create_graph=is_learning)
+        return spans, by_words
+
+
+@numba.njit(cache=True, nogil=True)
+def _viterbi(root: np.ndarray, to_phrases: np.ndarray, to_tags: np.ndarray, emissions: np.ndarray) -> Analysis:
+    """From log probabilities: root (N,), to_phrases (N, 2N), to_tags (P, 2N) and emissions (length, P)."""
+    n, length = len(root), len(emissions)
+    sides = np.full((length, length + 1, 2 * n), -np.inf)
+    children = np.zeros(sides.shape, np.int32)
+    inside = np.empty(n)
+    for width in range(1, length + 1):
+        for start in range(length - width + 1):
+            end = start + width
+            inside[:] = -np.inf
+            for cut in range(start + 1, end):
+                for a in range(n):
+                    inside[a] = max(inside[a], sides[start, cut, a] + sides[cut, end, n + a])
+            below, table = (emissions[start], to_tags) if width == 1 else (inside, to_phrases)
+            best, chosen = sides[start, end], children[start, end]
+            for child in range(len(below)):
+                for side in range(2 * n):
+                    if below[child] + table[child, side] > best[side]:
+                        best[side], chosen[side] = below[child] + table[child, side], child
+
+    spans, tags = np.empty((length - 1, 3), np.int64), np.empty(length, np.int64)
+    spans[0] = 0, length, np.argmax(root + inside)
+    found = 1
+    for node in range(length - 1):
+        start, end, a = spans[node]
+        cut = start + 1 + np.argmax(sides[start, start + 1 : end, a] + sides[start + 1 : end, end, n + a])
+        for first, last, side in ((start, cut, a), (cut, end, n + a)):
+            if last - first == 1:
+                tags[first] = children[first, last, side]
+            else:
+                spans[found] = first, last, np.int64(children[first, last, side])
+                found += 1
+    return spans, tags
