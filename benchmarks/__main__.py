@@ -5,6 +5,7 @@ from pathlib import Path
 
 import torch
 
+from benchmarks.factored import factored
 from benchmarks.grounding import grounding
 from benchmarks.models import growth, memory, peers, steps
 from benchmarks.precision import precision
@@ -12,7 +13,9 @@ from benchmarks.scale import plan, scale
 from benchmarks.stages import stages
 from vidgram.neural.hardware import choose, tune_process
 
-PARTS = {part.__name__: part for part in (steps, peers, memory, stages, growth, grounding, precision, plan, scale)}
+PARTS = {
+    part.__name__: part for part in (steps, peers, memory, stages, growth, factored, grounding, precision, plan, scale)
+}
 
 if __name__ == "__main__":
     listing = "\n".join(f"  {name:11}{part.__doc__}" for name, part in PARTS.items())
@@ -28,7 +31,7 @@ if __name__ == "__main__":
         choices=PARTS,
         default=list(PARTS)[:-3],
         metavar="PART",
-        help="default: the first six",
+        help="default: the first seven",
     )
     parser.add_argument("--device", choices=["auto", "cpu", "cuda"], default="auto")
     parser.add_argument("--batches", type=int, default=12, help="default: 12")

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 from vidgram.datasets.dataset import Dataset, build_dataset
-from vidgram.grammar.compound import CompoundPCFG
+from vidgram.grammar.family import new_grammar
 from vidgram.grammar.settings import GrammarSettings
 from vidgram.matching.matcher import Matcher
 from vidgram.matching.settings import MatcherSettings, SpanEncoderSettings
@@ -42,13 +42,19 @@ class Size:
     batch: int = 32
     nonterminals: int = 30
     words: int = 20_000
+    family: str = "compound"
+    symbol_size: int = 256
     length: int | None = None
     """Of every sentence. By default lengths are log-normal, from 2 to 39 with a mean near 12.5."""
 
     @property
     def training(self) -> TrainingSettings:
         grammar = GrammarSettings(
-            nonterminals=self.nonterminals, preterminals=2 * self.nonterminals, vocabulary_size=self.words
+            family=self.family,
+            symbol_size=self.symbol_size,
+            nonterminals=self.nonterminals,
+            preterminals=2 * self.nonterminals,
+            vocabulary_size=self.words,
         )
         return TrainingSettings(grammar=grammar, batch_size=self.batch)
 
@@ -86,7 +92,7 @@ class Workload:
     def model(self, name: str, hardware: Hardware) -> Model:
         torch.manual_seed(0)
         settings = self.size.training
-        model = Model(CompoundPCFG(len(self.vocabulary), settings.grammar))
+        model = Model(new_grammar(len(self.vocabulary), settings.grammar))
         if name in MATCHERS:
             spare = [f"w{index}" for index in range(len(self.vocabulary), MIL_NCE_WORDS)]
             context = SpanContext(

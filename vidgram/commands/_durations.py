@@ -13,6 +13,7 @@ from vidgram.neural.hardware import Hardware, choose
 from vidgram.punctuators.choice import LEARNING_SECONDS, WORDS_PER_SECOND
 from vidgram.recipes.settings import DEFAULT_RECIPE, MAX_EPOCHS, TrainingSettings
 from vidgram.study.starter import Starter
+from vidgram.teachers.panel import panel_size, panel_steps
 from vidgram.training.step import Model, Step
 
 _START = 6
@@ -23,6 +24,7 @@ _SENTENCE = 13
 """Words."""
 _WORDS_READ_A_SECOND = 100_000
 # In steps of the default recipe on the same machine:
+_CUES, _PANEL_STEP, _PANEL_VOTE = 200, 0.45, 0.25
 _PAPERS_STEP = 12
 _FEATURES_OF_A_WORD = 1.5
 _TRANSCRIPT = 2500
@@ -40,8 +42,10 @@ def job_seconds(starter: Starter) -> dict[str, list[float]]:
         harvest += LEARNING_SECONDS
     jobs = {starter.harvest_rule: [_START + harvest / starter.shards] * starter.shards * len(starter.corpora)}
 
-    per_epoch = ceil(min(words / _SENTENCE, settings.focus.sentences) / settings.batch_size)
-    jobs["train"] = [_START + step * max(per_epoch, min(settings.min_steps, MAX_EPOCHS * per_epoch))]
+    sentences = min(ceil(words / _SENTENCE), settings.focus.sentences) or 1
+    per_epoch = ceil(sentences / settings.batch_size)
+    panel = panel_size(sentences * _SENTENCE) * (_PANEL_STEP * panel_steps(sentences) + _PANEL_VOTE * per_epoch)
+    jobs["train"] = [_START + step * (_CUES + panel + max(per_epoch, min(settings.min_steps, MAX_EPOCHS * per_epoch)))]
     if "videos" in starter.corpora:
         filmed = starter.words("filmed")
         steps = starter.video_epochs * filmed / _SENTENCE / settings.batch_size

@@ -1,6 +1,6 @@
 """The sizes of a grammar. The defaults are the paper's."""
 
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, JsonValue, NonNegativeInt, PositiveInt, model_validator
 
@@ -25,7 +25,7 @@ class GrammarSettings(Settings):
     vocabulary_size: PositiveInt = 20_000
     """The commonest words keep an id of their own. All others share one more."""
     rare_count: NonNegativeInt = 0
-    """If not 0, words that training sees no more often, and any beyond `vocabulary_size`, are known by their endings."""
+    """If not 0, words seen no more often, and any beyond `vocabulary_size`, are known by their endings."""
     initial_weights: Literal["torch", "xavier"] = "torch"
     """`torch`: N(0, 1) symbol embeddings and torch's defaults. `xavier`: Xavier uniform for every matrix."""
     family: str = "compound"
@@ -33,11 +33,18 @@ class GrammarSettings(Settings):
     options: dict[str, JsonValue] = Field(default_factory=dict)
     """The keyword arguments of the family's constructor."""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _without_z_if_factored(cls, given: Any) -> Any:
+        return {"latent_size": 0} | given if isinstance(given, dict) and given.get("family") == "factored" else given
+
     @model_validator(mode="after")
     def _fits_its_family(self) -> Self:
         require_kind(self.family, FAMILIES)
         if self.language_model and self.family != "compound":
             raise ValueError("only the compound family reads a language_model")
+        if self.latent_size and self.family == "factored":
+            raise ValueError("the factored family has no z, so a latent_size needs family: compound")
         if self.language_model and not self.latent_size:
             raise ValueError("a language_model feeds z, so latent_size cannot be 0")
         return self

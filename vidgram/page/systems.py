@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from vidgram.base.plugins import is_users
 from vidgram.report.results import Result
 
 _BASELINES = {
@@ -12,7 +13,12 @@ _BASELINES = {
     "random": "The trees are drawn by coin tosses, whatever the words.",
     "ceiling": "The best binary trees, made from the reference trees. No system's binary trees can score higher.",
 }
-_VOTERS = {"counts": "a teacher that counts words", "endings": "sentence endings", "edge": "an edge bonus"}
+_VOTERS = {
+    "panel": "a panel of small grammars",
+    "counts": "a teacher that counts words",
+    "endings": "sentence endings",
+    "edge": "an edge bonus",
+}
 _DECODERS = {
     "viterbi": "It gives a sentence its likeliest tree (Viterbi).",
     "minimum-risk": "It gives a sentence the tree whose phrases are likeliest one by one (minimum risk).",
@@ -44,9 +50,9 @@ class System:
 
     def _grammar(self) -> str:
         run = self.largest.runs[0]
-        if run.family:
+        if is_users(run.family):
             return f"A grammar of the user's own family {run.family}"
-        text = "A compound PCFG" if run.latent_size else "A PCFG"
+        text = "A compound PCFG" if run.latent_size else "A factored PCFG" if run.family else "A PCFG"
         if run.nonterminals:
             text += f" of {run.nonterminals} phrase symbols and {run.preterminals} word symbols"
         return text + (" whose rules vary with a latent vector z for each sentence" if run.latent_size else "")

@@ -8,6 +8,7 @@ import psutil
 import torch
 
 from vidgram.base.errors import InputError
+from vidgram.base.plugins import is_users
 from vidgram.neural.hardware import Hardware
 from vidgram.recipes.settings import TrainingSettings
 from vidgram.recipes.task import Task
@@ -16,8 +17,8 @@ _GROUP_LIMITS = "/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit
 
 
 def require_memory(task: Task, hardware: Hardware) -> None:
-    """Only the compound family's needs are known."""
-    if task.settings.grammar.family != "compound":
+    """Only our own families' needs are known."""
+    if is_users(task.settings.grammar.family):
         return
     needed = least_bytes(task.dataset.lengths(task.used), len(task.vocabulary), task.settings)
     present = _capacity(hardware)
@@ -32,6 +33,14 @@ def least_bytes(lengths: np.ndarray, words: int, settings: TrainingSettings) -> 
     """A lower bound on a step's memory, for a corpus of sentences with these lengths."""
     grammar, batch = settings.grammar, min(settings.batch_size, len(lengths))
     n, p, size, z = grammar.nonterminals, grammar.preterminals, grammar.symbol_size, grammar.latent_size
+    longest = np.sort(lengths)[-batch:].tolist()
+    if settings.batches == "random":
+        longest = [longest[-1], *[int(lengths.mean())] * (batch - 1)]
+    if grammar.family == "factored":
+        # A span has its inside vector and two sides, and the derivatives of all three.
+        charts = sum(3 * length * (length - 1) * n for length in longest)
+        return 4 * (4 * (3 * n + 2 * p + words) * size + 6 * n * (n + p) + charts + p * words // 2)
+
     pairs = (n + p) ** 2
     weights = pairs * (size + z) + words * size + 10 * size**2
     if z and not grammar.language_model:
@@ -41,9 +50,6 @@ def least_bytes(lengths: np.ndarray, words: int, settings: TrainingSettings) -> 
     def chart(length: int) -> int:
         return length * (length - 1) // 2 * 3 * n**2 + length**3 // 3 * n + length * p**2
 
-    longest = np.sort(lengths)[-batch:].tolist()
-    if settings.batches == "random":
-        longest = [longest[-1], *[int(lengths.mean())] * (batch - 1)]
     # Each weight has a gradient and two moments. The rule table is held as logits, probabilities and their gradients.
     numbers = 4 * weights + 4 * n * pairs + sum(map(chart, longest)) + (batch if z else 1) * p * words // 2
     return 4 * numbers

@@ -42,10 +42,9 @@ RECIPES: dict[str, dict[str, Any]] = {
     "auto": {
         "grammar": {
             "family": "factored",
-            "nonterminals": 128,
-            "preterminals": 192,
+            "nonterminals": 96,
+            "preterminals": 128,
             "symbol_size": 64,
-            "latent_size": 0,
             "vocabulary_size": 10_000,
             "rare_count": 2,
         },
@@ -55,10 +54,22 @@ RECIPES: dict[str, dict[str, Any]] = {
         "learning_rate": 0.02,
         "decay": 0.3,
         "min_steps": 400,
-        "teachers": {"panel": {}, "counts": {"weight": 0.3}},
+        "teachers": {"panel": {}},
     },
 }
 """How each recipe departs from the defaults, which are the values of the code that made the paper's tables."""
+
+_NOT_FACTORED = {
+    "grammar": {
+        "nonterminals": 30,
+        "preterminals": 60,
+        "symbol_size": 128,
+        "latent_size": 0,
+        "initial_weights": "xavier",
+    },
+    "learning_rate": 0.002,
+}
+"""For another family under `auto`, whose sizes and rate only the factored one can bear."""
 
 
 class DevelopmentSettings(Settings):
@@ -127,7 +138,10 @@ class TrainingSettings(Settings):
     def _apply_recipe(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             return given
-        return overlay(RECIPES.get(str(given.get("recipe")), {}), {"min_steps": 0} if "epochs" in given else {}, given)
+        recipe, grammar = RECIPES.get(str(given.get("recipe")), {}), given.get("grammar")
+        if recipe is RECIPES["auto"] and isinstance(grammar, dict) and grammar.get("family", "factored") != "factored":
+            recipe = overlay(recipe, _NOT_FACTORED)
+        return overlay(recipe, {"min_steps": 0} if "epochs" in given else {}, given)
 
     @model_validator(mode="after")
     def _parts_exist(self) -> Self:

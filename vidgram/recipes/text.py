@@ -12,6 +12,7 @@ from typing import Any
 from vidgram.base.code import code_digest, code_files
 from vidgram.base.digests import model_digest
 from vidgram.base.errors import InputError
+from vidgram.base.plugins import is_users
 from vidgram.base.settings import overlay
 from vidgram.base.swap import current
 from vidgram.datasets.dataset import Dataset, build_dataset
@@ -137,8 +138,9 @@ def _with_start(given: Mapping[str, Any]) -> dict[str, Any]:
     sizes = read_description(Path(folder)).settings.model_dump()
     if other := [key for key, value in given.get("grammar", {}).items() if sizes.get(key) != value]:
         raise InputError(f"{folder} has grammar.{other[0]} {sizes.get(other[0])}, and a grammar keeps its sizes.")
-    # Its family stays out, so that no code runs which the user did not name.
-    del sizes["family"]
+    # No code may run that the user did not name.
+    if is_users(sizes["family"]):
+        del sizes["family"]
     # A kept stage has its record in the folder of its run.
     run = Path(folder).parents[1] if Path(folder).parent.name == KEPT else Path(folder)
     recipe = {"recipe": read_run(run / RUN)["settings"]["recipe"]} if current(run, RUN).exists() else {}
@@ -146,8 +148,9 @@ def _with_start(given: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _fitted(given: Mapping[str, Any], language: str) -> TrainingSettings:
-    # LC-PCFG needs z, which the default recipe lacks.
-    recipe = "released" if given.get("grammar", {}).get("language_model") else DEFAULT_RECIPE
+    # Who asks for z asks for the paper's model, since the default recipe has none.
+    grammar = given.get("grammar", {})
+    recipe = "released" if grammar.get("language_model") or grammar.get("latent_size") else DEFAULT_RECIPE
     return for_language(overlay({"recipe": recipe}, given), language)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from vidgram.base.commit import commit
 from vidgram.base.files import atomic, read_record
+from vidgram.base.plugins import is_users
 from vidgram.base.settings import PartSettings
 from vidgram.base.swap import current
 from vidgram.datasets.dataset import read_summary
@@ -22,6 +23,7 @@ from vidgram.report.results import ONE_SIDED
 from vidgram.report.rows import write_row
 from vidgram.report.spreadsheet import write_csv
 from vidgram.subtitles.report import HarvestReport
+from vidgram.text.vocabulary import is_ending
 from vidgram.video.catalogue import read_catalogues
 
 _RECORDED = (
@@ -71,14 +73,15 @@ def _recorded(record: Path) -> dict[str, Any]:
     return (
         {name: run[name] for name in _RECORDED if name in run}
         # A user's family need not read our sizes.
-        | (sizes if grammar.family == "compound" else {"family": _with_options(grammar.family, grammar.options)})
+        | ({} if is_users(grammar.family) else sizes)
+        | ({} if grammar.family == "compound" else {"family": _with_options(grammar.family, grammar.options)})
         | {
             "commit": run.get("versions", {}).get("commit"),
             "seconds": round(run["seconds"] + run["teachers_seconds"], 1),
             "nats_per_word": nats and round(nats, 4),
             "remedies": " ".join(run.get("remedies", ())),
             # The first stands for all unknown words.
-            "vocabulary": len(words) - 1,
+            "vocabulary": sum(not is_ending(word) for word in words) - 1,
             "teachers": len(run["teachers"]),
             "voters": " ".join(str(entry.kind) for entry in voters.values()),
             "chosen_on": " and ".join(describe_inherited(run.get(INHERITED, ()))),

@@ -18,7 +18,7 @@ class WordClasses:
     """
 
     def __init__(self, text: np.ndarray, gap: int, classes: int, steps: int, random: np.random.Generator) -> None:
-        """`text` holds the ids of all sentences, with `gap` around each. It learns by stepwise EM (Liang & Klein 2009)."""
+        """`text` holds the ids of the sentences, with `gap` between. Learning is stepwise EM (Liang & Klein 2009)."""
         self.gap = gap
         unigram = np.bincount(text, minlength=gap + 1)[:, None] + 0.1
         self._unigram = torch.tensor(unigram / unigram.sum(), dtype=torch.float32)

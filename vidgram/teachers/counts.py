@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from vidgram.grammar.decode import tree_marginals
 from vidgram.teachers.cues import by_length
 from vidgram.teachers.teacher import Lesson, Teacher
 
@@ -20,5 +19,4 @@ class Counts(Teacher):
 
     def span_scores(self, lesson: Lesson) -> Iterator[tuple[str, np.ndarray]]:
         for numbers in by_length(lesson.dataset, lesson.numbers):
-            scores = lesson.cues.scores(numbers, self.direction)
-            yield from zip(lesson.ids(numbers), map(tree_marginals, np.ascontiguousarray(scores, float)), strict=True)
+            yield from zip(lesson.ids(numbers), lesson.cues.marginals(numbers, self.direction), strict=True)

@@ -16,6 +16,7 @@ from torch import Tensor
 
 from vidgram.base.files import read_lines
 from vidgram.datasets.dataset import Dataset
+from vidgram.grammar.decode import tree_marginals
 from vidgram.teachers.classes import WordClasses
 from vidgram.teachers.word_counts import TextCounts
 from vidgram.text.vocabulary import Vocabulary
@@ -76,6 +77,10 @@ class Cues:
         tables = self.tables(numbers, lean)
         return np.asarray(sum(weight * tables[name] for name, weight in weights().items()))
 
+    def marginals(self, numbers: np.ndarray, lean: float = 1.0) -> np.ndarray:
+        """The probability of each span under those scores."""
+        return np.stack(list(map(tree_marginals, np.ascontiguousarray(self.scores(numbers, lean), float))))
+
     def _read(self, numbers: np.ndarray) -> _Reading:
         places = self.dataset.offsets[numbers, None] + np.arange(self.dataset.lengths(numbers)[0])
         ids, counts = self._ids[self.dataset.tokens[places]], self._counts
@@ -116,12 +121,10 @@ def _cues(text: _Reading) -> dict[str, Tensor]:
         "last class begins sentences": last(text.class_begins),
         "last class foretells the next": last(text.foretells_next),
         "last class has many words": last(text.openness),
-        "next word ends sentences": following(text.ends),
         "next class begins sentences": following(text.class_begins),
         "next class foretells the next": following(text.foretells_next),
         "next word follows the last": text.cohesion[:, None],
         "next class follows the last": (text.affinity.diagonal(1, 1, 2) * is_inner)[:, None],
-        "span can be left out": text.affinity[:, :-1, 1:],
         "span can be repeated": text.affinity[:, :-1, 1:].mT,
         "last word can stand for the span": text.affinity[:, :-1, :-1],
         "span ends the sentence": (places == places[-1]).float()[None, None],

@@ -1,4 +1,4 @@
-"""A panel of small grammars as a teacher. Each learns the text with a gentle pull towards the cues of its counts.
+"""A panel of small grammars as a teacher. Each learns the text with a pull towards the cues of its counts.
 
 A grammar mends much that the cues get wrong, since it must explain all sentences by the same rules. But each one
 settles on habits of its own, which the mean of their marginals evens out.
@@ -21,14 +21,12 @@ from vidgram.training.adam import falling
 from vidgram.training.batches import Batcher, batches_by_length, epoch_order
 from vidgram.training.step import Model, Step
 
-GRAMMAR = GrammarSettings(family="factored", nonterminals=64, preterminals=96, symbol_size=64)
-BATCH_SIZE, MAX_STEPS = 64, 1000
-
-_MIN_STEPS, _EPOCHS, _DECAY = 100, 5, 0.3
+_GRAMMAR = GrammarSettings(family="factored", nonterminals=64, preterminals=96, symbol_size=64)
+_BATCH_SIZE, _EPOCHS, _DECAY = 64, 3, 0.3
+_MIN_STEPS, _MAX_STEPS = 100, 1000
 _WORDS, _SHORTEST = (200_000, 500_000), 0.8
 """A grammar learns from the shortest sentences: so many words for the first and the last, but at most this share."""
-_PULL, _MUCH_TEXT = 0.25, 1_000_000
-"""What the cues' scores are multiplied by, from so many words on. On fewer, likelihood is a worse guide."""
+_LEAST_PULL, _MUCH_TEXT = 0.2, 1_000_000
 
 log = logging.getLogger(__name__)
 
@@ -42,40 +40,51 @@ class _Pace:
     matching_weight: float = 0.0
 
 
+def pull(words: int) -> float:
+    """What the cues' scores are multiplied by. The less text there is, the worse a guide its likelihood is."""
+    return min(_LEAST_PULL * max(1, _MUCH_TEXT / words) ** 0.75, 1)
+
+
+def panel_size(words: int) -> int:
+    """The weaker the pull, the more the grammars differ, and the more of them a steady mean takes."""
+    return max(2, round(1.4 / pull(words)))
+
+
 def panel_steps(sentences: int) -> int:
-    """How long a grammar of the panel trains on so many sentences."""
-    steps = _EPOCHS * -(-sentences // BATCH_SIZE)
-    # A handful of sentences is learned by heart in a few steps.
-    return min(max(steps, min(_MIN_STEPS, sentences)), MAX_STEPS)
+    """How long a grammar trains on so many sentences. A handful is learned by heart in a few steps."""
+    return min(max(_EPOCHS * -(-sentences // _BATCH_SIZE), min(_MIN_STEPS, sentences)), _MAX_STEPS)
 
 
 class Panel(Teacher):
-    """It trains so many `grammars`, on the CPU, from the run's seed. `direction` is as for the teacher `counts`."""
+    """It trains its `grammars` on the CPU, from the run's seed. `direction` is as for the teacher `counts`."""
 
-    def __init__(self, grammars: int = 4, direction: float = 1.0) -> None:
-        if not isinstance(grammars, int) or grammars < 1:
+    def __init__(self, grammars: int | None = None, direction: float = 1.0) -> None:
+        if grammars is not None and not (isinstance(grammars, int) and grammars >= 1):
             raise InputError(f"A panel needs a whole number of grammars, 1 or more, not {grammars!r}.")
         self.grammars, self.direction = grammars, direction
 
     def span_scores(self, lesson: Lesson) -> Iterator[tuple[str, np.ndarray]]:
-        grammars = list(self._train_all(lesson))
+        words = int(lesson.dataset.lengths(lesson.numbers).sum())
+        grammars = list(self._train_all(lesson, self.grammars or panel_size(words), pull(words)))
         log.info("The panel votes on %d sentences.", len(lesson.numbers))
         batcher = Batcher(lesson.dataset, lesson.vocabulary, torch.device("cpu"), padded=False)
         for numbers in by_length(lesson.dataset, lesson.numbers):
             batch = batcher(numbers)
             with torch.no_grad():
-                marginals = torch.stack([grammar(batch).span_marginals() for grammar in grammars]).mean(0)
-            yield from zip(lesson.ids(numbers), marginals.numpy(), strict=True)
+                marginals = torch.stack([grammar(batch).span_marginals() for grammar in grammars]).mean(0).numpy()
+            # On little text, the cues get a vote of their own.
+            if weight := pull(words) - _LEAST_PULL:
+                marginals += weight * lesson.cues.marginals(numbers, self.direction)
+            yield from zip(lesson.ids(numbers), marginals, strict=True)
 
-    def _train_all(self, lesson: Lesson) -> Iterator[Family]:
+    def _train_all(self, lesson: Lesson, grammars: int, strength: float) -> Iterator[Family]:
         lengths = lesson.dataset.lengths(lesson.numbers)
         ordered = np.sort(lengths)
-        last = np.minimum(ordered.cumsum().searchsorted(np.linspace(*_WORDS, self.grammars)), _SHORTEST * len(ordered))
-        pull = float(np.clip(_PULL * np.sqrt(_MUCH_TEXT / lengths.sum()), _PULL, 1))
-        lessons = [lesson.numbers[lengths <= ordered[int(place)]] for place in last]
+        last = np.minimum(ordered.cumsum().searchsorted(np.linspace(*_WORDS, grammars)), _SHORTEST * len(ordered))
+        portions = [lesson.numbers[lengths <= ordered[int(place)]] for place in last]
         tables = {
             number: table
-            for numbers in by_length(lesson.dataset, lessons[-1])
+            for numbers in by_length(lesson.dataset, portions[-1])
             for number, table in zip(numbers.tolist(), lesson.cues.scores(numbers, self.direction), strict=True)
         }
 
@@ -83,20 +92,20 @@ class Panel(Teacher):
             padded = np.zeros((len(numbers), length + 1, length + 1), np.float32)
             for place, table in zip(padded, map(tables.__getitem__, numbers.tolist()), strict=True):
                 place[: len(table), : len(table)] = table
-            return pull * padded
+            return strength * padded
 
         batcher = Batcher(lesson.dataset, lesson.vocabulary, torch.device("cpu"), padded=False, scores=scores)
-        seeds = np.random.default_rng([lesson.seed, *b"panel"]).integers(2**63, size=len(lessons)).tolist()
-        for place, (numbers, seed) in enumerate(zip(lessons, seeds, strict=True), 1):
-            log.info("Grammar %d of the panel's %d learns from %d sentences.", place, len(lessons), len(numbers))
+        seeds = np.random.default_rng([lesson.seed, *b"panel"]).integers(2**63, size=grammars).tolist()
+        for place, (numbers, seed) in enumerate(zip(portions, seeds, strict=True), 1):
+            log.info("Grammar %d of the panel's %d learns from %d sentences.", place, grammars, len(numbers))
             yield _train(lesson, batcher, numbers, seed)
 
 
 def _train(lesson: Lesson, batcher: Batcher, numbers: np.ndarray, seed: int) -> Family:
     torch.manual_seed(seed)
-    grammar, steps = new_grammar(len(lesson.vocabulary), GRAMMAR), panel_steps(len(numbers))
+    grammar, steps = new_grammar(len(lesson.vocabulary), _GRAMMAR), panel_steps(len(numbers))
     step = Step(Model(grammar), _Pace(), lesson.products)
-    batches = batches_by_length(lesson.dataset, numbers, BATCH_SIZE, seed)
+    batches = batches_by_length(lesson.dataset, numbers, _BATCH_SIZE, seed)
     order = chain.from_iterable(epoch_order(len(batches), seed, epoch) for epoch in count())
     for taken, item in enumerate(islice(order, steps)):
         step.optimiser.rate = _Pace.learning_rate * falling(taken / steps, _DECAY)

@@ -40,7 +40,8 @@ class TextCounts:
         # Two witnesses: the edge with the commoner words, and the edge whose words are easier to foretell.
         commoner = np.log(seen[firsts]).mean() - np.log(seen[lasts]).mean()
         surer = self.begins[firsts].mean() - self.ends[lasts].mean()
-        self.direction = float(np.tanh((commoner + surer) / 2))
+        # A wrong direction does more harm than none, so the cube lets weak evidence fade.
+        self.direction = float(np.tanh((commoner + surer) / 2) ** 3)
 
 
 def _edge_rates(edge: np.ndarray, tokens: np.ndarray, seen: np.ndarray, suffixes: list[np.ndarray]) -> np.ndarray:

@@ -18,10 +18,10 @@ from vidgram.grammar.settings import FAMILIES
 from vidgram.neural.hardware import choose
 from vidgram.text.vocabulary import Vocabulary
 
-KINDS = [*({"family": name} for name in FAMILIES), {"latent_size": 0}, {"family": "plain:PlainPCFG"}]
+KINDS = [{"latent_size": 5}, *({"family": name, "latent_size": 0} for name in FAMILIES), {"family": "plain:PlainPCFG"}]
 
 
-@pytest.fixture(params=KINDS, ids=lambda kind: str(*kind.values()))
+@pytest.fixture(params=KINDS, ids=lambda kind: "-".join(map(str, kind.values())))
 def grammar(request, tmp_path, monkeypatch):
     copy_parts(tmp_path)
     monkeypatch.chdir(tmp_path)

@@ -14,8 +14,10 @@ from vidgram.evaluation.baselines import baseline_trees
 from vidgram.evaluation.trees import MAX_PARSED_WORDS
 from vidgram.grammar import plain
 from vidgram.grammar.compound import CompoundPCFG
+from vidgram.grammar.family import new_grammar
 from vidgram.grammar.parser import Parser
 from vidgram.grammar.saved import save_grammar
+from vidgram.grammar.settings import FAMILIES
 from vidgram.neural.hardware import choose
 from vidgram.text.vocabulary import Vocabulary
 
@@ -155,9 +157,11 @@ def test_case_23_a_grammar_of_one_string_says_it_and_a_recursive_one_is_capped()
         hand_set((1, 0)).sample(max_words=3)
 
 
-def test_samples_come_as_often_as_their_probabilities_say():
+@pytest.mark.parametrize("family", FAMILIES)
+def test_samples_come_as_often_as_their_probabilities_say(family):
     torch.manual_seed(2)
-    grammar = CompoundPCFG(2, SMALL.model_copy(update={"latent_size": 0, "nonterminals": 2})).requires_grad_(False)
+    sizes = {"family": family, "latent_size": 0, "nonterminals": 2}
+    grammar = new_grammar(2, SMALL.model_copy(update=sizes)).requires_grad_(False)
     parser = Parser(grammar, Vocabulary(["a", "b"]), "en", choose("cpu", "float32"))
     trees = parser.sample(2000, seed=0, max_words=3)
     counts = Counter(tree.words for tree in trees)

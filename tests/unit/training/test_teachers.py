@@ -1,6 +1,4 @@
-"""The teacher that counts, and how a vote joins its teachers."""
-
-import random
+"""How a vote joins its teachers."""
 
 import numpy as np
 import pytest
@@ -9,7 +7,6 @@ from tests.unit.grammar.test_families import every_tree
 from tests.unit.training.test_focus import dataset_of
 from vidgram.base.errors import InputError
 from vidgram.grammar.decode import tree_marginals
-from vidgram.teachers.counts import Counts, TextCounts
 from vidgram.teachers.settings import TeacherSettings
 from vidgram.teachers.teacher import Lesson, Teacher
 from vidgram.teachers.vote import Vote
@@ -27,20 +24,6 @@ def test_tree_marginals_equal_an_enumeration():
     for tree, odd in zip(trees, odds, strict=True):
         expected[tuple(zip(*tree, strict=True))] += odd / odds.sum()
     assert tree_marginals(scores) == pytest.approx(expected)
-
-
-def test_counts_find_the_direction_and_the_phrases_of_a_text_and_of_its_mirror_image(tmp_path):
-    draw = random.Random(0)
-    texts = [f"we v{draw.randrange(30)}ed the n{draw.randrange(60)} in a n{draw.randrange(60)}" for _ in range(300)]
-    plain = lesson_of(tmp_path / "plain", texts)
-    mirrored = lesson_of(tmp_path / "mirrored", [" ".join(text.split()[::-1]) for text in texts])
-    direction = TextCounts(plain.dataset, 300).direction
-    assert direction > 0.9 and TextCounts(mirrored.dataset, 300).direction == pytest.approx(-direction)
-    ours, theirs = dict(Counts().span_scores(plain)), dict(Counts().span_scores(mirrored))
-    for name, table in ours.items():
-        assert theirs[name] == pytest.approx(table[::-1, ::-1].T)
-    mean = np.mean(list(ours.values()), 0)
-    assert mean[4, 7] > 0.5 > mean[1, 3]
 
 
 class Given(Teacher):

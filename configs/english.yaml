@@ -1,0 +1,48 @@
+# The default recipe on English transcripts, from 1,000 sentences to 100,000. It makes the README's table.
+#   snakemake all --cores 8 --configfile configs/english.yaml --config data=FOLDER
+# Its text and references are those of the open study. docs/english.md has the results.
+
+study: english
+data: data
+seeds: [1110, 1117, 1119]
+
+corpora:
+  transcripts:
+    label: Transcripts
+    description: machine transcripts of YouTube farming and cooking videos, not HowTo100M
+    text: [transcripts/farming-whisper.tar.gz, transcripts/cooking-asr.tar.gz]
+    harvest: {title_lines: 3, unpunctuated: drop, repeated_sentences: drop}
+    exclude_youcook2: &youcook2 benchmarks/youcook2/youcookii_annotations_trainval.json
+    exclude_split: val  # Their captions are a test set.
+
+benchmarks:
+  didemo:
+    label: DiDeMo
+    trees: vidgram:didemo-test
+    captions: {file: benchmarks/didemo/test_data.json, format: didemo, expected: 4021}
+    references: &substitute model-labelled by a BERT span parser that stands in for Benepar
+  youcook2:
+    label: YouCook2
+    trees: vidgram:youcook2-val
+    captions: {file: *youcook2, format: youcook2, split: val, expected: 3492}
+    references: *substitute
+  msrvtt:
+    label: MSR-VTT
+    trees: vidgram:msrvtt-test
+    captions: {file: benchmarks/msrvtt/test_videodatainfo.json.zip, format: msrvtt, split: test, expected: 59800}
+    references: *substitute
+
+experiments:
+  - {systems: [left, right, ceiling], benchmarks: &all [didemo, youcook2, msrvtt]}
+  - {systems: [auto], corpus: transcripts, scales: [1k, 3k, 10k, 30k, 100k], benchmarks: *all}
+  - {systems: [auto], corpus: transcripts, scales: [10k], seeds: [1, 2, 3, 4, 5, 6, 7], benchmarks: *all}
+
+tables:
+  - name: scales
+    caption: The recipe auto by the number of sentences that it learns from. Each seed is a whole run, teachers included.
+    metrics: [c_f1, s_f1, hours]
+
+figures:
+  - {name: didemo, benchmark: didemo, corpus: transcripts, baselines: [right]}
+  - {name: youcook2, benchmark: youcook2, corpus: transcripts, baselines: [right]}
+  - {name: msrvtt, benchmark: msrvtt, corpus: transcripts, baselines: [right]}

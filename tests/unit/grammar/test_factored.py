@@ -1,0 +1,104 @@
+"""The factored PCFG against an enumeration of its labelled trees, and its compiled chart against plain torch."""
+
+import itertools
+from dataclasses import replace
+
+import pytest
+import torch
+from torch.testing import assert_close
+
+from tests.models import gradients, make_batch
+from vidgram.base.errors import InputError
+from vidgram.grammar.factored import FactoredPCFG
+from vidgram.grammar.settings import GrammarSettings
+from vidgram.recipes.settings import TrainingSettings
+
+N, P = 2, 3
+
+
+def small(seed):
+    torch.manual_seed(seed)
+    grammar = FactoredPCFG(7, GrammarSettings(family="factored", nonterminals=N, preterminals=P, symbol_size=5))
+    grammar.root.data.normal_()
+    grammar.emission.weight.data.normal_()
+    return grammar.double()
+
+
+def forest_of(grammar, batch, compiled=True):
+    forest = grammar(replace(batch, products=torch.float64))
+    forest._is_compiled = compiled
+    return forest
+
+
+def derivations(grammar, words):
+    """Each labelled tree as its log probability, its spans and its preterminals, from the model's definition."""
+    left, right = (grammar.as_parent @ grammar.as_child.T).log_softmax(1).view(2, N, -1).tolist()
+    emissions = grammar.emission(grammar.as_tag).log_softmax(1).tolist()
+
+    def below(start, end):
+        if end - start == 1:
+            return [(N + tag, emissions[tag][words[start]], [], [tag]) for tag in range(P)]
+        return [
+            (a, left[a][b[0]] + right[a][c[0]] + b[1] + c[1], [(start, end, a), *b[2], *c[2]], b[3] + c[3])
+            for cut in range(start + 1, end)
+            for a, b, c in itertools.product(range(N), below(start, cut), below(cut, end))
+        ]
+
+    root = grammar.root.log_softmax(0).tolist()
+    return [(root[a] + odds, spans, tags) for a, odds, spans, tags in below(0, len(words))]
+
+
+@pytest.mark.parametrize("compiled", [True, False])
+@pytest.mark.parametrize("seed", range(3))
+@torch.no_grad()
+def test_likelihood_marginals_labels_and_viterbi_equal_an_enumeration(seed, compiled):
+    grammar, lengths = small(seed), [4, 3, 2]
+    batch = make_batch(torch.randint(7, (3, 4)), lengths, slots=None if compiled else [4, 4, 4])
+    forest = forest_of(grammar, batch, compiled)
+    marginals, tags = batch.layout.unpack(forest.labelled_marginals(4)), forest.labels()[1]
+    for b, length in enumerate(lengths):
+        found = derivations(grammar, batch.words[b, :length].tolist())
+        odds = torch.tensor([entry[0] for entry in found], dtype=torch.float64)
+        by_span, by_tag = torch.zeros(5, 5, N).double(), torch.zeros(length, P).double()
+        for share, (_, spans, chosen) in zip(odds.softmax(0), found, strict=True):
+            by_span[tuple(zip(*spans, strict=True))] += share
+            by_tag[range(length), chosen] += share
+        assert_close(forest.log_likelihood[b], odds.logsumexp(0))
+        assert_close(marginals[b], by_span)
+        assert tags[b, :length].tolist() == by_tag.argmax(1).tolist()
+        spans, chosen = forest.viterbi()[b]
+        (best,) = [odd for odd, *tree in found if (sorted(tree[0]), tree[1]) == (sorted(map(tuple, spans)), [*chosen])]
+        assert best == pytest.approx(odds.max().item())
+
+
+def test_the_outside_pass_gives_the_gradients_that_torch_derives():
+    grammar, weights = small(0), torch.tensor([1.0, -2.0, 0.5]).double()
+    batch = replace(make_batch(torch.randint(7, (3, 9)), [9, 6, 2]), scores=3 * torch.randn(3, 10, 10).double())
+    fast, plain = (gradients(forest_of(grammar, batch, way).log_likelihood @ weights, grammar) for way in (True, False))
+    assert_close(fast, plain)
+
+
+def test_a_loss_on_the_marginals_has_the_gradient_of_a_finite_difference():
+    grammar, batch, costs = small(1), make_batch(torch.randint(7, (2, 5)), [5, 4]), torch.randn(2, 6, 6).double()
+
+    def loss():
+        return (forest_of(grammar, batch).span_marginals() * costs).sum()
+
+    slope, before = gradients(loss(), grammar)["as_parent"][1, 2], loss()
+    with torch.no_grad():
+        grammar.as_parent[1, 2] += 1e-7
+        assert_close((loss() - before) / 1e-7, slope, atol=1e-6, rtol=0)
+    assert abs(slope) > 1e-3
+
+
+@torch.no_grad()
+def test_a_long_sentence_with_large_scores_does_not_underflow():
+    batch = replace(make_batch(torch.randint(7, (1, 200)), [200]), scores=10 * torch.randn(1, 201, 201))
+    assert small(0).float()(batch).span_marginals().sum().item() == pytest.approx(199, rel=1e-3)
+
+
+def test_z_needs_the_compound_family_which_auto_then_gives_sizes_that_it_can_bear():
+    with pytest.raises(InputError, match="has no z"):
+        TrainingSettings.check({"recipe": "auto", "grammar": {"latent_size": 8}})
+    settings = TrainingSettings.check({"recipe": "auto", "grammar": {"family": "compound", "latent_size": 8}})
+    assert (settings.grammar.nonterminals, settings.grammar.latent_size) == (30, 8)
