@@ -8,6 +8,5 @@ experiments:
   - {corpus: ja, benchmarks: [ja-dev], systems: *all}
   - {corpus: tr, benchmarks: [tr-dev], systems: *all}
   - {corpus: en-mirrored, benchmarks: [en-mirrored-dev], systems: [auto]}
-  - {corpus: is-mirrored, benchmarks: [is-mirrored-dev], systems: [auto]}
   - {corpus: ja-mirrored, benchmarks: [ja-mirrored-dev], systems: [auto]}
   - {corpus: tr-mirrored, benchmarks: [tr-mirrored-dev], systems: [auto]}

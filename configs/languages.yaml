@@ -1,4 +1,4 @@
-# The study of languages: one recipe, with the same settings, on four treebanks and on their mirror images.
+# The study of languages: one recipe, with the same settings, on four treebanks and on the mirror images of three.
 #   snakemake all --cores 8 --configfile configs/languages.yaml --config data=FOLDER
 # docs/languages.md says how the treebanks are split, and how to add a language.
 
@@ -82,7 +82,6 @@ treebanks:
     language: is
     trees: [treebanks/icepahc.tar.gz]
     references: IcePaHC (Wallenberg, Ingason, Sigurðsson and Rögnvaldsson)
-    mirror_image: true
   ja:
     label: Japanese
     language: ja
@@ -121,7 +120,6 @@ experiments:
   - {corpus: ja, benchmarks: [ja-test], systems: *all}
   - {corpus: tr, benchmarks: [tr-test], systems: *all}
   - {corpus: en-mirrored, benchmarks: [en-mirrored-test], systems: [auto]}
-  - {corpus: is-mirrored, benchmarks: [is-mirrored-test], systems: [auto]}
   - {corpus: ja-mirrored, benchmarks: [ja-mirrored-test], systems: [auto]}
   - {corpus: tr-mirrored, benchmarks: [tr-mirrored-test], systems: [auto]}
 

@@ -156,10 +156,10 @@ def test_run_says_which_study_it_runs(vidgram, tmp_path, monkeypatch, typed, pas
     assert commands[0][2:] == passed.split()
 
 
-def test_doctor_names_what_is_missing_and_what_will_be_fetched(vidgram, tmp_path, pytestconfig):
+def test_doctor_names_what_is_there_and_what_will_be_fetched(vidgram, tmp_path, pytestconfig):
     (tmp_path / "mine/clips/videos").mkdir(parents=True)
     config = str(pytestconfig.rootpath / "configs/open.yaml")
-    report = vidgram("doctor", "--configfile", config, "--config", "data=mine", status=1).out
+    report = vidgram("doctor", "--configfile", config, "--config", "data=mine").out
     states = {line[9:].partition(":")[0]: line[:9].strip() for line in report.splitlines()}
     assert states["mine/clips/videos"] == "ok"
     assert states["mine/subtitles/farming-srt.tar.gz"] == "to fetch"

@@ -108,4 +108,4 @@ def test_encoders_share_a_decoding_by_frame_rate_and_stay_in_the_group_that_was_
 def test_resources_follow_the_size_of_a_job_and_double_up_to_a_limit():
     small, large = (resources.training_minutes("c-pcfg", size, 1, "absent") for size in (29_600, 2_960_000))
     assert large == pytest.approx(100 * small)
-    assert [resources.grown(100, attempt, 300) for attempt in (1, 2, 3)] == [100, 200, 300]
+    assert [resources.minutes_to_ask(500, attempt) for attempt in (1, 2, 3)] == [500, 1000, resources.MAX_MINUTES]

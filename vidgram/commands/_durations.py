@@ -24,7 +24,7 @@ _SENTENCE = 13
 """Words."""
 _WORDS_READ_A_SECOND = 100_000
 # In steps of the default recipe on the same machine:
-_CUES, _PANEL_STEP, _PANEL_VOTE = 200, 0.45, 0.25
+_CUES, _PANEL_STEP, _PANEL_VOTE = 400, 0.45, 0.25
 _PAPERS_STEP = 12
 _FEATURES_OF_A_WORD = 1.5
 _TRANSCRIPT = 2500

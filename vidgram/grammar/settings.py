@@ -15,7 +15,7 @@ class GrammarSettings(Settings):
     preterminals: PositiveInt = 60
     symbol_size: PositiveInt = 256
     latent_size: NonNegativeInt = 64
-    """The size of z. With 0 all sentences share one set of rules, and there is no posterior."""
+    """The size of z. With 0, as always in the factored family, all sentences share one set of rules."""
     language_model: str | None = None
     """For LC-PCFG: a frozen Hugging Face model, whose mean over a sentence the posterior reads in place of its LSTM."""
     embedding_size: PositiveInt = 512
@@ -36,15 +36,13 @@ class GrammarSettings(Settings):
     @model_validator(mode="before")
     @classmethod
     def _without_z_if_factored(cls, given: Any) -> Any:
-        return {"latent_size": 0} | given if isinstance(given, dict) and given.get("family") == "factored" else given
+        return given | {"latent_size": 0} if isinstance(given, dict) and given.get("family") == "factored" else given
 
     @model_validator(mode="after")
     def _fits_its_family(self) -> Self:
         require_kind(self.family, FAMILIES)
         if self.language_model and self.family != "compound":
             raise ValueError("only the compound family reads a language_model")
-        if self.latent_size and self.family == "factored":
-            raise ValueError("the factored family has no z, so a latent_size needs family: compound")
         if self.language_model and not self.latent_size:
             raise ValueError("a language_model feeds z, so latent_size cannot be 0")
         return self

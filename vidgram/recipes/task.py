@@ -25,6 +25,8 @@ from vidgram.training.identity import Identity, digest
 
 _WATCHED = 1000
 """The most held-out sentences that a development likelihood is measured on."""
+_FEW_WORDS = 200
+"""A text with no more different words keeps them all, since nearly every one is rare."""
 
 
 def training_size(dataset: Dataset, settings: TrainingSettings, scale: int | None) -> int:
@@ -77,7 +79,7 @@ class Task:
         if grammar.rare_count:
             seen = np.bincount(dataset.tokens[: dataset.offsets[self.leading]]).tolist()
             counts = dict(zip(dataset.words, seen, strict=False))
-        return Vocabulary.commonest(counts, grammar.vocabulary_size, grammar.rare_count)
+        return Vocabulary.commonest(counts, grammar.vocabulary_size, grammar.rare_count * (len(counts) > _FEW_WORDS))
 
     @property
     def leading(self) -> int:

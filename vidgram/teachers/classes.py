@@ -6,6 +6,8 @@ from torch import Tensor
 
 _ROWS, _COLUMNS = 200, 32
 """A step reads so many stretches of the text, of so many words each."""
+_MIN_STEPS, _MAX_READINGS = 20, 30
+"""A short text gets fewer steps, so that each word is read at most so many times."""
 
 
 class WordClasses:
@@ -26,7 +28,7 @@ class WordClasses:
         noise = torch.tensor(random.lognormal(size=(gap + 1, classes)), dtype=torch.float32)
         pairs, words = torch.full((classes, classes), size / classes**2), self._unigram * noise * size / classes
         self._normalise(pairs, words)
-        for step in range(steps):
+        for step in range(min(steps, max(_MIN_STEPS, _MAX_READINGS * len(text) // size))):
             places = np.arange(_COLUMNS)[:, None] + random.integers(len(text), size=_ROWS)
             stretches = torch.from_numpy(text.take(places, mode="wrap")).long()
             before, after, posteriors = self._messages(stretches)

@@ -23,7 +23,7 @@ from vidgram.text.vocabulary import Vocabulary
 
 WEIGHTS = Path(__file__).with_name("cue_weights.tsv")
 
-_MODELS, _CLASSES, _STEPS = 2, 48, 200
+_MODELS, _CLASSES, _STEPS = 4, 48, 300
 _CELLS = 64 * 20**2
 """Of the tables of one group of sentences."""
 
@@ -80,6 +80,12 @@ class Cues:
     def marginals(self, numbers: np.ndarray, lean: float = 1.0) -> np.ndarray:
         """The probability of each span under those scores."""
         return np.stack(list(map(tree_marginals, np.ascontiguousarray(self.scores(numbers, lean), float))))
+
+    def word_vectors(self) -> Tensor:
+        """(words, many), centred: the roots of each word's shares in the classes, so that like words lie close."""
+        joint = (model.emits[:-1, 1:] * model.shares[1:] for model in self._models)
+        roots = torch.cat([(each / each.sum(1, keepdim=True) / len(self._models)).sqrt() for each in joint], 1)
+        return roots - roots.mean(0)
 
     def _read(self, numbers: np.ndarray) -> _Reading:
         places = self.dataset.offsets[numbers, None] + np.arange(self.dataset.lengths(numbers)[0])

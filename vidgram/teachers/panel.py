@@ -13,7 +13,8 @@ import numpy as np
 import torch
 
 from vidgram.base.errors import InputError
-from vidgram.grammar.family import Family, new_grammar
+from vidgram.grammar.factored import FactoredPCFG
+from vidgram.grammar.family import Family
 from vidgram.grammar.settings import GrammarSettings
 from vidgram.teachers.cues import by_length
 from vidgram.teachers.teacher import Lesson, Teacher
@@ -103,7 +104,10 @@ class Panel(Teacher):
 
 def _train(lesson: Lesson, batcher: Batcher, numbers: np.ndarray, seed: int) -> Family:
     torch.manual_seed(seed)
-    grammar, steps = new_grammar(len(lesson.vocabulary), _GRAMMAR), panel_steps(len(numbers))
+    grammar, steps = FactoredPCFG(len(lesson.vocabulary), _GRAMMAR), panel_steps(len(numbers))
+    # From random word vectors, a grammar would settle its phrases before it knows which words are alike.
+    vectors = lesson.cues.word_vectors()
+    grammar.emission.weight.data = vectors @ torch.randn(vectors.shape[1], _GRAMMAR.symbol_size)
     step = Step(Model(grammar), _Pace(), lesson.products)
     batches = batches_by_length(lesson.dataset, numbers, _BATCH_SIZE, seed)
     order = chain.from_iterable(epoch_order(len(batches), seed, epoch) for epoch in count())

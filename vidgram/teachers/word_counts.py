@@ -9,6 +9,7 @@ _RARE = 50
 """Words that are seen no more often stand for the unseen ones with the same last letters."""
 _LETTERS = 3
 _WORD_SMOOTHING, _LETTER_SMOOTHING = 10, 30
+_WEAK = 0.5
 
 
 class TextCounts:
@@ -40,8 +41,9 @@ class TextCounts:
         # Two witnesses: the edge with the commoner words, and the edge whose words are easier to foretell.
         commoner = np.log(seen[firsts]).mean() - np.log(seen[lasts]).mean()
         surer = self.begins[firsts].mean() - self.ends[lasts].mean()
-        # A wrong direction does more harm than none, so the cube lets weak evidence fade.
-        self.direction = float(np.tanh((commoner + surer) / 2) ** 3)
+        # A wrong direction does more harm than none, so weak evidence fades out.
+        evidence = (commoner + surer) / 2
+        self.direction = float(np.tanh(evidence) * -np.expm1(-((evidence / _WEAK) ** 2)))
 
 
 def _edge_rates(edge: np.ndarray, tokens: np.ndarray, seen: np.ndarray, suffixes: list[np.ndarray]) -> np.ndarray:

@@ -8,7 +8,6 @@ import torch
 from torch.testing import assert_close
 
 from tests.models import gradients, make_batch
-from vidgram.base.errors import InputError
 from vidgram.grammar.factored import FactoredPCFG
 from vidgram.grammar.settings import GrammarSettings
 from vidgram.recipes.settings import TrainingSettings
@@ -98,7 +97,6 @@ def test_a_long_sentence_with_large_scores_does_not_underflow():
 
 
 def test_z_needs_the_compound_family_which_auto_then_gives_sizes_that_it_can_bear():
-    with pytest.raises(InputError, match="has no z"):
-        TrainingSettings.check({"recipe": "auto", "grammar": {"latent_size": 8}})
+    assert TrainingSettings.check({"recipe": "auto", "grammar": {"latent_size": 8}}).grammar.latent_size == 0
     settings = TrainingSettings.check({"recipe": "auto", "grammar": {"family": "compound", "latent_size": 8}})
     assert (settings.grammar.nonterminals, settings.grammar.latent_size) == (30, 8)
