@@ -35,7 +35,8 @@ benchmarks:
 experiments:
   - {systems: [left, right, ceiling], benchmarks: &all [didemo, youcook2, msrvtt]}
   - {systems: [auto], corpus: transcripts, scales: [1k, 3k, 10k, 30k, 100k], benchmarks: *all}
-  - {systems: [auto], corpus: transcripts, scales: [10k], seeds: [1, 2, 3, 4, 5, 6, 7], benchmarks: *all}
+  # Seven more seeds, to see whether any collapses.
+  - {systems: [auto], corpus: transcripts, scales: [10k], seeds: [1, 2, 3, 4, 5, 6, 7], benchmarks: [didemo, youcook2]}
 
 tables:
   - name: scales
