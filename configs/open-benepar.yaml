@@ -1,4 +1,4 @@
-# The open study from public sources alone: Benepar makes the references, and the clips, which have no address, stay out.
+# The open study on text alone, with references that Benepar makes.
 #   snakemake all --cores 8 --use-conda --configfile configs/open.yaml configs/open-benepar.yaml
 
 study: open-benepar

@@ -20,11 +20,15 @@ if collector.IS_JOB in environ:
 def load(
     folder: str | PathLike[str], *, device: str = "auto", precision: str = "auto", allow_code: bool | str = False
 ) -> "Parser":
-    """The parser of a trained grammar. One of a user's own family needs `allow_code`: true, or the family's name."""
+    """The parser of the grammar in a folder, or with "en" that of the package's English one.
+
+    A grammar of a user's own family needs `allow_code`: true, or the family's name.
+    """
     from vidgram.grammar.parser import load_parser
+    from vidgram.grammar.saved import locate
     from vidgram.neural.hardware import choose
 
-    return load_parser(Path(folder), choose(device, precision), allow_code)
+    return load_parser(locate(folder) if isinstance(folder, str) else Path(folder), choose(device, precision), allow_code)
 
 
 def train(

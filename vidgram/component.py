@@ -1,4 +1,4 @@
-"""The spaCy component `vidgram`: `nlp.add_pipe("vidgram", config={"grammar": FOLDER})`."""
+"""The spaCy component `vidgram`: `nlp.add_pipe("vidgram")` for English, or with `config={"grammar": FOLDER}`."""
 
 from collections.abc import Iterable, Iterator
 
@@ -37,6 +37,6 @@ class Constituents:
             yield from batch
 
 
-@Language.factory("vidgram", default_config={"decoder": None, "key": "constituents"}, assigns=["doc.spans"])
+@Language.factory("vidgram", default_config={"grammar": "en", "decoder": None, "key": "constituents"}, assigns=["doc.spans"])
 def make_component(nlp: Language, name: str, grammar: str, decoder: str | None, key: str) -> Constituents:
     return Constituents(grammar, decoder, key)

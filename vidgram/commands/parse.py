@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL", help="a trained grammar's folder, or right, left or random")
+    parser.add_argument("model", metavar="MODEL", help="en for English, a grammar's folder, or right, left or random")
     source = parser.add_mutually_exclusive_group()
     source.add_argument("file", nargs="?", type=Path, metavar="FILE", help="one sentence a line; default: stdin")
     source.add_argument("--trees", type=Path, metavar="FILE", help="parse the spoken words of these trees")
@@ -52,8 +52,11 @@ def main(options: argparse.Namespace) -> None:
         raise InputError(f"--{'normalise' if options.normalise else 'verbatim'} goes with --trees.")
     parser = None
     if options.model not in BASELINES:
-        if not Path(options.model).is_dir():
-            raise InputError(f"{options.model} is neither a grammar's folder nor one of {', '.join(BASELINES)}.")
+        from vidgram.grammar.saved import PACKAGED, locate
+
+        if not locate(options.model).is_dir():
+            names = ", ".join([*PACKAGED, *BASELINES])
+            raise InputError(f"{options.model} is neither a grammar's folder nor one of {names}.")
         parser = vidgram.load(
             options.model, device=options.device, precision=options.precision, allow_code=options.allow_code
         )

@@ -24,6 +24,12 @@ from vidgram.text.vocabulary import Vocabulary
 VERSION = 1
 GRAMMAR = "grammar.json"
 WEIGHTS = "grammar.safetensors"
+PACKAGED = {"en": Path(__file__).with_name("english")}
+
+
+def locate(name: str) -> Path:
+    """A grammar's folder. The name of one that comes with the package gives way to a user's grammar of that name."""
+    return PACKAGED[name] if name in PACKAGED and not current(Path(name), GRAMMAR).exists() else Path(name)
 
 
 def save_grammar(
