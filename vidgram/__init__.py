@@ -28,7 +28,9 @@ def load(
     from vidgram.grammar.saved import locate
     from vidgram.neural.hardware import choose
 
-    return load_parser(locate(folder) if isinstance(folder, str) else Path(folder), choose(device, precision), allow_code)
+    return load_parser(
+        locate(folder) if isinstance(folder, str) else Path(folder), choose(device, precision), allow_code
+    )
 
 
 def train(

@@ -37,6 +37,8 @@ class Constituents:
             yield from batch
 
 
-@Language.factory("vidgram", default_config={"grammar": "en", "decoder": None, "key": "constituents"}, assigns=["doc.spans"])
+@Language.factory(
+    "vidgram", default_config={"grammar": "en", "decoder": None, "key": "constituents"}, assigns=["doc.spans"]
+)
 def make_component(nlp: Language, name: str, grammar: str, decoder: str | None, key: str) -> Constituents:
     return Constituents(grammar, decoder, key)

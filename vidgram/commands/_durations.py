@@ -25,9 +25,9 @@ _SENTENCE = 13
 _WORDS_READ_A_SECOND = 100_000
 # In steps of the default recipe on the same machine:
 _CUES, _PANEL_STEP, _PANEL_VOTE = 400, 0.45, 0.25
-_PAPERS_STEP = 12
-_FEATURES_OF_A_WORD = 1.5
-_TRANSCRIPT = 2500
+_PAPERS_STEP = 18
+_FEATURES_OF_A_WORD = 2.2
+_TRANSCRIPT = 3700
 
 
 def job_seconds(starter: Starter) -> dict[str, list[float]]:
@@ -45,10 +45,11 @@ def job_seconds(starter: Starter) -> dict[str, list[float]]:
     sentences = min(ceil(words / _SENTENCE), settings.focus.sentences) or 1
     per_epoch = ceil(sentences / settings.batch_size)
     panel = panel_size(sentences * _SENTENCE) * (_PANEL_STEP * panel_steps(sentences) + _PANEL_VOTE * per_epoch)
-    jobs["train"] = [_START + step * (_CUES + panel + max(per_epoch, min(settings.min_steps, MAX_EPOCHS * per_epoch)))]
+    student = max(per_epoch, min(settings.min_steps, MAX_EPOCHS * per_epoch))
+    jobs["train"] = [_START + (_CUES + panel) * _step_seconds(choose("cpu"), starter.threads) + student * step]
     if "videos" in starter.corpora:
         filmed = starter.words("filmed")
-        steps = starter.video_epochs * filmed / _SENTENCE / settings.batch_size
+        steps = starter.video_epochs * filmed / _SENTENCE / TrainingSettings.check({}).batch_size
         jobs["train"] += [_START + steps * _PAPERS_STEP * step] * 2
         jobs["extract_features"] = [_START + filmed * _FEATURES_OF_A_WORD * step / starter.shards] * starter.shards
         jobs["encode_phrases"] = [_START + filmed * step / 10]

@@ -56,8 +56,10 @@ class LogLikelihood(torch.autograd.Function):
     """`Chart.log_likelihood`, whose backward pass is the outside pass."""
 
     @staticmethod
-    def forward(ctx: Any, *inputs: Any) -> Tensor:
-        ctx.chart = Chart(*(part.detach() for part in inputs[:4]), *inputs[4:])
+    def forward(
+        ctx: Any, words: Tensor, rules: Tensor, root: Tensor, scores: Tensor, lengths: Tensor, layout: Layout
+    ) -> Tensor:
+        ctx.chart = Chart(words.detach(), rules.detach(), root.detach(), scores.detach(), lengths, layout)
         return ctx.chart.log_likelihood.clone()
 
     @staticmethod

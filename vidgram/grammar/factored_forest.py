@@ -67,10 +67,11 @@ class FactoredForest(Forest):
 
     @cached_property
     def log_likelihood(self) -> Tensor:
-        inside, scores = (
-            (LogLikelihood.apply, self._scores) if self._is_compiled else (plain_inside, self._scores[:, None])
+        inside = LogLikelihood.apply if self._is_compiled else plain_inside
+        scores, batch = self._scores if self._is_compiled else self._scores[:, None], self.batch
+        return self._scale + inside(
+            self._words, self.rules.to_phrases, self.rules.root, scores, batch.lengths, batch.layout
         )
-        return inside(*self._inputs(self._words, scores)) + self._scale
 
     def span_marginals(self) -> Tensor:
         return self.batch.layout.unpack(self._marginals[0].sum(1))
@@ -85,35 +86,33 @@ class FactoredForest(Forest):
         return layout.unpack(spans.argmax(1)), tags
 
     def viterbi(self) -> list[Analysis]:
-        parts = self.rules.root, self.rules.to_phrases.T, self.rules.to_tags.T
-        root, to_phrases, to_tags = (part.detach().cpu().double().contiguous().numpy() for part in parts)
+        root, to_phrases, to_tags = (
+            part.detach().cpu().double().clamp(min=1e-300).log().contiguous().numpy()
+            for part in (self.rules.root, self.rules.to_phrases.T, self.rules.to_tags.T)
+        )
         emissions, sentences = self._emissions.detach().cpu().double().numpy(), self.batch.layout.word_sentence.cpu()
-        tables = [np.log(np.maximum(part, 1e-300)) for part in (root, to_phrases, to_tags)]
         return [
-            _viterbi(*tables, emissions[sentences.numpy() == b][:length])
+            _viterbi(root, to_phrases, to_tags, emissions[sentences.numpy() == b][:length])
             for b, length in enumerate(self.batch.lengths.tolist())
         ]
 
     def is_finite(self) -> bool:
         return all(part.isfinite().all() for part in (self._words, self.rules.root, self.rules.to_phrases))
 
-    def _inputs(self, words: Tensor, scores: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor, Layout]:
-        return words, self.rules.to_phrases, self.rules.root, scores, self.batch.lengths, self.batch.layout
-
     @cached_property
     def _marginals(self) -> tuple[Tensor, Tensor]:
         """Those of the labelled spans, (spans, N), and the derivative of the log-likelihood by the words' sides."""
-        is_learning = self._words.requires_grad
-        if self._is_compiled and not is_learning:
-            chart = Chart(*self._inputs(self._words, self._scores))
-            by_inside, by_sides, _ = chart.outside(torch.ones_like(self._scale))
-            return by_inside * chart.inside, by_sides[: chart.words]
-        with torch.enable_grad():
-            probe = self._scores.detach()[:, None].repeat(1, len(self.rules.root)).requires_grad_()
-            words = self._words if is_learning else self._words.detach().requires_grad_()
-            total = plain_inside(*self._inputs(words, probe)).sum()
-            spans, by_words = torch.autograd.grad(total, (probe, words), create_graph=is_learning)
-        return spans, by_words
+        words, rules, root, batch = self._words, self.rules.to_phrases, self.rules.root, self.batch
+        if words.requires_grad:
+            probe = self._scores.detach()[:, None].repeat(1, len(root)).requires_grad_()
+            total = plain_inside(words, rules, root, probe, batch.lengths, batch.layout).sum()
+            spans, by_words = torch.autograd.grad(total, (probe, words), create_graph=True)
+            return spans, by_words
+        # Even beside a GPU, since torch's own backward pass takes memory that is cubic in the length.
+        layout = batch.layout if self._is_compiled else Layout(batch.layout.slots)
+        chart = Chart(words.cpu(), rules.cpu(), root.cpu(), self._scores.cpu(), batch.lengths.cpu(), layout)
+        by_inside, by_sides, _ = chart.outside(torch.ones_like(chart.log_likelihood))
+        return (by_inside * chart.inside).to(words.device), by_sides[: chart.words].to(words.device)
 
 
 @numba.njit(cache=True, nogil=True)

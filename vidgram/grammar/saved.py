@@ -28,8 +28,10 @@ PACKAGED = {"en": Path(__file__).with_name("english")}
 
 
 def locate(name: str) -> Path:
-    """A grammar's folder. The name of one that comes with the package gives way to a user's grammar of that name."""
-    return PACKAGED[name] if name in PACKAGED and not current(Path(name), GRAMMAR).exists() else Path(name)
+    """A grammar's folder. The name of one that comes with the package gives way to a user's run of that name."""
+    if name not in PACKAGED or current(Path(name), GRAMMAR).exists() or any(Path(name).glob("*.safetensors")):
+        return Path(name)
+    return PACKAGED[name]
 
 
 def save_grammar(

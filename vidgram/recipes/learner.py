@@ -91,6 +91,9 @@ class GrammarLearner:
 
 
 def _vote(task: Task, grammars: Sequence[Path], clips: Sequence[ClipSource], hardware: Hardware) -> Vote | None:
+    # Teachers run on the CPU, which may lack a type that the GPU has.
+    is_same = hardware.device.type == "cpu" or task.compute.precision == "float32"
+    precision = hardware.precision if is_same else "auto"
     lesson = Lesson(
         dataset=task.dataset,
         size=task.sentences,
@@ -100,7 +103,7 @@ def _vote(task: Task, grammars: Sequence[Path], clips: Sequence[ClipSource], har
         language=task.language,
         clips=clips,
         grammars=grammars,
-        products=(hardware if hardware.device.type == "cpu" else choose("cpu")).products,
+        products=choose("cpu", precision).products,
     )
     voters = task.settings.voters()
     torch.manual_seed(task.seed)

@@ -136,21 +136,21 @@ def _fit_without_collapse(
 def _fit(
     task: Task, teachers: Sequence[Path], start: Path | None, hardware: Hardware, checkpoint: Checkpoint
 ) -> tuple[Parser, dict[str, Any]]:
+    log.info("Training on %d sentences.", len(task.used))
+    if too_long := task.leading - len(task.used):
+        log.info("Skipped %d sentences of more than %d words.", too_long, task.max_words)
     settings, learner = task.settings, GrammarLearner(task, teachers, start, hardware)
     grammar, watch = learner.model.grammar, None
     parser = Parser(grammar, task.vocabulary, task.language, hardware, settings.decoder)
     if settings.development.is_on:
         sentences, trees = task.development_sentences(), task.development_trees
         watch = Watch(settings.development, parser, sentences, trees, _stages(checkpoint), lambda to: _save(parser, to))
-    log.info("Training on %d sentences.", len(task.used))
-    if too_long := task.leading - len(task.used):
-        log.info("Skipped %d sentences of more than %d words.", too_long, settings.max_words)
     findings = fit(learner, checkpoint, task.compute, hardware, seed=task.seed, after_step=watch)
     findings["seconds"] += learner.vote_seconds
     if watch and settings.development.choice != "last":
         findings["chosen_step"] = step = watch.chosen(findings["development"])
         grammar.load_state_dict(load_grammar(watch.stage(step), allow_code=settings.grammar.family)[0].state_dict())
-    return parser, findings | {"too_long": too_long, "epochs": learner.epochs}
+    return parser, findings | {"too_long": too_long, "max_words": task.max_words, "epochs": learner.epochs}
 
 
 def _stages(checkpoint: Checkpoint) -> Path:

@@ -153,6 +153,12 @@ class TrainingSettings(Settings):
             require_kind(objective.kind or name, {})
         return self
 
+    def identity(self, **options: Any) -> dict[str, Any]:
+        """A default stays in where the recipe has another value, which would take its place when the record is read."""
+        kept, every, recipe = super().identity(**options), self.model_dump(**options), RECIPES[self.recipe]
+        kept["grammar"] |= {key: every["grammar"][key] for key in recipe.get("grammar", ())}
+        return kept | {key: every[key] for key in recipe if key not in kept}
+
     @property
     def matching_weight(self) -> float:
         return self.matching.weight

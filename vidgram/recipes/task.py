@@ -18,7 +18,7 @@ from vidgram.grammar.saved import GRAMMAR, Description, read_description
 from vidgram.matching.settings import MatcherSettings
 from vidgram.neural.compute import ComputeSettings
 from vidgram.recipes.records import RUN, read_run
-from vidgram.recipes.settings import TrainingSettings
+from vidgram.recipes.settings import RECIPES, TrainingSettings
 from vidgram.text.vocabulary import Vocabulary
 from vidgram.training.batches import ClipSource, short_enough, words_of
 from vidgram.training.identity import Identity, digest
@@ -77,9 +77,12 @@ class Task:
             return self.start.vocabulary
         dataset, grammar, counts = self.dataset, self.settings.grammar, self.dataset.counts
         if grammar.rare_count:
-            seen = np.bincount(dataset.tokens[: dataset.offsets[self.leading]]).tolist()
+            # Grammars that vote must count the same sentences as the one that starts from them.
+            counted = min(self.sentences, self.settings.focus.sentences)
+            seen = np.bincount(dataset.tokens[: dataset.offsets[counted]]).tolist()
             counts = dict(zip(dataset.words, seen, strict=False))
-        return Vocabulary.commonest(counts, grammar.vocabulary_size, grammar.rare_count * (len(counts) > _FEW_WORDS))
+        rare_count = grammar.rare_count if len(counts) > _FEW_WORDS else 0
+        return Vocabulary.commonest(counts, grammar.vocabulary_size, rare_count)
 
     @property
     def leading(self) -> int:
@@ -87,9 +90,17 @@ class Task:
         return min(self.sentences, self.settings.focus.sentences) if self.settings.voters() else self.sentences
 
     @cached_property
+    def max_words(self) -> int | None:
+        """The limit of `auto` only saves time, so it gives way where it would skip most of the text."""
+        limit = self.settings.max_words
+        if self.settings.recipe == "auto" and limit and limit == RECIPES["auto"]["max_words"]:
+            return max(limit, math.ceil(np.median(self.dataset.lengths(np.arange(self.leading)))))
+        return limit
+
+    @cached_property
     def used(self) -> np.ndarray:
-        """The numbers of those that are."""
-        return short_enough(self.dataset, self.leading, self.settings.max_words)
+        """The numbers of the leading sentences that are short enough."""
+        return short_enough(self.dataset, self.leading, self.max_words)
 
     @cached_property
     def development_trees(self) -> list[Tree]:

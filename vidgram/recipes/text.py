@@ -16,7 +16,7 @@ from vidgram.base.plugins import is_users
 from vidgram.base.settings import overlay
 from vidgram.base.swap import current
 from vidgram.datasets.dataset import Dataset, build_dataset
-from vidgram.grammar.saved import WEIGHTS, read_description
+from vidgram.grammar.saved import WEIGHTS, locate, read_description
 from vidgram.neural.compute import ComputeSettings
 from vidgram.recipes import first_release
 from vidgram.recipes.development import KEPT
@@ -54,6 +54,8 @@ def train_on_text(
         raise InputError(f"The seed must be from 0 to 2^63 - 1, not {seed}.")
     if output.exists() and not output.is_dir():
         raise InputError(f"{output}: File exists, and a grammar needs a folder.")
+    if given.get("start_from"):
+        given = {**given, "start_from": str(locate(given["start_from"]))}
     if given.get("start_from") and Path(given["start_from"]).resolve() == output.resolve():
         raise InputError(f"{output} is the grammar to start from. Name a new folder for the result.")
     is_old = not replace and first_release.has_begun(output)
@@ -151,7 +153,10 @@ def _fitted(given: Mapping[str, Any], language: str) -> TrainingSettings:
     # Who asks for z asks for the paper's model, since the default recipe has none.
     grammar = given.get("grammar", {})
     recipe = "released" if grammar.get("language_model") or grammar.get("latent_size") else DEFAULT_RECIPE
-    return for_language(overlay({"recipe": recipe}, given), language)
+    settings = for_language(overlay({"recipe": recipe}, given), language)
+    if grammar.get("latent_size") and settings.grammar.family == "factored":
+        raise InputError("The factored family has no z. For a latent_size, set grammar.family to compound.")
+    return settings
 
 
 def _refuse_other_runs(task: Task, output: Path, teachers: list[Path]) -> None:

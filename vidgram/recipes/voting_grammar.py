@@ -15,9 +15,9 @@ from vidgram.neural.hardware import choose
 from vidgram.recipes.records import RUN, read_run
 from vidgram.recipes.run import TEACHER, train
 from vidgram.recipes.settings import RUN_VERSION, TrainingSettings
-from vidgram.recipes.task import training_size
+from vidgram.recipes.task import Task, training_size
 from vidgram.teachers.grammars import MARGINALS
-from vidgram.training.batches import short_enough, words_of
+from vidgram.training.batches import words_of
 from vidgram.training.identity import digest
 
 _CHUNK = 20_000
@@ -68,7 +68,7 @@ def train_teacher(
         return
     began = time.monotonic()
     parser = load_parser(output, choose(compute.device, compute.precision), settings.grammar.family)
-    voted = short_enough(dataset, min(size, settings.focus.sentences), settings.max_words)
+    voted = Task(dataset, settings, compute, number, min(size, settings.focus.sentences), language).used
     tables = (
         table.ravel().astype(np.float16)
         for first in range(0, len(voted), _CHUNK)

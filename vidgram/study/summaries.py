@@ -88,7 +88,7 @@ def _recorded(record: Path) -> dict[str, Any]:
             "objectives": " and ".join(objectives),
             "epochs": run.get("epochs", settings.epochs),
             "held_out_share": settings.held_out,
-            "max_words": settings.max_words,
+            "max_words": run.get("max_words", settings.max_words),
             "trained_sentences": offered - run["too_long"],
         }
     )

@@ -24,6 +24,7 @@ from vidgram.text.vocabulary import Vocabulary
 WEIGHTS = Path(__file__).with_name("cue_weights.tsv")
 
 _MODELS, _CLASSES, _STEPS = 4, 48, 300
+_TRAITS = "class_begins", "class_ends", "foretells_next", "foretells_last", "openness"
 _CELLS = 64 * 20**2
 """Of the tables of one group of sentences."""
 
@@ -44,9 +45,17 @@ class _Reading(NamedTuple):
     """(sentences, n + 2, n + 2): the log of how much more often than by chance class [b] follows class [a]."""
 
     def mirrored(self) -> "_Reading":
-        pairs = self.ends, self.begins, self.class_ends, self.class_begins, self.foretells_last, self.foretells_next
-        flipped = [part.flip(1) for part in (*pairs, self.openness, self.cohesion)]
-        return _Reading._make([*flipped, self.affinity.flip(1, 2).mT])
+        return _Reading(
+            begins=self.ends.flip(1),
+            ends=self.begins.flip(1),
+            class_begins=self.class_ends.flip(1),
+            class_ends=self.class_begins.flip(1),
+            foretells_next=self.foretells_last.flip(1),
+            foretells_last=self.foretells_next.flip(1),
+            openness=self.openness.flip(1),
+            cohesion=self.cohesion.flip(1),
+            affinity=self.affinity.flip(1, 2).mT,
+        )
 
 
 class Cues:
@@ -55,8 +64,9 @@ class Cues:
     def __init__(self, dataset: Dataset, sentences: int, vocabulary: Vocabulary, seed: int) -> None:
         self.dataset, self._counts = dataset, TextCounts(dataset, sentences)
         self.direction = self._counts.direction
-        self._ids, offsets = np.array(vocabulary.encode(dataset.words)), dataset.offsets[: sentences + 1]
-        text = np.insert(self._ids[dataset.tokens[: offsets[-1]]], offsets[:-1], len(vocabulary))
+        tokens = dataset.tokens[: dataset.offsets[sentences]]
+        self._ids = np.array(vocabulary.encode(dataset.words[: tokens.max() + 1]))
+        text = np.insert(self._ids[tokens], dataset.offsets[:sentences], len(vocabulary))
         randoms = np.random.default_rng([seed, *b"classes"]).spawn(_MODELS)
         self._models = [WordClasses(text, len(vocabulary), _CLASSES, _STEPS, random) for random in randoms]
         self._traits = list(map(_traits, self._models))
@@ -66,7 +76,8 @@ class Cues:
 
         `lean` scales the direction. A table may have a size of 1 where it does not vary.
         """
-        reading, found = self._read(numbers), {}
+        reading = self._read(numbers)
+        found: dict[str, Tensor] = {}
         for (name, end), start in zip(_cues(reading).items(), _cues(reading.mirrored()).values(), strict=True):
             start = start.flip(1, 2).mT
             found |= {name: end + start, f"~{name}": lean * self.direction * (end - start)}
@@ -97,11 +108,12 @@ class Cues:
             torch.from_numpy(np.pad(part, ((0, 0), (1, 1)))).float()
             for part in (counts.begins[places], counts.ends[places], counts.cohesion[places[:, :-1]])
         )
-        return _Reading._make([begins, ends, *traits.unbind(2), cohesion, affinity])
+        named = dict(zip(_TRAITS, traits.unbind(2), strict=True))
+        return _Reading(begins=begins, ends=ends, cohesion=cohesion, affinity=affinity, **named)
 
 
 def _traits(model: WordClasses) -> tuple[Tensor, Tensor]:
-    """Those of each class, (classes, 5) in the order of `_Reading`, and the affinity of each pair."""
+    """Those of each class, (classes, 5) in the order of `_TRAITS`, and the affinity of each pair."""
     odds = model.follows / model.shares
     affinity, information = (odds + 0.1).log(), odds * odds.log()
     entropy = torch.special.entr(model.emits / model.emits.sum(0)).sum(0)

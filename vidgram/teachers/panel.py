@@ -81,8 +81,9 @@ class Panel(Teacher):
     def _train_all(self, lesson: Lesson, grammars: int, strength: float) -> Iterator[Family]:
         lengths = lesson.dataset.lengths(lesson.numbers)
         ordered = np.sort(lengths)
-        last = np.minimum(ordered.cumsum().searchsorted(np.linspace(*_WORDS, grammars)), _SHORTEST * len(ordered))
-        portions = [lesson.numbers[lengths <= ordered[int(place)]] for place in last]
+        within_budget = ordered.cumsum().searchsorted(np.linspace(*_WORDS, grammars))
+        longest = ordered[np.minimum(within_budget, int(_SHORTEST * len(ordered)))]
+        portions = [lesson.numbers[lengths <= limit] for limit in longest]
         tables = {
             number: table
             for numbers in by_length(lesson.dataset, portions[-1])

@@ -23,8 +23,10 @@ class TextCounts:
 
     def __init__(self, dataset: Dataset, sentences: int) -> None:
         offsets = dataset.offsets[: sentences + 1]
-        forms, ids = np.unique(np.array([word_class(word) for word in dataset.words], object), return_inverse=True)
-        tokens = ids[dataset.tokens[: offsets[-1]]]
+        spelled = dataset.tokens[: offsets[-1]]
+        words = [word_class(word) for word in dataset.words[: spelled.max() + 1]]
+        forms, ids = np.unique(np.array(words, object), return_inverse=True)
+        tokens = ids[spelled]
         seen = np.bincount(tokens, minlength=len(forms))[tokens]
         suffixes = [
             np.unique(np.array([form[-letters:] for form in forms], object), return_inverse=True)[1][tokens]

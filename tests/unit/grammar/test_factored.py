@@ -49,9 +49,8 @@ def derivations(grammar, words):
 
 @pytest.mark.parametrize("compiled", [True, False])
 @pytest.mark.parametrize("seed", range(3))
-@torch.no_grad()
 def test_likelihood_marginals_labels_and_viterbi_equal_an_enumeration(seed, compiled):
-    grammar, lengths = small(seed), [4, 3, 2]
+    grammar, lengths = small(seed).requires_grad_(not compiled), [4, 3, 2]
     batch = make_batch(torch.randint(7, (3, 4)), lengths, slots=None if compiled else [4, 4, 4])
     forest = forest_of(grammar, batch, compiled)
     marginals, tags = batch.layout.unpack(forest.labelled_marginals(4)), forest.labels()[1]

@@ -167,3 +167,29 @@ def test_stopped_at_any_write_the_old_grammar_or_the_new_one_is_whole(train):
         train(*options, text="new")
         assert grammar() == new
     assert set(seen) == {0, 1} and Path("new").read_text() == "peel the pear\nboil an egg\n"
+
+
+@pytest.mark.parametrize("change", ["decay=0", "grammar.rare_count=0", "grammar.family=compound"])
+def test_a_default_in_place_of_the_recipes_value_is_another_run(train, change):
+    train(f"--set={change}")
+    assert "trained already" in train(f"--set={change}")
+    assert change.partition("=")[0] in train(status=1)
+
+
+def test_z_selects_the_papers_model_and_is_refused_beside_the_factored_family(train):
+    assert "has no z" in train("--recipe=auto", "--set=grammar.latent_size=2", status=1)
+    train("--set=grammar.latent_size=2", "--set=grammar.embedding_size=4")
+    assert record(Path("out"))["settings"]["recipe"] == "released"
+
+
+def test_the_default_recipe_never_skips_most_of_a_text(train):
+    Path("text").write_text("".join(f"{'ab cd ' * pairs}\n" for pairs in (2, 15, 15, 15, 18)))
+    assert "Skipped 1 sentences of more than 30 words" in train()
+
+
+def test_a_student_has_the_words_of_the_grammar_that_it_starts_from(train):
+    draw = random.Random(0)
+    Path("text").write_text("".join(f"a b{draw.randrange(999)} c{n} d{n % 40}\n" for n in range(240)))
+    train("--set=focus.teachers=1", "--set=focus.sentences=120", "--set=teachers.panel.weight=0")
+    assert record(Path("out"))["started_from_teacher"] == 0
+    assert "d7" in vidgram.load("out").vocabulary
