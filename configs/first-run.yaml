@@ -2,8 +2,6 @@
 #   vidgram run --configfile vidgram.yaml configs/first-run.yaml
 # docs/first-run.md says what the folders hold.
 
-seeds: [1110, 1117, 1119]  # The first is the one that the two lines train.
-
 benchmarks:
   didemo:
     label: DiDeMo (development)
