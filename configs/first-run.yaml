@@ -1,6 +1,6 @@
 # Scores for the README's two lines. It is laid over the vidgram.yaml that `vidgram init subtitles` writes:
-#   vidgram run --configfile vidgram.yaml configs/first-run.yaml
-# docs/first-run.md says what the folders hold.
+#   vidgram run --configfile vidgram.yaml first-run.yaml
+# docs/first-run.md has the results.
 
 benchmarks:
   didemo:
