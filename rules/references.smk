@@ -1,9 +1,6 @@
 # A benchmark's reference trees: the user's file, a treebank's split, the package's brackets, or Benepar's parses.
 
 
-def made_by(rule):
-    return one_of(name for name, entry in settings.benchmarks.items() if entry.rule == rule)
-
 
 rule copy_references:
     input:

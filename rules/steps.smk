@@ -89,3 +89,8 @@ def prepare_steps():
 def read_by(make, wildcards, *roles):
     """The megabytes of a step's inputs."""
     return planning.megabytes_read(make(**wildcards), *roles)
+
+
+def made_by(name):
+    """A pattern for the benchmarks whose references the rule of this name makes."""
+    return one_of(benchmark for benchmark, entry in settings.benchmarks.items() if entry.rule == name)

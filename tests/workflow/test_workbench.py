@@ -84,7 +84,7 @@ def test_all_stand_on_one_page(study):
     page = html.unescape(source)
     for said in [
         "own family plain:PlainPCFG(symbols=10)",
-        "a teacher that counts words and the user's own teacher articles:Articles",
+        "a panel of small grammars and the user's own teacher articles:Articles",
         "decisive:Decisive at weight 0.5",
         "F1 on dev.trees chose it",
         "Text: S-F1 on dev.trees",

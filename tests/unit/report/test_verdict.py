@@ -174,7 +174,7 @@ def test_a_line_of_translation_is_no_lost_cue_and_loops_are_explained(tmp_path):
     ]
 
 
-def test_a_run_that_counts_words_is_described_as_it_ended(tmp_path):
+def test_a_run_with_a_panel_is_described_as_it_ended(tmp_path):
     counts_of(tmp_path, HarvestReport(), [3] * 12)
     grammar = {"nonterminals": 2, "preterminals": 3, "symbol_size": 4}
     settings = TrainingSettings(recipe="auto", grammar=grammar, min_steps=3, focus={"sentences": 8})
@@ -186,7 +186,7 @@ def test_a_run_that_counts_words_is_described_as_it_ended(tmp_path):
         return run.epochs, run.voters, run.trained_sentences
 
     record = tmp_path / "run/run.json"
-    assert described() == (3, "counts", 8)
+    assert described() == (3, "panel", 8)
     record.write_text(json.dumps(json.loads(record.read_text()) | {"remedies": [remedies(settings)[-1][0]]}))
     assert described() == (3, "", 12)
     record.write_text(json.dumps(json.loads(record.read_text()) | {"start_chosen_on": ["dev.trees"]}))
