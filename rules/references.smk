@@ -1,7 +1,6 @@
 # A benchmark's reference trees: the user's file, a treebank's split, the package's brackets, or Benepar's parses.
 
 
-
 rule copy_references:
     input:
         needs(steps.copy_references),
