@@ -49,5 +49,6 @@ dependencies:
       - tqdm==4.70.2
       - transformers==5.27.1
       - urllib3==2.8.1
+      - usearch==2.26.6
       - webvtt-py==0.6.0
       - yt-dlp[default,deno]==2026.12.12

@@ -16,6 +16,8 @@ _BASELINES = {
 _VOTERS = {
     "panel": "a panel of small grammars",
     "counts": "a teacher that counts words",
+    "pictures": "the sentences of clips that look alike",
+    "words": "the sentences of clips that share rare words",
     "endings": "sentence endings",
     "edge": "an edge bonus",
 }

@@ -23,6 +23,7 @@ from vidgram.training.adam import falling
 from vidgram.training.batches import Batcher, ClipSource, ShuffledClips, batches_by_length
 from vidgram.training.objective import Context, Objective
 from vidgram.training.step import GraphedStep, Model, Step
+from vidgram.training.streams import Streams
 
 _MEASURED = 100
 """The sentences on which a focused run measures its likelihood for the learning curve."""
@@ -40,6 +41,7 @@ class GrammarLearner:
         began = time.monotonic()
         vote = _vote(task, grammars, clips, hardware)
         self.vote_seconds = time.monotonic() - began if vote else 0.0
+        self.teacher_scores = {name: round(mean, 4) for name, mean in vote.means.items()} if vote else {}
         weights = settings.grammar.language_model
         embedder = SentenceEmbedder(weights, hardware) if weights else None
         self.model = _model(task, start, embedder.width if embedder else 0, hardware).to(hardware.device)
@@ -50,6 +52,7 @@ class GrammarLearner:
         wanted = math.ceil(settings.min_steps / math.ceil(self.items / self.batch_size))
         self.epochs = max(settings.epochs, min(wanted, MAX_EPOCHS))
         self._steps, self._settings = self.epochs * math.ceil(self.items / self.batch_size), settings
+        self._taken: int | None = None
 
         step = Step(self.model, settings, hardware.products)
         self.optimiser, self.totals, self.names = step.optimiser, step.totals, step.names
@@ -70,8 +73,13 @@ class GrammarLearner:
         self._plain = Batcher(dataset, task.vocabulary, hardware.device, padded=False, embedder=embedder)
 
     def __call__(self, items: np.ndarray) -> None:
+        if self._taken is None:
+            # Asked once, after any checkpoint has been restored, since a GPU must finish its work to answer.
+            self._taken = self.optimiser.steps
         if decay := self._settings.decay:
-            self.optimiser.rate = self._settings.learning_rate * falling(self.optimiser.steps / self._steps, decay)
+            self.optimiser.rate = self._settings.learning_rate * falling(self._taken / self._steps, decay)
+        self.model.streams.begin(self._taken, self.totals.device)
+        self._taken += 1
         self._step(self._batcher(self._ready[items[0]] if self._ready else self.used[items]))
 
     def summarise(self, totals: dict[str, float]) -> tuple[dict[str, float], str]:
@@ -105,18 +113,20 @@ def _vote(task: Task, grammars: Sequence[Path], clips: Sequence[ClipSource], har
         grammars=grammars,
         products=choose("cpu", precision).products,
     )
-    voters = task.settings.voters()
+    voters, focus = task.settings.voters(), task.settings.focus
     torch.manual_seed(task.seed)
-    return Vote(lesson, voters, task.settings.focus.strength) if voters else None
+    return Vote(lesson, voters, focus.strength, focus.soft) if voters else None
 
 
 def _model(task: Task, start: Path | None, embedding_width: int, hardware: Hardware) -> Model:
     settings, words, widths = task.settings, task.dataset.words, [source.width for source in task.clips]
     # The grammar is built first, so that all models start from the same one for a seed.
     torch.manual_seed(task.seed)
+    streams = Streams(task.seed)
     grammar = new_grammar(len(task.vocabulary), settings.grammar, embedding_width)
     if start:
         grammar.load_state_dict(load_grammar(start, allow_code=settings.grammar.family)[0].state_dict())
+    # Building a part leaves the draws of z as they were, so that at weight 0 it changes nothing.
     matcher = None
     if task.matcher:
         spans = SpanContext(
@@ -127,12 +137,12 @@ def _model(task: Task, start: Path | None, embedding_width: int, hardware: Hardw
             hardware=hardware,
             phrases=task.phrases,
         )
-        matcher = Matcher(task.matcher, spans, widths)
+        with streams.of("new matcher"):
+            matcher = Matcher(task.matcher, spans, widths)
     context = Context(words=words, vocabulary=task.vocabulary, labels=grammar.labels, widths=widths)
-    # Building an objective leaves the draws of z as they were, so that at weight 0 it changes nothing.
-    with torch.random.fork_rng(devices=[]):
-        objectives = [
-            (entry.weight, build(find_class(entry.kind or name, {}, Objective), context, options=entry.options))
-            for name, entry in settings.objectives.items()
-        ]
-    return Model(grammar, matcher, objectives)
+    objectives = []
+    for name, entry in settings.objectives.items():
+        with streams.of(f"new {name}"):
+            kind = find_class(entry.kind or name, {}, Objective)
+            objectives.append((entry.weight, build(kind, context, options=entry.options)))
+    return Model(grammar, matcher, objectives, streams)

@@ -147,6 +147,7 @@ def _fit(
         watch = Watch(settings.development, parser, sentences, trees, _stages(checkpoint), lambda to: _save(parser, to))
     findings = fit(learner, checkpoint, task.compute, hardware, seed=task.seed, after_step=watch)
     findings["seconds"] += learner.vote_seconds
+    findings |= {"teacher_scores": learner.teacher_scores} if learner.teacher_scores else {}
     if watch and settings.development.choice != "last":
         findings["chosen_step"] = step = watch.chosen(findings["development"])
         grammar.load_state_dict(load_grammar(watch.stage(step), allow_code=settings.grammar.family)[0].state_dict())

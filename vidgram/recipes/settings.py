@@ -195,11 +195,12 @@ class TrainingSettings(Settings):
         unused: dict[str, Any] = {"start_from": self.start_from and "a grammar"}
         unused["development"] = self.development.model_copy(update={"trees": self.development.trees and "trees"})
         if not self.focus.teachers:
-            kept = self.focus.model_dump(include={"sentences", "strength"}) if self.voters() else {}
+            kept = self.focus.model_dump(include={"sentences", "strength", "soft"}) if self.voters() else {}
             unused["focus"] = FocusSettings(**kept)
         if not matched:
             unused["matching"] = MatchingSettings()
-            unused["shuffled_videos"] = self.shuffled_videos and bool(self.own_code())
+            may_look = self.own_code() or any(entry.kind == "pictures" for entry in self.voters().values())
+            unused["shuffled_videos"] = self.shuffled_videos and bool(may_look)
         if self.grammar.family == "compound" and (self.grammar.language_model or not self.grammar.latent_size):
             sizes = {name: GrammarSettings.model_fields[name].default for name in ("embedding_size", "hidden_size")}
             unused["grammar"] = self.grammar.model_copy(update=sizes)
@@ -221,7 +222,7 @@ class TrainingSettings(Settings):
                 told.append(describe_bonus(-entry.weight if entry.options.get("side") == "left" else entry.weight))
             elif entry.kind in ("counts", "panel"):
                 told.append("weighting of cues from the text, fitted on treebanks of nine other languages")
-            elif entry.kind != "grammars":
+            elif is_users(str(entry.kind)):
                 told.append(f"teacher of the user's own ({entry.kind}) at weight {entry.weight:g}")
         return list(dict.fromkeys(told))
 

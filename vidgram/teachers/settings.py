@@ -8,6 +8,8 @@ TEACHERS = {
     "grammars": "vidgram.teachers.grammars:Grammars",
     "counts": "vidgram.teachers.counts:Counts",
     "panel": "vidgram.teachers.panel:Panel",
+    "pictures": "vidgram.teachers.companions:Pictures",
+    "words": "vidgram.teachers.companions:Words",
     "endings": "vidgram.teachers.priors:Endings",
     "edge": "vidgram.teachers.priors:Edge",
 }
@@ -24,6 +26,8 @@ class FocusSettings(Settings):
     """The leading sentences on which teachers vote, and on which the final grammar trains."""
     strength: PositiveFloat = 3.0
     """Added to a tree's log score for each span that it shares with the vote."""
+    soft: bool = False
+    """Choose no tree: add `strength` times the teachers' own scores. It suits teachers that judge only some spans."""
     warm_start: bool = True
     """The final grammar starts from the voting grammar under which the text is likeliest."""
     ending_weight: NonNegativeFloat = 0.0

@@ -17,18 +17,23 @@ log = logging.getLogger(__name__)
 class Vote:
     """For each of the lesson's sentences, the binary tree with the largest weighted sum of the teachers' scores."""
 
-    def __init__(self, lesson: Lesson, teachers: Mapping[str, TeacherSettings], strength: float) -> None:
+    def __init__(
+        self, lesson: Lesson, teachers: Mapping[str, TeacherSettings], strength: float, soft: bool = False
+    ) -> None:
+        """With `soft`, the sums themselves draw the grammar, and no tree is chosen."""
         self.strength = strength
+        self.means = dict.fromkeys(teachers, 0.0)
+        """For each teacher, the sum of a sentence's scores, averaged over the lesson."""
         sums: dict[str, np.ndarray] = {}
         for name, settings in teachers.items():
             teacher = build(find_class(settings.kind or name, TEACHERS, Teacher), options=settings.options)
             for sentence, table in _checked(name, teacher, lesson):
                 sums.setdefault(sentence, np.zeros(table.shape, np.float32))[:] += settings.weight * table
-        self.trees = {
-            number: heaviest_tree(sums[sentence.id])
-            for number, sentence in zip(lesson.numbers.tolist(), lesson.sentences, strict=True)
-            if sentence.id in sums
-        }
+                self.means[name] += float(table.sum()) / len(lesson.numbers)
+        numbered = zip(lesson.numbers.tolist(), lesson.sentences, strict=True)
+        tables = {number: sums[sentence.id] for number, sentence in numbered if sentence.id in sums}
+        self._tables = tables if soft else {}
+        self.trees = {} if soft else {number: heaviest_tree(table) for number, table in tables.items()}
         """By the sentence's number: (spans, 2) starts and ends. Without a teacher's score, a sentence has none."""
 
     def scores(self, numbers: np.ndarray, length: int) -> np.ndarray:
@@ -37,6 +42,8 @@ class Vote:
         for table, number in zip(scores, numbers.tolist(), strict=True):
             if (tree := self.trees.get(number)) is not None:
                 table[tree[:, 0], tree[:, 1]] = self.strength
+            elif (sums := self._tables.get(number)) is not None:
+                table[: len(sums), : len(sums)] = self.strength * sums
         return scores
 
 

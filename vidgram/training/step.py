@@ -11,6 +11,7 @@ from vidgram.base.errors import InputError
 from vidgram.grammar.family import Batch, Family, evaluating
 from vidgram.training.adam import Adam
 from vidgram.training.objective import Objective
+from vidgram.training.streams import Streams
 
 _TOTALS = "reconstruction", "kl", "matching", "gradient_norm", "words", "sentences", "steps"
 
@@ -28,13 +29,18 @@ class Model(nn.Module):
     """A grammar and its objectives. The compound family alone is C-PCFG; with a matcher, MMC-PCFG or PTC-PCFG."""
 
     def __init__(
-        self, grammar: Family, matcher: Objective | None = None, objectives: Sequence[tuple[float, Objective]] = ()
+        self,
+        grammar: Family,
+        matcher: Objective | None = None,
+        objectives: Sequence[tuple[float, Objective]] = (),
+        streams: Streams | None = None,
     ) -> None:
         # A checkpoint stores Adam's moments by position, so the order of these parts is part of its format.
         super().__init__()
         self.grammar, self.matcher = grammar, matcher
         self.objectives = nn.ModuleList(objective for _, objective in objectives)
         self.weights = [weight for weight, _ in objectives]
+        self.streams = streams or Streams()
 
     def every_objective(self) -> list[Objective]:
         """In the order of `Batch.prepared`."""
@@ -44,8 +50,10 @@ class Model(nn.Module):
         batch = replace(batch, products=products)
         forest = self.grammar(batch)
         reconstruction, losses = -forest.log_likelihood, []
-        for objective, prepared in zip(self.every_objective(), batch.prepared, strict=True):
-            losses.append(objective.loss(batch, forest, *prepared))
+        names = ["matcher"] * bool(self.matcher) + [f"objective {place}" for place in range(len(self.weights))]
+        for name, objective, prepared in zip(names, self.every_objective(), batch.prepared, strict=True):
+            with self.streams.of(name):
+                losses.append(objective.loss(batch, forest, *prepared))
             if losses[-1].shape != reconstruction.shape:
                 raise InputError(f"{type(objective).__name__}.loss must give one number for each sentence.")
         zeros = torch.zeros_like(reconstruction)
@@ -77,6 +85,7 @@ class Step:
     def __init__(self, model: Model, settings: StepSettings, products: torch.dtype) -> None:
         self.model, self.settings, self.products = model, settings, products
         self.parameters = list(model.parameters())
+        self._parts = [own for part in model.children() if (own := list(part.parameters()))]
         device = self.parameters[0].device
         self.optimiser = Adam(self.parameters, settings.learning_rate, (settings.beta1, settings.beta2))
         self.names = (*_TOTALS, "objectives") if model.weights else _TOTALS
@@ -87,14 +96,19 @@ class Step:
         losses = self.model(batch, self.products)
         matching = self.settings.matching_weight * losses.matching
         (losses.reconstruction + losses.kl + matching + losses.objectives).mean().backward()
-        gradients = [parameter.grad.flatten() for parameter in self.parameters if parameter.grad is not None]
-        norm = torch.stack([gradient @ gradient for gradient in gradients]).sum().sqrt()
+        # Part by part, so that one without gradients does not even change how the grammar's sum is rounded.
+        norm = torch.stack([_squared_gradient(part) for part in self._parts]).sum().sqrt()
         self.optimiser.step(divisor=(norm / self.settings.max_gradient_norm).clamp(min=1).float())
         with torch.no_grad():
             self.totals[:5] += torch.stack([*(loss.sum() for loss in losses[:3]), norm, batch.lengths.sum()])
             self.totals[5] += len(batch.lengths)
             self.totals[6] += 1
             self.totals[7:] += losses.objectives.sum()
+
+
+def _squared_gradient(parameters: Sequence[Tensor]) -> Tensor:
+    gradients = [parameter.grad.flatten() for parameter in parameters if parameter.grad is not None]
+    return torch.stack([gradient @ gradient for gradient in gradients] or [parameters[0].new_zeros(())]).sum()
 
 
 class GraphedStep:

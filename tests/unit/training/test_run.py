@@ -73,8 +73,12 @@ def test_equal_seeds_give_equal_weights_and_others_differ_in_data_order_too(data
     assert len({tuple(epoch_order(20, seed, epoch)) for seed in (1, 2) for epoch in (0, 1)}) == 4
 
 
-def test_matching_changes_the_grammar(dataset, tmp_path):
-    assert len({run(dataset, tmp_path / model, model) for model in MODELS}) == 3
+@pytest.mark.parametrize(("weight", "different"), [(0, 1), (0.01, 3)])
+@pytest.mark.parametrize("negatives", ["batch", "one"])
+def test_matching_changes_the_grammar_by_its_loss_alone(dataset, tmp_path, weight, different, negatives):
+    matching = SMALL_MATCHING | {"weight": weight, "negatives": negatives}
+    settings = TrainingSettings.check(SETTINGS.model_dump() | {"matching": matching})
+    assert len({run(dataset, tmp_path / model, model, settings=settings) for model in MODELS}) == different
 
 
 @pytest.mark.parametrize("model", MODELS)
