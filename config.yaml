@@ -7,7 +7,8 @@ data: work/synthetic  # The files named below lie here. The rule generate_exampl
 seeds: [1110, 1117]
 threads: 1  # For each heavy job. Two jobs of one thread get more done than one job of two.
 
-example: {videos: 11, transcripts: 16, benchmark_sentences: 150}
+# Is `circle red square` [[circle red] square] or [circle [red square]]? The text cannot tell, and the video can.
+example: {world: ambiguous, videos: 11, transcripts: 16, benchmark_sentences: 150}
 
 compute:
   device: auto  # or cpu, cuda
@@ -23,25 +24,26 @@ punctuators:
 corpora:
   shapes:
     label: Shapes
-    description: synthetic videos of moving shapes, narrated by a known grammar and split by a punctuator trained from scratch
+    description: synthetic videos of moving shapes, narrated in a language that only they make unambiguous, and split by a punctuator trained from scratch
     text: [subtitles]
     punctuator: shapes
     videos: videos
     shards: 2
-    training:  # Where the example departs from the paper's settings, which are the defaults.
-      epochs: 3
-      learning_rate: 0.01
-      grammar:
-        nonterminals: 20
-        preterminals: 40
-        symbol_size: 64
-        latent_size: 1
-        embedding_size: 32
-        hidden_size: 32
+    training:  # Where the example departs from the paper's settings, which are the defaults. docs/video.md says why.
+      epochs: 5
+      learning_rate: 0.005
+      batches: by-length
+      grammar: {nonterminals: 16, preterminals: 32, symbol_size: 8, latent_size: 16, embedding_size: 32, hidden_size: 32}
       matching:
-        joint_size: 32
+        weight: 100
+        spans: all
+        margin: 0.6
+        mixture_weights: span
+        joint_size: 64
+        layers: 1
         heads: 2
         feedforward_size: 64
+        dropout: 0
 
 benchmarks:
   descriptions:
@@ -78,22 +80,23 @@ systems:  # Every study has c-pcfg, mmc-pcfg, ptc-pcfg and best. It names the vi
   ptc-pcfg:
     encoders: [toy-scene]
     span_encoder: small-tower
+  ptc-pcfg-shuffled:
+    model: ptc-pcfg
+    label: PTC-PCFG, clips shuffled
+    encoders: [toy-scene]
+    span_encoder: small-tower
+    training: {shuffled_videos: true}
 
 # What is run and shown.
 
 experiments:
-  - systems: [c-pcfg, mmc-pcfg, ptc-pcfg, left, right, random]
+  - systems: [c-pcfg, mmc-pcfg, ptc-pcfg, ptc-pcfg-shuffled, left, right, random]
     corpus: shapes
     scales: [1k]
     benchmarks: [descriptions, instructions]
   - systems: [c-pcfg, mmc-pcfg, ptc-pcfg]
     corpus: shapes
     scales: [250]
-    seeds: [1110]
-    benchmarks: [descriptions, instructions]
-  - systems: [auto]  # On so little text, the paper's models learn little more than the baselines know.
-    corpus: shapes
-    scales: [1k]
     seeds: [1110]
     benchmarks: [descriptions, instructions]
 
@@ -103,7 +106,7 @@ tables:
   - name: table2
     caption: Recall by label on the synthetic descriptions.
     benchmarks: [descriptions]
-    metrics: [NP, VP, PP, SBAR, ADJP, ADVP, c_f1, s_f1]
+    metrics: [NP, c_f1, s_f1]
 
 figures:
   - {name: figure1, benchmark: descriptions, corpus: shapes}

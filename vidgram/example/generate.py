@@ -2,7 +2,7 @@
 
 import itertools
 import random
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import ffmpeg
@@ -12,13 +12,18 @@ from tqdm import tqdm
 
 from vidgram.base.errors import InputError
 from vidgram.base.files import atomic
-from vidgram.example.language import format_reference, sample_derivation
-from vidgram.example.scenes import SIDE, draw, stage
+from vidgram.example import ambiguous, language, scenes
+from vidgram.example.scenes import SIDE, Figure, draw
 from vidgram.example.settings import BENCHMARKS, ExampleSettings
 from vidgram.media.programs import require
 
 FPS = 4
 FRAMES_PER_WORD = 2
+
+_WORLDS = {
+    "phrases": (language.sample_derivation, language.format_reference, scenes.stage),
+    "ambiguous": (ambiguous.sample_derivation, ambiguous.format_reference, ambiguous.stage),
+}
 
 _README = """\
 Everything in this folder is synthetic. vidgram generated it from a small known grammar, with seed {seed}.
@@ -36,6 +41,7 @@ def generate_example(folder: Path, settings: ExampleSettings) -> None:
     require("ffmpeg")
     if folder.exists() and any(path.is_file() for path in folder.rglob("*")):
         raise InputError(f"{folder} already holds files. Remove it, or generate the example elsewhere.")
+    sample_derivation, format_reference, stage = _WORLDS[settings.world]
     said: set[tuple[str, ...]] = set()
 
     def narrate(rng: random.Random) -> list[Tree]:
@@ -50,7 +56,7 @@ def generate_example(folder: Path, settings: ExampleSettings) -> None:
             rng = random.Random(f"{settings.seed} {name}")
             trees = narrate(rng)
             _write(partial / "subtitles" / f"{name}.en.srt", _cues(trees, rng))
-            _film(trees, partial / "videos" / f"{name}.mp4", rng)
+            _film(trees, stage, partial / "videos" / f"{name}.mp4", rng)
         for name in (f"talk{n:03}" for n in range(settings.transcripts)):
             trees = narrate(random.Random(f"{settings.seed} {name}"))
             lines = (" ".join(tree.leaves()).capitalize() + ".\n" for tree in trees)
@@ -86,7 +92,7 @@ def _time_of(word: int) -> str:
     return f"{minutes // 60:02}:{minutes % 60:02}:{milliseconds // 1000:02},{milliseconds % 1000:03}"
 
 
-def _film(trees: list[Tree], path: Path, rng: random.Random) -> None:
+def _film(trees: list[Tree], stage: Callable[..., list[Figure]], path: Path, rng: random.Random) -> None:
     frames = np.concatenate([draw(stage(tree, len(tree.leaves()) * FRAMES_PER_WORD, rng)) for tree in trees])
     write_video(frames, path, FPS)
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from vidgram.base.errors import InputError
 from vidgram.base.settings import overlay
-from vidgram.example.settings import CORPUS, FOLDER
+from vidgram.example.settings import CORPUS, FOLDER, PREFIX
 from vidgram.matching.settings import MatcherSettings
 from vidgram.recipes.ancestry import chosen_on, describe_inherited
 from vidgram.recipes.settings import TrainingSettings, describe_bonus, for_language
@@ -120,7 +120,10 @@ class Study:
         return next(settings for settings in candidates if _digest(settings) == kind)
 
     def path(self, name: str) -> str:
-        """A file or folder that the config names."""
+        """A file or folder that the config names: in the data folder, or by a prefix in one that the study writes."""
+        for prefix, folder in (PREFIX, FOLDER), ("results:", f"results/{self.config.study}"):
+            if name.startswith(prefix):
+                return str(Path(folder, name.removeprefix(prefix)))
         return str(Path(self.config.data).expanduser() / Path(name).expanduser())
 
     def is_local(self, model: str) -> bool:
