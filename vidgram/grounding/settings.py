@@ -9,7 +9,7 @@ from vidgram.matching.settings import SpanEncoderSettings
 from vidgram.sources.settings import FetchSettings
 from vidgram.video.settings import EncoderSettings
 
-RETRIEVAL, FLICKR = "retrieval", "flickr30k"
+RETRIEVAL, FLICKR, OBJECTS = "retrieval", "flickr30k", "objects"
 """The benchmarks that a table may name beside those of `benchmarks`."""
 
 Rollout = Literal["unscaled", "scaled"]
@@ -38,6 +38,8 @@ class ModelSettings(AttentionSettings):
     """W. A longer sentence is cut."""
     tune_text: bool = False
     """Train the hidden layer of MIL-NCE's text tower, as the paper's figure suggests."""
+    normalise: bool = False
+    """Give each region's and each word's features a mean of 0 and a length of 1 before they are projected."""
 
 
 class OptimiserSettings(Settings):
@@ -100,6 +102,19 @@ class PointingBenchmark(Settings):
     """The share of its videos that must be usable."""
     published: dict[str, Percent] = Field(default_factory=dict)
     """Accuracies by the authors' protocol, by label, to print beside ours."""
+
+
+class DetectionSettings(Settings):
+    """The boxes of the benchmark `objects`."""
+
+    detector: str = "facebook/detr-resnet-50"
+    """A Hugging Face detector of DETR's kind, by name or folder."""
+    size: PositiveInt | None = None
+    """The shorter side of a frame as the detector sees it. By default its own."""
+    threshold: float = Field(0.8, gt=0, lt=1)
+    """The least probability of a box."""
+    names: dict[str, tuple[str, ...]] = Field(default_factory=dict)
+    """For a class of the detector, the words that name it, beside its own label with and without an s."""
 
 
 class PhraseTraining(OptimiserSettings):
@@ -181,7 +196,7 @@ class GroundingTable(Settings):
     name: Name
     caption: str = ""
     benchmark: Name
-    """One of `benchmarks`, `retrieval` or `flickr30k`."""
+    """One of `benchmarks`, `retrieval`, `objects` or `flickr30k`."""
     systems: tuple[Name, ...] = Field(min_length=1)
 
 
@@ -203,6 +218,7 @@ class GroundingSettings(Settings):
     training: Keys
     systems: dict[Name, ClipSystem] = Field(default_factory=dict)
     benchmarks: dict[Name, PointingBenchmark] = Field(default_factory=dict)
+    detection: DetectionSettings = DetectionSettings()
     flickr30k: FlickrSettings | None = None
     rollout: Rollout = "unscaled"
     """For heat maps the code leaves 1 / sqrt(D) out of the cross-attention. `scaled` keeps it, as in training."""

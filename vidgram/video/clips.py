@@ -48,6 +48,7 @@ class Clips:
         """Changes with any feature, and with any sentence's rows; not with the files' places."""
         self._numbers = map_rows(index_path / "rows.npy", index["shape"])
         self._rows = [shard.rows for shard in shards]
+        self._videos = [shard.videos for shard in shards]
         self._offsets = _offsets(shards)
 
     def __len__(self) -> int:
@@ -60,6 +61,12 @@ class Clips:
     def one(self, indices: np.ndarray, parts: np.ndarray | int) -> np.ndarray:
         """(batch, width): of each sentence's 8 rows, the one that `parts` names."""
         return self._read(self._numbers[indices, parts])
+
+    def row(self, index: int, part: int, video: str) -> int:
+        """Which of its video's rows `one` reads for a sentence."""
+        number = self._numbers[index, part]
+        shard = np.searchsorted(self._offsets, number, side="right") - 1
+        return int(number - self._offsets[shard] - self._videos[shard][video].first)
 
     def _read(self, numbers: np.ndarray) -> np.ndarray:
         shards = np.searchsorted(self._offsets, numbers, side="right") - 1

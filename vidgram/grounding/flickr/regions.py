@@ -77,33 +77,20 @@ def read_supplied(source: Path) -> Regions:
 def detect(weights: str, folder: Path, images: Collection[str], hardware: Hardware) -> Regions:
     """A region is one of the detector's queries: its box, and the decoder's last state for it."""
     import torch
-    import transformers
     from PIL import Image
 
-    from vidgram.video.pretrained import load_pretrained
-    from vidgram.video.settings import EncoderSettings
+    from vidgram.grounding.detection import Detector
 
     files = {file.stem: file for file in folder.rglob("*") if file.suffix.lower() in (".jpg", ".jpeg", ".png")}
     if absent := [image for image in images if image not in files]:
         raise InputError(f"{folder} lacks {len(absent):,} of the listed images, such as {absent[0]}.jpg.")
-    settings = EncoderSettings(kind="transformers:AutoModelForObjectDetection", weights=weights)
-    model, processor = load_pretrained(
-        settings, transformers.AutoModelForObjectDetection, transformers.AutoImageProcessor
-    )
-    model.eval().to(hardware.device)
+    detector = Detector(weights, hardware)
     for image in images:
         try:
             with Image.open(files[image]) as file:
                 picture = file.convert("RGB")
         except OSError as error:
             raise InputError(f"{files[image]} cannot be read as an image: {error}.") from error
-        with torch.inference_mode():
-            output = model(**processor(picture, return_tensors="pt").to(hardware.device))
-        logits, (middles, sides) = output.logits[0], output.pred_boxes[0].split(2, 1)
-        # DETR has a last class for no object. Its successors have a sigmoid for each class instead.
-        chances = logits.softmax(1)[:, :-1] if logits.shape[1] > model.config.num_labels else logits.sigmoid()
-        boxes = torch.cat([middles - sides / 2, middles + sides / 2], 1).clamp(0, 1) * logits.new_tensor(
-            picture.size * 2
-        )
-        rows = torch.cat([boxes, output.last_hidden_state[0, -len(boxes) :]], 1)
+        chances, boxes, states = detector(picture)
+        rows = torch.cat([boxes * boxes.new_tensor(picture.size * 2), states], 1)
         yield image, rows[chances.amax(1).argsort(descending=True)].cpu().numpy()

@@ -1,0 +1,188 @@
+# What video teaches, beside its controls: in a synthetic world, on real clips, and for CoMMA. See docs/video.md.
+#   snakemake --cores 2 --use-conda --configfile configs/video.yaml --config data=FOLDER -- all
+# The settings were fixed on development trees and videos, with other seeds.
+
+study: video
+data: data
+seeds: [1110, 1117, 1119]
+
+example: {world: ambiguous, videos: 11, transcripts: 16, benchmark_sentences: 150}
+
+punctuators:
+  shapes: {transcripts: ["synthetic:transcripts"], training: {steps: 150}}
+
+corpora:
+  shapes:
+    label: Shapes
+    description: synthetic videos of moving shapes, narrated in a language that only they make unambiguous
+    text: ["synthetic:subtitles"]
+    punctuator: shapes
+    videos: "synthetic:videos"
+    training:
+      epochs: 5
+      learning_rate: 0.005
+      batches: by-length
+      grammar: {nonterminals: 16, preterminals: 32, symbol_size: 8, latent_size: 16, embedding_size: 32, hidden_size: 32}
+      matching:
+        weight: 100
+        spans: all
+        margin: 0.6
+        mixture_weights: span
+        joint_size: 64
+        layers: 1
+        heads: 2
+        feedforward_size: 64
+        dropout: 0
+  clips:
+    label: Clips
+    description: 1,000 clips from MSR-VTT's test set, with all their captions
+    captions: {file: clips/videodatainfo.json, format: msrvtt}
+    videos: clips/videos
+
+benchmarks:
+  descriptions: {label: Descriptions, trees: "synthetic:references/descriptions.trees", references: &known "synthetic, the generating grammar's own trees"}
+  instructions: {label: Instructions, trees: "synthetic:references/instructions.trees", references: *known}
+  didemo:
+    label: DiDeMo
+    trees: vidgram:didemo-test
+    captions: {file: benchmarks/didemo/test_data.json, format: didemo, expected: 4021}
+    references: &substitute model-labelled by a BERT span parser that stands in for Benepar
+  youcook2:
+    label: YouCook2
+    trees: vidgram:youcook2-val
+    captions: {file: benchmarks/youcook2/youcookii_annotations_trainval.json, format: youcook2, split: val, expected: 3492}
+    references: *substitute
+
+encoders:
+  colour: {kind: toy-colour, fps: 4, frames: 2}
+  shape: {kind: toy-shape, fps: 4, frames: 2}
+  motion: {kind: toy-motion, fps: 4, frames: 2}
+  toy-scene: {kind: toy-scene, fps: 4, frames: 2}
+  dinov2: {kind: image-pooled, label: DINOv2-small on two frames, weights: facebook/dinov2-small, rows_per_video: 2}
+  dinov2-grid:
+    kind: image-grid
+    label: DINOv2-small's 10 x 10 patches of one frame (in place of S3D)
+    weights: facebook/dinov2-small
+    size: 140
+    rows_per_video: 2
+  resnet-grid:
+    kind: image-grid
+    label: ResNet-50's 7 x 7 regions of one frame (in place of S3D)
+    weights: microsoft/resnet-50
+    rows_per_video: 2
+
+span_encoders:
+  small-lstm: {kind: lstm, label: small LSTM (not pretrained), embedding_size: 32, hidden_size: 32}
+  small-tower: {kind: mil-nce, label: small tower of MIL-NCE's form (not pretrained), embedding_size: 32, hidden_size: 64}
+
+systems:
+  # The known world.
+  mmc-pcfg: &mmc {model: mmc-pcfg, encoders: [colour, shape, motion], span_encoder: small-lstm}
+  ptc-pcfg: &ptc {model: ptc-pcfg, encoders: [toy-scene], span_encoder: small-tower}
+  mmc-pcfg-shuffled: {<<: *mmc, label: "MMC-PCFG, clips shuffled", training: {shuffled_videos: true}}
+  ptc-pcfg-shuffled: {<<: *ptc, label: "PTC-PCFG, clips shuffled", training: {shuffled_videos: true}}
+
+  # Companions as the only teacher.
+  pictures:
+    label: Pictures alone
+    encoders: [dinov2]
+    training: &alone
+      recipe: auto
+      epochs: 2
+      grammar: {nonterminals: 16, preterminals: 48}
+      focus: {soft: true, strength: 1.5}
+      teachers: {panel: &silent {weight: 0}, pictures: {}}
+  pictures-shuffled: {label: "Pictures alone, clips shuffled", encoders: [dinov2], training: {<<: *alone, shuffled_videos: true}}
+  words: {label: Words alone, training: {<<: *alone, teachers: {panel: *silent, words: {}}}}
+  pictures-5:
+    label: Pictures alone, 5 captions a clip
+    encoders: [dinov2]
+    training: &five {<<: *alone, teachers: {panel: *silent, pictures: {options: {per_clip: 5}}}}
+  pictures-5-shuffled: {label: "Pictures alone, 5 captions a clip, shuffled", encoders: [dinov2], training: {<<: *five, shuffled_videos: true}}
+  pictures-1:
+    label: Pictures alone, 1 caption a clip
+    encoders: [dinov2]
+    training: &one {<<: *alone, teachers: {panel: *silent, pictures: {options: {per_clip: 1}}}}
+  pictures-1-shuffled: {label: "Pictures alone, 1 caption a clip, shuffled", encoders: [dinov2], training: {<<: *one, shuffled_videos: true}}
+
+  # Companions beside the panel of the recipe auto.
+  auto-words: {label: Auto + words, training: {recipe: auto, teachers: {words: &many {options: {companions: 200}}}}}
+  auto-pictures: {label: Auto + pictures, encoders: [dinov2], training: &looking {recipe: auto, teachers: {pictures: *many}}}
+  auto-pictures-shuffled: {label: "Auto + pictures, clips shuffled", encoders: [dinov2], training: {<<: *looking, shuffled_videos: true}}
+  auto-words-pictures: {label: Auto + words + pictures, encoders: [dinov2], training: {recipe: auto, teachers: {words: *many, pictures: *many}}}
+
+  # The paper's models on real clips, at a size for a CPU, until an epoch no longer improves held-out likelihood.
+  small-c:
+    label: Small C-PCFG
+    training: &small
+      epochs: 20
+      learning_rate: 0.01
+      batches: by-length
+      batch_size: 64
+      held_out: 0.05
+      development: {every: 297, patience: 1}
+      grammar:
+        nonterminals: 16
+        preterminals: 32
+        symbol_size: 32
+        latent_size: 8
+        embedding_size: 32
+        hidden_size: 32
+        vocabulary_size: 1000
+        rare_count: 2
+        initial_weights: xavier
+      matching: {weight: 1, joint_size: 64, layers: 1, heads: 2, feedforward_size: 64}
+  small-mmc: &small-mmc {model: mmc-pcfg, label: Small MMC-PCFG, encoders: [dinov2], span_encoder: small-lstm, training: *small}
+  small-ptc: &small-ptc {model: ptc-pcfg, label: Small PTC-PCFG, encoders: [dinov2], span_encoder: small-tower, training: *small}
+  small-mmc-shuffled: {<<: *small-mmc, label: "Small MMC-PCFG, clips shuffled", training: &dealt {<<: *small, shuffled_videos: true}}
+  small-ptc-shuffled: {<<: *small-ptc, label: "Small PTC-PCFG, clips shuffled", training: *dealt}
+  # The same, from a grammar that the panel has taught.
+  taught: {label: The taught grammar, training: {<<: *small, epochs: 2, development: {}, teachers: {panel: {}}}}
+  taught-c:
+    label: Small C-PCFG, from the taught grammar
+    training: &taught {<<: *small, learning_rate: 0.005, start_from: "results:runs/taught/clips/all/seed-1110"}
+  taught-mmc: {<<: *small-mmc, label: "Small MMC-PCFG, from the taught grammar", training: *taught}
+  taught-ptc: {<<: *small-ptc, label: "Small PTC-PCFG, from the taught grammar", training: *taught}
+  taught-mmc-shuffled:
+    <<: *small-mmc
+    label: Small MMC-PCFG, from the taught grammar, clips shuffled
+    training: &taught-dealt {<<: *taught, shuffled_videos: true}
+  taught-ptc-shuffled: {<<: *small-ptc, label: "Small PTC-PCFG, from the taught grammar, clips shuffled", training: *taught-dealt}
+
+experiments:
+  - systems: &world [c-pcfg, mmc-pcfg, mmc-pcfg-shuffled, ptc-pcfg, ptc-pcfg-shuffled, left, right]
+    corpus: shapes
+    scales: [1k]
+    benchmarks: &synthetic [descriptions, instructions]
+  - systems: &companions
+      [pictures, pictures-shuffled, words, pictures-5, pictures-5-shuffled, pictures-1, pictures-1-shuffled,
+       auto, auto-words, auto-pictures, auto-pictures-shuffled, auto-words-pictures, right]
+    corpus: clips
+    seeds: [1110, 1117, 1119, 1120, 1121]
+    benchmarks: &real [didemo, youcook2]  # The clips are MSR-VTT's test set, so that is no benchmark here.
+  - systems: &papers
+      [small-c, small-mmc, small-mmc-shuffled, small-ptc, small-ptc-shuffled,
+       taught, taught-c, taught-mmc, taught-mmc-shuffled, taught-ptc, taught-ptc-shuffled, right]
+    corpus: clips
+    seeds: [1110]
+    benchmarks: *real
+
+tables:
+  - {name: world, caption: The paper's models where only the video tells the brackets., metrics: [s_f1], benchmarks: *synthetic, rows: [{systems: *world}]}
+  - {name: companions, caption: Sentences of other clips as a teacher., metrics: [s_f1], benchmarks: *real, rows: [{systems: *companions}]}
+  - {name: matching, caption: The paper's models on real clips., metrics: [s_f1], benchmarks: *real, rows: [{systems: *papers}]}
+
+differences:
+  - {of: {system: mmc-pcfg, corpus: shapes, scale: 1k}, less: {system: mmc-pcfg-shuffled, corpus: shapes, scale: 1k}}
+  - {of: {system: ptc-pcfg, corpus: shapes, scale: 1k}, less: {system: ptc-pcfg-shuffled, corpus: shapes, scale: 1k}}
+  - {of: &pictures {system: pictures, corpus: clips}, less: {system: pictures-shuffled, corpus: clips}}
+  - {of: {system: pictures-5, corpus: clips}, less: {system: pictures-5-shuffled, corpus: clips}}
+  - {of: {system: pictures-1, corpus: clips}, less: {system: pictures-1-shuffled, corpus: clips}}
+  - {of: *pictures, less: {system: words, corpus: clips}}
+  - {of: &with-pictures {system: auto-pictures, corpus: clips}, less: &text {system: auto, corpus: clips}}
+  - {of: *with-pictures, less: {system: auto-pictures-shuffled, corpus: clips}}
+  - {of: &with-words {system: auto-words, corpus: clips}, less: *text}
+  - {of: *with-pictures, less: *with-words}
+  - {of: {system: auto-words-pictures, corpus: clips}, less: *with-words}
+
+page: {systems: [ptc-pcfg, ptc-pcfg-shuffled, auto, auto-pictures]}
