@@ -10,28 +10,26 @@ also_harvest: [clips]
 corpora:
   clips:
     label: Clips
-    description: half of 1,000 clips from MSR-VTT's test set, with their captions
+    description: 1,000 clips from MSR-VTT's test set, with all their captions
     captions: {file: clips/videodatainfo.json, format: msrvtt}
     videos: clips/videos
-    share: 0.5
 
 encoders:
-  dinov2-grid:
+  resnet-grid:
     kind: image-grid
-    label: DINOv2-small's 10 x 10 patches of one frame (in place of S3D)
-    weights: facebook/dinov2-small
-    size: 140
+    label: ResNet-50's 7 x 7 regions of one frame (in place of S3D)
+    weights: microsoft/resnet-50
     rows_per_video: 2
 
 grounding:
   text_encoders:
     minilm: {kind: frozen, label: all-MiniLM-L6-v2 (in place of MIL-NCE's tower), weights: sentence-transformers/all-MiniLM-L6-v2}
-  model: {size: 128}
-  training: {epochs: 2, batch_size: 16, learning_rate: 0.0005, warm_up: 50}
+  model: {size: 32}
+  training: {epochs: 1, batch_size: 8, learning_rate: 0.003, weight_decay: 0.3, warm_up: 50}
   rollout: scaled
 
   systems:
-    comma: &comma {label: CoMMA, corpus: clips, encoder: dinov2-grid, text_encoder: minilm, held_out: 0.2}
+    comma: &comma {label: CoMMA, corpus: clips, encoder: resnet-grid, text_encoder: minilm, held_out: 0.2}
     supplement: {<<: *comma, label: CoMMA without the residual, model: {cross_residual: false}}
     shallow: {<<: *comma, label: Shallow co-attention, model: {layers: [cross]}}
 

@@ -185,4 +185,30 @@ differences:
   - {of: *with-pictures, less: *with-words}
   - {of: {system: auto-words-pictures, corpus: clips}, less: *with-words}
 
+grounding:
+  text_encoders:
+    minilm: {kind: frozen, label: all-MiniLM-L6-v2 (in place of MIL-NCE's tower), weights: sentence-transformers/all-MiniLM-L6-v2}
+  model: {size: 32}
+  training: {epochs: 1, batch_size: 8, learning_rate: 0.003, weight_decay: 0.3, warm_up: 50}
+  rollout: scaled
+  detection:
+    size: 336
+    names:
+      person: [man, men, woman, women, people, guy, guys, girl, girls, boy, boys, lady, ladies, kid, kids, child, children, baby]
+      airplane: [plane]
+      car: [vehicle]
+      cell phone: [phone]
+      couch: [sofa]
+      dining table: [table]
+      sports ball: [ball]
+      tv: [television]
+  systems:
+    comma: &comma {label: CoMMA, corpus: clips, encoder: resnet-grid, text_encoder: minilm, held_out: 0.2}
+    shuffled: {<<: *comma, label: "CoMMA, narration shuffled", shuffled: true}
+    supplement: {<<: *comma, label: CoMMA without the residual, model: {cross_residual: false}}
+  tables:
+    - {name: pointing, caption: Pointing at named objects in real clips that training never saw., benchmark: objects, systems: [comma, shuffled]}
+    - {name: retrieval, caption: Retrieval among real clips that training never saw., benchmark: retrieval, systems: [comma, supplement]}
+  pictures: [{name: heat, system: comma, sentences: 8}]
+
 page: {systems: [ptc-pcfg, ptc-pcfg-shuffled, auto, auto-pictures]}

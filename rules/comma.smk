@@ -71,6 +71,51 @@ rule score_retrieval:
         "../scripts/score_retrieval.py"
 
 
+rule detect_objects:
+    input:
+        needs(grounding.detect_objects),
+    output:
+        done(f"{WORK}/objects/{{corpus}}/{{encoder}}/{{share}}.json"),
+    log:
+        f"{LOGS}/detect_objects/{{corpus}}/{{encoder}}/{{share}}.log",
+    conda:
+        # DETR's published config builds its backbone with timm.
+        "../envs/video.yaml"
+    container:
+        image("video")
+    threads: settings.threads
+    resources:
+        mem_mb=memory(6000),
+        runtime=minutes(lambda w, input: 120),
+    params:
+        step=defined_by(grounding.detect_objects),
+    script:
+        "../scripts/detect_objects.py"
+
+
+rule score_objects:
+    input:
+        model=rules.train_comma.output.model,
+        objects=lambda w: done(grounding.detect_objects(*comma.detected(w.system)).path),
+        clips=lambda w: done(steps.index_clips(*comma.features(w.system)).path),
+        stores=lambda w: done(paths(steps.stores(*comma.features(w.system)))),
+    output:
+        f"{CLIP_RUN}/scores/objects.json",
+    log:
+        f"{LOGS}/score_objects/{{system}}/seed-{{seed}}.log",
+    wildcard_constraints:
+        system=one_of([] if "objects" in comma.benchmarks else comma.systems),
+    conda:
+        "../envs/core.yaml"
+    resources:
+        mem_mb=memory(4000),
+        runtime=minutes(lambda w, input: 15),
+    params:
+        rollout=comma.settings.rollout,
+    script:
+        "../scripts/score_objects.py"
+
+
 rule fetch_segments:
     input:
         needs(grounding.fetch_segments),

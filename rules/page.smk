@@ -1,5 +1,6 @@
 # The page of a study. Decoding and parsing are jobs of their own, so writing the page again does neither.
 
+from vidgram.study.controls import video_controls
 from vidgram.study.shown import shown_grammars, shown_outsiders
 
 HAS_PAGE = not REPORT_ONLY and (study.runs or study.harvested or GROUNDING_PICTURES)
@@ -86,6 +87,8 @@ if HAS_PAGE:
             },
             records=RECORDS,
             outsiders=OUTSIDERS,
+            runs=f"{RESULTS}/runs",
+            controls=list(video_controls(study)),
             trees=settings.page.trees,
             version=3,
         script:

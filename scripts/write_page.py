@@ -22,4 +22,5 @@ with logged(snakemake.log[0]):
         grammars=[GrammarFiles(Path(row), Path(symbols), list(map(Path, seeds))) for row, symbols, seeds in grammars],
         outsiders=[OutsideFiles(system, files, params.trees) for system, files in outside.items()],
         pictures=list(map(Path, inputs.pictures)),
+        controls=[{role: Path(params.runs, run) for role, run in runs.items() if run} for runs in params.controls],
     )

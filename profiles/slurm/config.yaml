@@ -26,6 +26,7 @@ set-resources:
   parse_references: *gpu
   train_comma: *gpu
   score_retrieval: *gpu
+  detect_objects: *gpu
   encode_segments: *gpu
   extract_regions: *gpu
   encode_captions: *gpu

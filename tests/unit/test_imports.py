@@ -88,7 +88,7 @@ def test_the_core_environment_is_an_install_with_every_language():
         # A step that is handed to a script refers to functions of `defining`.
         (
             "video",
-            ["extract_features", "extract_regions", "encode_segments"],
+            ["extract_features", "extract_regions", "detect_objects", "encode_segments"],
             ["vidgram.study.defining", *(kind.code.partition(":")[0] for kind in KINDS.values())],
         ),
         ("benepar", ["parse_references"], []),

@@ -6,10 +6,12 @@ import pytest
 
 from tests.media import GERMAN, film, srt
 from vidgram.cli import main
+from vidgram.study.controls import video_controls
 from vidgram.study.layers import load_study
 from vidgram.study.starter import Starter
 from vidgram.study.survey import Survey
 
+WITH_VIDEO = "auto", "auto-pictures", "auto-pictures-shuffled"
 MARKED, UNMARKED = srt((0, 2, "Wash the leek.")), srt((0, 2, "wash the leek"), (2, 4, "then dry it"))
 
 
@@ -42,11 +44,17 @@ def test_text_alone_trains_the_default_recipe_and_nothing_of_the_example(init):
     assert re.search(r"will take about \d+ (s|min) on this machine", output) and study.config.expected_seconds["train"]
 
 
-def test_videos_with_timed_text_add_ptc_pcfg_and_trees_add_a_table(init):
+def test_videos_with_timed_text_add_their_pictures_with_a_control_and_trees_add_a_table(init):
     study, _ = init({"a.srt": MARKED, "a.mp4": "", "gold.mrg": "( (S (NP (PRP We)) (VP (VBP wash))) )"})
-    assert [system for _, system in runs(study)] == ["left", "random", "right", "auto", "c-pcfg", "ptc-pcfg"]
+    assert [system for _, system in runs(study)] == ["left", "random", "right", *WITH_VIDEO]
+    assert list(video_controls(study)) == [
+        {
+            role: f"{name}/videos/all/seed-1110"
+            for role, name in zip(("text", "system", "shuffled"), WITH_VIDEO, strict=True)
+        }
+    ]
     assert list(study.tables) == ["table1"]
-    assert study.encoder("xclip")["rows_per_video"] is None
+    assert study.encoder("dinov2")["rows_per_video"] is None
 
 
 def test_a_mixed_folder_loses_no_text_and_names_its_models(init):
@@ -59,7 +67,7 @@ def test_a_mixed_folder_loses_no_text_and_names_its_models(init):
         "b.srt": MARKED,
     }
     study, output = init(files, "--punctuator", "some/model")
-    assert runs(study) == [("text", "auto"), ("videos", "c-pcfg"), ("videos", "ptc-pcfg")]
+    assert runs(study) == [("text", "auto"), *(("videos", name) for name in WITH_VIDEO)]
     for corpus in map(study.config.corpora.get, study.harvested):
         assert corpus.transcriber in output and study.config.punctuators[corpus.punctuator].model in output
         assert (corpus.harvest.duplicates, corpus.harvest.unpunctuated) == ("first", "restore")

@@ -54,7 +54,7 @@ def test_every_model_scale_and_seed_reaches_the_tables_and_figures(first_run):
 def test_the_page_shows_each_system_beside_the_references(first_run):
     page = (first_run[0].folder / "results/example/report.html").read_text(encoding="utf-8")
     sections = re.findall('<section id="([a-z]+)"', page)
-    assert sections == ["systems", "scores", "learning", "symbols", "trees", "corpora"]
+    assert sections == ["systems", "scores", "video", "learning", "symbols", "trees", "corpora"]
     assert page.count("Shapes (40), seed 1110") == 3
     assert (page.count("data:image/jpeg"), page.count("data:image/svg")) == (6 * 4, 3)
     assert "synthetic" in page and "not pretrained" in page
@@ -242,26 +242,31 @@ def test_the_published_numbers_are_drawn_without_data(tmp_path):
 
 
 @pytest.mark.slow
-def test_the_example_as_shipped_runs_under_conda_and_beats_the_random_baseline(tmp_path):
+def test_the_example_as_shipped_runs_under_conda_and_its_video_decides_the_trees(tmp_path):
     workflow = Workflow(tmp_path)
     workflow.run("all", *conda_arguments())
     assert "Nothing to be done" in workflow.run("all", *conda_arguments())
-    runs = pd.read_csv(tmp_path / "results/example/runs.csv")
-    scores = runs[["descriptions:s_f1", "instructions:s_f1"]]
-    assert (scores[runs.system == "auto"].mean() > scores[runs.system == "random"].mean() + 10).all()
+    runs = pd.read_csv(tmp_path / "results/example/runs.csv").query("sentences == 1000")
+    scores = runs.groupby("system")[["descriptions:s_f1", "instructions:s_f1"]].mean()
+    assert (scores.loc[["mmc-pcfg", "ptc-pcfg"]] > 90).all(axis=None)
+    assert (scores.loc[["c-pcfg", "ptc-pcfg-shuffled"]] < 75).all(axis=None)
 
 
 @pytest.mark.slow
-def test_on_more_of_the_examples_text_the_papers_models_beat_the_random_baseline(tmp_path):
-    systems, benchmarks = ["c-pcfg", "mmc-pcfg", "ptc-pcfg", "random"], ["descriptions", "instructions"]
+def test_in_the_world_of_phrases_text_alone_beats_the_random_baseline(tmp_path):
+    systems, benchmarks = ["auto", "c-pcfg", "mmc-pcfg", "ptc-pcfg", "random"], ["descriptions", "instructions"]
+    grammar = {"nonterminals": 20, "preterminals": 40, "symbol_size": 64, "latent_size": 1}
+    matching = {"weight": 0.01, "spans": "short", "margin": 0.2}
+    training = {"epochs": 3, "learning_rate": 0.01, "batches": "random", "grammar": grammar, "matching": matching}
     Workflow(tmp_path).run(
         "results/example/runs.csv",
-        example={"videos": 40, "transcripts": 40, "benchmark_sentences": 300},
+        example={"world": "phrases", "videos": 40, "transcripts": 40, "benchmark_sentences": 300},
         punctuators={"shapes": {"training": {"steps": 300}}},
+        corpora={"shapes": {"training": training}},
         experiments=[{"systems": systems, "corpus": "shapes", "scales": ["4k"], "benchmarks": benchmarks}],
     )
     runs = pd.read_csv(tmp_path / "results/example/runs.csv")
     scores = runs[["descriptions:s_f1", "instructions:s_f1"]]
     trained = scores[runs.sentences == runs.sentences.max()].groupby(runs.system).mean()
-    assert len(trained) == 3
+    assert len(trained) == 4
     assert (trained > scores[runs.system == "random"].mean() + 10).all(axis=None)

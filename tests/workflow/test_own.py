@@ -85,6 +85,23 @@ def test_the_manuals_encoders_and_features_train_on_a_sheet(start):
     assert matcher["span_encoder"]["kind"] == "my_encoders:EdgeWords" and run["gold:s_f1"] in (0, 100)
 
 
+def test_the_page_of_a_folder_with_videos_says_what_they_added(start):
+    for name, colour in zip("abcdef", ["red", "blue", "yellow"] * 2, strict=True):
+        lines = [f"{name}{verb} {colour} onion {name}{how}." for verb in ("cut", "fry", "dry") for how in ("now", "up")]
+        film(Path(f"films/{name}.mp4"), 6, colour=colour)
+        Path(f"films/{name}.srt").write_text(srt(*((n, n + 1, text) for n, text in enumerate(lines))))
+    few = {"training": {"teachers": {"pictures": {"options": {"companions": 3}}}}}
+    changes = {
+        "training": {"min_steps": 4},
+        "encoders": {"dinov2": {"kind": "toy-colour", "weights": None}},
+        "systems": {"auto-pictures": few, "auto-pictures-shuffled": few},
+    }
+    start("films", changes).run()
+    section = re.search('<section id="video".*?</section>', Path("results/films/report.html").read_text(), re.S)[0]
+    assert float(re.search(r"shares (\S+) times as much", section)[1]) > 1.5
+    assert all(text in section for text in ("Shuffled clips", "Text alone", "Nats saved", "Without reference trees"))
+
+
 def test_a_missing_ffmpeg_is_named_before_any_job(tmp_path, monkeypatch):
     (tmp_path / "bin").mkdir()
     for program in ("bash", "which"):

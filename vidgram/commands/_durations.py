@@ -25,8 +25,8 @@ _SENTENCE = 13
 _WORDS_READ_A_SECOND = 100_000
 # In steps of the default recipe on the same machine:
 _CUES, _PANEL_STEP, _PANEL_VOTE = 400, 0.45, 0.25
-_PAPERS_STEP = 18
-_FEATURES_OF_A_WORD = 2.2
+_COMPANIONS = 0.03
+_FEATURES_OF_A_WORD = 1.0
 _TRANSCRIPT = 3700
 
 
@@ -42,17 +42,19 @@ def job_seconds(starter: Starter) -> dict[str, list[float]]:
         harvest += LEARNING_SECONDS
     jobs = {starter.harvest_rule: [_START + harvest / starter.shards] * starter.shards * len(starter.corpora)}
 
-    sentences = min(ceil(words / _SENTENCE), settings.focus.sentences) or 1
-    per_epoch = ceil(sentences / settings.batch_size)
-    panel = panel_size(sentences * _SENTENCE) * (_PANEL_STEP * panel_steps(sentences) + _PANEL_VOTE * per_epoch)
-    student = max(per_epoch, min(settings.min_steps, MAX_EPOCHS * per_epoch))
-    jobs["train"] = [_START + (_CUES + panel) * _step_seconds(choose("cpu"), starter.threads) + student * step]
+    def training(words: int, companions: bool = False) -> float:
+        sentences = min(ceil(words / _SENTENCE), settings.focus.sentences) or 1
+        per_epoch = ceil(sentences / settings.batch_size)
+        panel = panel_size(sentences * _SENTENCE) * (_PANEL_STEP * panel_steps(sentences) + _PANEL_VOTE * per_epoch)
+        teachers = _CUES + panel + companions * _COMPANIONS * sentences
+        student = max(per_epoch, min(settings.min_steps, MAX_EPOCHS * per_epoch))
+        return _START + teachers * _step_seconds(choose("cpu"), starter.threads) + student * step
+
+    jobs["train"] = [training(starter.words("filmed" if name == "videos" else "all")) for name in starter.corpora]
     if "videos" in starter.corpora:
         filmed = starter.words("filmed")
-        steps = starter.video_epochs * filmed / _SENTENCE / TrainingSettings.check({}).batch_size
-        jobs["train"] += [_START + steps * _PAPERS_STEP * step] * 2
+        jobs["train"] += [training(filmed, companions=True)] * 2
         jobs["extract_features"] = [_START + filmed * _FEATURES_OF_A_WORD * step / starter.shards] * starter.shards
-        jobs["encode_phrases"] = [_START + filmed * step / 10]
     return jobs
 
 

@@ -60,16 +60,17 @@ class ClipModel(nn.Module):
         features = torch.tensor(grids, device=self.hardware.device).reshape(-1, *self.blueprint.grid)
         if self.last_block:
             features = self.last_block(features.movedim(-1, 1)).movedim(1, -1)
-        return Tokens.along(0, self.region_projection(self._scaled(features.flatten(1, 3))))
+        features = features.flatten(1, 3)
+        if self.blueprint.model.normalise:
+            # By the clip, since a convolutional network's features are longer on objects than on the background.
+            features = features / features.norm(dim=2, keepdim=True).mean(1, keepdim=True).clamp(min=1e-12)
+        return Tokens.along(0, self.region_projection(features))
 
     def words(self, sentences: Sequence[Words]) -> Tokens:
         features, mask = self.text(sentences)
-        return Tokens.along(1, self.word_projection(self._scaled(features)), mask)
-
-    def _scaled(self, features: Tensor) -> Tensor:
-        if not self.blueprint.model.normalise:
-            return features
-        return nn.functional.layer_norm(features, features.shape[-1:]) * features.shape[-1] ** -0.5
+        if self.blueprint.model.normalise:
+            features = nn.functional.normalize(features, dim=2)
+        return Tokens.along(1, self.word_projection(features), mask)
 
     def forward(self, grids: np.ndarray, sentences: Sequence[Words]) -> Tensor:
         """(clips, sentences): the score of each pair."""

@@ -39,7 +39,7 @@ class ModelSettings(AttentionSettings):
     tune_text: bool = False
     """Train the hidden layer of MIL-NCE's text tower, as the paper's figure suggests."""
     normalise: bool = False
-    """Give each region's and each word's features a mean of 0 and a length of 1 before they are projected."""
+    """Scale a word's features to length 1, and a clip's regions to that on average. A study's `image-grid` has it."""
 
 
 class OptimiserSettings(Settings):

@@ -16,6 +16,7 @@ from vidgram.page.breakdowns import breakdowns
 from vidgram.page.grammars import Grammar, GrammarFiles, OutsideFiles, Outsider, direction, tree_sets
 from vidgram.page.plots import development_plots, learning_plots, scale_plots
 from vidgram.page.systems import systems
+from vidgram.page.video import comparisons
 from vidgram.report import faults
 from vidgram.report.counts import CorpusCounts
 from vidgram.report.likelihoods import caveats, comparable_groups
@@ -48,12 +49,14 @@ def write_page(
     grammars: Sequence[GrammarFiles] = (),
     outsiders: Sequence[OutsideFiles] = (),
     pictures: Sequence[Path] = (),
+    controls: Sequence[Mapping[str, Path]] = (),
 ) -> None:
     """Write the page of a study. A section with nothing to show is left out, and equal input gives equal bytes.
 
     Args:
         runs: the study's runs.csv.
         pictures: CoMMA's heat maps, as PNG.
+        controls: for each system that watched video, the folder of one of its runs and of its controls', by role.
     """
     corpora = corpora or {}
     results = select([runs], TableSettings.check({"name": "page"}))[0] if runs else []
@@ -87,6 +90,7 @@ def write_page(
         mark_notes=[*faults.mark_notes(results, columns), *chosen_notes(results)],
         breakdowns=list(breakdowns(results, benchmarks)),
         scale_plots=scale_plots(runs, results) if runs else [],
+        comparisons=list(comparisons(controls, results)),
         groups=groups,
         caveats=list(caveats(groups)),
         learning_plots=learning_plots(curves, results),

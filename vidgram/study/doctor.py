@@ -181,7 +181,7 @@ def _libraries(study: Study, steps: list[Step]) -> Iterator[str]:
     for step in steps:
         if any(study.config.encoders[name].environment == "video" for name in step.params.get("encoders", ())):
             yield "torchvision"
-        if step.params.get("detector"):
+        if step.params.get("detector") or step.params.get("detection"):
             yield "timm"
         if "model" in step.inputs:
             yield "benepar"

@@ -7,6 +7,7 @@ from vidgram.base.errors import InputError
 from vidgram.base.settings import Settings, overlay
 from vidgram.grounding.settings import (
     FLICKR,
+    OBJECTS,
     RETRIEVAL,
     AttentionSettings,
     ClipSystem,
@@ -60,8 +61,10 @@ class GroundingPlan:
         """A `ClipRun`. Labels are left out, so that renaming trains nothing again."""
         system, key = self.systems[name], f"systems.{name}"
         text = self.settings.text_encoders[system.text_encoder].identity() | {"label": ""}
+        # The paper's optimiser suits the scale of MIL-NCE's features. Other pretrained ones would swamp the score.
+        scale = {"normalise": self.study.config.encoders[system.encoder].kind == "image-grid"}
         return {
-            "model": _merged(ModelSettings, f"{key}.model", self.settings.model, system.model),
+            "model": _merged(ModelSettings, f"{key}.model", scale, self.settings.model, system.model),
             "training": _merged(OptimiserSettings, f"{key}.training", self.settings.training, system.training),
             "encoder": self.study.encoder(system.encoder),
             "text_encoder": text | {key: self.study.path(file) for key, file in self._text_files(name).items()},
@@ -94,6 +97,14 @@ class GroundingPlan:
     def entities(self) -> list[str]:
         return [self.flickr.annotations, self.flickr.train, self.flickr.val, self.flickr.test]
 
+    def is_detected(self, table: str) -> bool:
+        """Whether a table is scored against a detector's boxes. A benchmark of the user's may have that name too."""
+        return self.tables[table].benchmark == OBJECTS and OBJECTS not in self.benchmarks
+
+    def detected(self, name: str) -> tuple[str, str, str]:
+        """What decides the frames in which a system's objects are sought: its corpus, encoder and held-out share."""
+        return *self.features(name), repr(self.systems[name].held_out)
+
     def scores(self, table: str) -> list[str]:
         """The files that a table is made of, under the folder of grounding runs."""
         entry = self.tables[table]
@@ -123,6 +134,9 @@ class GroundingPlan:
             if benchmark := self.benchmarks.get(entry.benchmark):
                 published = {label: [value] for label, value in benchmark.published.items()}
                 notes.append(f"{benchmark.label}: {benchmark.description}.")
+            elif self.is_detected(table):
+                detection = self.settings.detection
+                notes.append(f"Boxes: model-labelled by {detection.detector}, at probability {detection.threshold:g}.")
         given = {"name": entry.name, "caption": entry.caption, "seeds": list(self.study.config.seeds)}
         return given | {"systems": labels, "published": published, "notes": notes}
 
@@ -186,14 +200,16 @@ class GroundingPlan:
 
     def _check_table(self, table: GroundingTable) -> None:
         key = f"tables.{table.name}"
-        _require(f"{key}.benchmark", [table.benchmark], [*self.benchmarks, RETRIEVAL, FLICKR], "benchmarks")
+        _require(f"{key}.benchmark", [table.benchmark], [*self.benchmarks, RETRIEVAL, OBJECTS, FLICKR], "benchmarks")
         _require(
             f"{key}.systems",
             table.systems,
             self.flickr.systems if table.benchmark == FLICKR else self.systems,
             "systems",
         )
-        if table.benchmark == RETRIEVAL:
+        if self.is_detected(table.name) and len({self.systems[name].encoder for name in table.systems}) > 1:
+            raise InputError(f"Bad settings. grounding.{key}: its systems must share an encoder, and so their frames.")
+        if table.benchmark == RETRIEVAL or self.is_detected(table.name):
             self._require_held_out(key, table.systems)
             if len({(self.systems[name].corpus, self.systems[name].held_out) for name in table.systems}) > 1:
                 raise InputError(f"Bad settings. grounding.{key}: its systems must hold out the same videos.")

@@ -36,6 +36,24 @@ class GroundingSteps(StepMaker):
             **_MODEL,
         )
 
+    def detect_objects(self, corpus: str, encoder: str, share: str) -> Step:
+        detection, stores = self.plan.settings.detection, self.steps.stores(corpus, encoder)
+        inputs: Inputs = {
+            "dataset": [self.steps.build_dataset(corpus)],
+            "clips": [self.steps.index_clips(corpus, encoder)],
+            "catalogues": self.steps.catalogues(corpus),
+            "models": self._models(detection.detector),
+        }
+        params = {"detection": detection.model_dump() | {"detector": self.study.model(detection.detector)}}
+        given = {
+            "held_out": float(share),
+            "encoder": self.study.encoder(encoder),
+            "folder": self.study.path(str(self.config.corpora[corpus].videos)),
+            "stores": [shard.path for shard in stores],
+        }
+        output = f"{self.work}/objects/{corpus}/{encoder}/{share}.json"
+        return self._step([output], inputs, params | {"version": 1}, given=self._machine | given, waits=stores)
+
     def fetch_segments(self, benchmark: str) -> Step:
         entry = self.plan.benchmarks[benchmark]
         assert entry.fetch
@@ -114,6 +132,8 @@ class GroundingSteps(StepMaker):
         if not (systems := self.plan.trained(target)):
             return [self.train_phrases(system, seed) for system in self.plan.tables[target].systems for seed in seeds]
         steps = [self.train_comma(system, seed) for system in systems for seed in seeds]
+        if target in self.plan.tables and self.plan.is_detected(target):
+            return [*steps, self.detect_objects(*self.plan.detected(systems[0]))]
         if shown.benchmark not in self.plan.benchmarks:
             return steps
         if target in self.plan.pictures:

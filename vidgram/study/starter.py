@@ -73,7 +73,7 @@ class Starter:
 
     @property
     def corpora(self) -> list[str]:
-        """The paper's models are compared on the filmed text. The default recipe reads the last, which has all."""
+        """Video is compared with its controls on the filmed text. The last corpus has all the text."""
         filmed, every = self.count("filmed"), self.count("all")
         return [*(["videos"] if filmed else []), *(["text"] if every > filmed else [])]
 
@@ -83,7 +83,7 @@ class Starter:
 
     @property
     def threads(self) -> int:
-        """Encoders and the paper's models gain from threads. Text alone gains more from jobs side by side."""
+        """Encoders gain from threads. Text alone gains more from jobs side by side."""
         is_heavy = "videos" in self.corpora or self.to_transcribe
         return min(4, usable_cores() if is_heavy else max(1, usable_cores() // 4))
 
@@ -157,8 +157,8 @@ class Starter:
             lines.append(f"Reference trees: {self.trees}.")
         else:
             lines.append("No reference trees, so there will be no F1 table. --trees names some.")
-        papers = ", and C-PCFG and PTC-PCFG on the videos with timed text" if "videos" in self.corpora else ""
-        return [*lines, f"To train: the recipe {DEFAULT_RECIPE} on all the text{papers}."]
+        video = ", and on the videos with timed text also with their pictures" if "videos" in self.corpora else ""
+        return [*lines, f"To train: the recipe {DEFAULT_RECIPE} on all the text{video}."]
 
 
 def _serves_other_text(study: str, source: Path) -> bool:

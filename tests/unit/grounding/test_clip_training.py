@@ -285,3 +285,10 @@ def test_the_command_replaces_only_an_earlier_picture(model, tmp_path, monkeypat
         main(["ground", str(model), "still.png", "red", "-o", output])
     assert message in capsys.readouterr().err
     assert (tmp_path / output).read_bytes() == before
+
+
+@pytest.mark.parametrize("normalise", [False, True])
+def test_normalised_features_give_the_same_scores_at_any_scale(clips, model, normalise):
+    network, grids = load_model(model, CPU, {"model": {"normalise": normalise}}), clips.one(np.arange(2), 0)
+    scores = [network(scale * grids, [["the", "ring", "rises"]]) for scale in (1, 50)]
+    assert torch.allclose(*scores, rtol=1e-4) == normalise
