@@ -8,13 +8,15 @@ import torch
 from benchmarks.factored import factored
 from benchmarks.grounding import grounding
 from benchmarks.models import growth, memory, peers, steps
+from benchmarks.neighbours import neighbours
 from benchmarks.precision import precision
 from benchmarks.scale import plan, scale
 from benchmarks.stages import stages
 from vidgram.neural.hardware import choose, tune_process
 
 PARTS = {
-    part.__name__: part for part in (steps, peers, memory, stages, growth, factored, grounding, precision, plan, scale)
+    part.__name__: part
+    for part in (steps, peers, memory, stages, growth, factored, grounding, precision, plan, scale, neighbours)
 }
 
 if __name__ == "__main__":
@@ -29,7 +31,7 @@ if __name__ == "__main__":
         "--only",
         nargs="+",
         choices=PARTS,
-        default=list(PARTS)[:-3],
+        default=list(PARTS)[:7],
         metavar="PART",
         help="default: the first seven",
     )
@@ -38,6 +40,7 @@ if __name__ == "__main__":
     parser.add_argument("--subtitles", type=Path, help="real subtitles to harvest, in place of synthetic ones")
     parser.add_argument("--videos", type=Path, help="a folder of real clips, in place of synthetic ones")
     parser.add_argument("--sentences", type=int, nargs="+", default=[480_000, 4_800_000], help="the sizes for scale")
+    parser.add_argument("--clips", type=int, nargs="+", default=[10_000, 100_000], help="the sizes for neighbours")
     parser.add_argument("--dataset", type=Path, help="for precision: a folder under work/STUDY/datasets")
     parser.add_argument("--trees", type=Path, help="for precision: development trees")
     parser.add_argument("--seeds", type=int, nargs="+", default=[1110, 1117], help="for precision")

@@ -114,6 +114,8 @@ if DIFFERENCES:
             DIFFERENCES[0],
             report(DIFFERENCES[1], "captions/differences.rst", "Tables"),
             DIFFERENCES[2],
+            report(f"{RESULTS}/figures/differences.png", "captions/differences.rst", "Figures"),
+            f"{RESULTS}/figures/differences.pdf",
         log:
             f"{LOGS}/differences.log",
         localrule: True

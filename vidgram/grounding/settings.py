@@ -111,7 +111,7 @@ class DetectionSettings(Settings):
     """A Hugging Face detector of DETR's kind, by name or folder."""
     size: PositiveInt | None = None
     """The shorter side of a frame as the detector sees it. By default its own."""
-    threshold: float = Field(0.8, gt=0, lt=1)
+    threshold: float = Field(default=0.8, gt=0, lt=1)
     """The least probability of a box."""
     names: dict[str, tuple[str, ...]] = Field(default_factory=dict)
     """For a class of the detector, the words that name it, beside its own label with and without an s."""

@@ -11,6 +11,7 @@ from scipy import stats
 from vidgram.evaluation.scoring import sentence_f1
 from vidgram.evaluation.trees import read_trees
 from vidgram.report.faults import marked
+from vidgram.report.interval_figure import Difference, Line, draw_differences
 from vidgram.report.markup import MISSING, Cell, Grid
 from vidgram.report.provenance import describe_benchmark, notes
 from vidgram.report.results import Result, summarise
@@ -18,14 +19,6 @@ from vidgram.report.rows import read_rows
 from vidgram.report.tables import VERSION, write_formats
 
 CONFIDENCE = 0.95
-
-
-class Difference(NamedTuple):
-    """In points of S-F1."""
-
-    mean: float
-    low: float | None
-    high: float | None
 
 
 class Contrast(NamedTuple):
@@ -70,7 +63,14 @@ def _is_fixed(result: Result) -> bool:
 
 
 def write_differences(
-    contrasts: Sequence[Contrast], runs: Path, references: Path, csv: Path, markdown: Path, latex: Path
+    contrasts: Sequence[Contrast],
+    runs: Path,
+    references: Path,
+    csv: Path,
+    markdown: Path,
+    latex: Path,
+    png: Path,
+    pdf: Path,
 ) -> None:
     """`runs` holds the runs' folders, and `references` a file of trees for each benchmark."""
     trees = cache(lambda benchmark: list(read_trees(references / f"{benchmark}.trees")))
@@ -80,7 +80,7 @@ def write_differences(
         return sentence_f1(trees(benchmark), read_trees(runs / folder / f"{benchmark}.trees"), convention)
 
     results: list[Result] = []
-    benchmarks, blocks, records = {}, [], []
+    benchmarks, blocks, records, drawn = {}, [], [], []
     for *folders, names in contrasts:
         rows = {run: read_rows([runs / run / "summary.csv"])[0] for side in folders for run in side}
         sides = [sorted(side, key=lambda run: rows[run].seed or 0) for side in folders]
@@ -89,11 +89,11 @@ def write_differences(
         same_seeds = len({tuple(rows[run].seed for run in side) for side in sides}) == 1
         results += first, second
         fixed = _is_fixed(first), _is_fixed(second)
-        lines = []
+        lines, gaps = [], {}
         for name in names:
             benchmark = benchmarks[name] = describe_benchmark(name, [first, second], "differences")
             tables = (np.array([scores(run, name, benchmark.convention) for run in side]) for side in sides)
-            gap = difference(*tables, fixed=fixed, same_seeds=same_seeds)
+            gap = gaps[benchmark.label] = difference(*tables, fixed=fixed, same_seeds=same_seeds)
             interval = MISSING if gap.low is None else f"{gap.low:+.1f} to {gap.high:+.1f}"
             seeds = " and ".join(str(len(side)) for side in sides)
             texts = (
@@ -113,6 +113,8 @@ def write_differences(
                 record |= {f"{role}_chosen_on": result.chosen_on, f"{role}_origin": result.origin}
             records.append(record)
         blocks.append(lines)
+        is_alike = first.training_set == second.training_set
+        drawn.append(Line(marked(first.name, first), marked(second.label if is_alike else second.name, second), gaps))
     headings = ["System", "Less", "Benchmark", "S-F1", f"{CONFIDENCE:.0%} interval", "Seeds"]
     method = (
         "The interval is Student's, from the variance over seeds and the variance over sentences. "
@@ -124,3 +126,4 @@ def write_differences(
     footnotes = [method, *notes(results, list(benchmarks.values()))]
     grid = Grid("differences", "Differences between systems.", [("", text) for text in headings], 3, blocks, footnotes)
     write_formats(grid, records, csv, markdown, latex)
+    draw_differences(drawn, " ".join(footnotes), png, pdf)

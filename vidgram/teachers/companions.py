@@ -81,8 +81,8 @@ class _Companions(Teacher):
         shared = []
         for words, near in zip(text.sentences, self._clips_near(lesson, text, clips), strict=True):
             places = [place for clip in near.tolist() for place in text.offered[clip]][: self.companions]
-            spans = shared_runs(words, [text.sentences[place] for place in places])
-            shared.append([(*span, tuple(words[slice(*span)].tolist()), count) for span, count in spans.items()])
+            counts = shared_runs(words, [text.sentences[place] for place in places])
+            shared.append([(*span, tuple(words[slice(*span)].tolist()), count) for span, count in counts.items()])
         log.info("%d of %d sentences share a run with a companion.", sum(map(bool, shared)), len(shared))
         holders = text.holders({run for spans in shared for _, _, run, _ in spans})
         for sentence, spans in zip(lesson.sentences, shared, strict=True):

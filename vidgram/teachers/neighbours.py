@@ -1,6 +1,7 @@
 """The nearest items of other videos: by an index over vectors, or by the rare words that they share."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -26,7 +27,8 @@ def nearest(vectors: np.ndarray, videos: np.ndarray, count: int) -> np.ndarray:
     for first in range(0, len(vectors), _BLOCK):
         waiting, fetched = np.arange(first, min(first + _BLOCK, len(vectors))), min(count + 1, most)
         while len(waiting):
-            matches = index.search(vectors[waiting], fetched)
+            # For one query, the library leaves out the batch's axis.
+            matches: Any = index.search(vectors[waiting], fetched)
             rows = [matches] if len(waiting) == 1 else (matches[place] for place in range(len(waiting)))
             for item, row in zip(waiting.tolist(), rows, strict=True):
                 others = row.keys[videos[row.keys] != videos[item]][:count]

@@ -54,7 +54,8 @@ def test_the_table_pairs_runs_by_their_seeds_in_whatever_order_they_come(tmp_pat
             scores = {"toy": {"convention": "ptc-pcfg", "c_f1": 0, "s_f1": 0}}
             write_row(tmp_path / folder / "summary.csv", {"system": system, "seed": seed}, scores)
             (tmp_path / folder / "toy.trees").write_text(tree * 2)
-    outputs = [tmp_path / f"differences.{suffix}" for suffix in ("csv", "md", "tex")]
+    outputs = [tmp_path / f"differences.{suffix}" for suffix in ("csv", "md", "tex", "png", "pdf")]
     write_differences([Contrast(*folders.values(), ["toy"])], tmp_path, tmp_path, *outputs)
+    assert outputs[3].read_bytes().startswith(b"\x89PNG")
     welch = stats.ttest_ind([0, 100], [100, 0], equal_var=False).confidence_interval()
     assert pd.read_csv(outputs[0]).loc[0, ["low", "high"]].tolist() == pytest.approx((0, 0) if paired else welch)
