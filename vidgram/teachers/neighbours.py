@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+import torch
 from scipy import sparse
 from usearch.index import Index
 
@@ -23,12 +24,14 @@ def nearest(vectors: np.ndarray, videos: np.ndarray, count: int) -> np.ndarray:
     # With more threads the graph, and so the result, would depend on their timing.
     index.add(np.arange(len(vectors)), vectors, threads=1)
     found = np.full((len(vectors), count), -1)
-    most = min(len(vectors), max(_MOST_FETCHED, 2 * count))
+    sizes, most = np.bincount(videos), min(len(vectors), max(_MOST_FETCHED, 2 * count))
     for first in range(0, len(vectors), _BLOCK):
-        waiting, fetched = np.arange(first, min(first + _BLOCK, len(vectors))), min(count + 1, most)
+        waiting = np.arange(first, min(first + _BLOCK, len(vectors)))
+        # The nearest items are mostly of the same video, and are passed over.
+        fetched = min(count + min(int(sizes[videos[waiting]].max()), count), most)
         while len(waiting):
             # For one query, the library leaves out the batch's axis.
-            matches: Any = index.search(vectors[waiting], fetched)
+            matches: Any = index.search(vectors[waiting], fetched, threads=torch.get_num_threads())
             rows = [matches] if len(waiting) == 1 else (matches[place] for place in range(len(waiting)))
             for item, row in zip(waiting.tolist(), rows, strict=True):
                 others = row.keys[videos[row.keys] != videos[item]][:count]
