@@ -134,8 +134,7 @@ systems:
       matching: {weight: 1, joint_size: 64, layers: 1, heads: 2, feedforward_size: 64}
   small-mmc: &small-mmc {model: mmc-pcfg, label: Small MMC-PCFG, encoders: [dinov2], span_encoder: small-lstm, training: *small}
   small-ptc: &small-ptc {model: ptc-pcfg, label: Small PTC-PCFG, encoders: [dinov2], span_encoder: small-tower, training: *small}
-  small-mmc-shuffled: {<<: *small-mmc, label: "Small MMC-PCFG, clips shuffled", training: &dealt {<<: *small, shuffled_videos: true}}
-  small-ptc-shuffled: {<<: *small-ptc, label: "Small PTC-PCFG, clips shuffled", training: *dealt}
+  small-ptc-shuffled: {<<: *small-ptc, label: "Small PTC-PCFG, clips shuffled", training: {<<: *small, shuffled_videos: true}}
   # The same, from a grammar that the panel has taught.
   taught: {label: The taught grammar, training: {<<: *small, epochs: 2, development: {}, teachers: {panel: {}}}}
   taught-c:
@@ -143,11 +142,7 @@ systems:
     training: &taught {<<: *small, learning_rate: 0.005, start_from: "results:runs/taught/clips/all/seed-1110"}
   taught-mmc: {<<: *small-mmc, label: "Small MMC-PCFG, from the taught grammar", training: *taught}
   taught-ptc: {<<: *small-ptc, label: "Small PTC-PCFG, from the taught grammar", training: *taught}
-  taught-mmc-shuffled:
-    <<: *small-mmc
-    label: Small MMC-PCFG, from the taught grammar, clips shuffled
-    training: &taught-dealt {<<: *taught, shuffled_videos: true}
-  taught-ptc-shuffled: {<<: *small-ptc, label: "Small PTC-PCFG, from the taught grammar, clips shuffled", training: *taught-dealt}
+  taught-ptc-shuffled: {<<: *small-ptc, label: "Small PTC-PCFG, from the taught grammar, clips shuffled", training: {<<: *taught, shuffled_videos: true}}
 
 experiments:
   - systems: &world [c-pcfg, mmc-pcfg, mmc-pcfg-shuffled, ptc-pcfg, ptc-pcfg-shuffled, left, right]
@@ -161,8 +156,7 @@ experiments:
     seeds: [1110, 1117, 1119, 1120, 1121]
     benchmarks: &real [didemo, youcook2]  # The clips are MSR-VTT's test set, so that is no benchmark here.
   - systems: &papers
-      [small-c, small-mmc, small-mmc-shuffled, small-ptc, small-ptc-shuffled,
-       taught, taught-c, taught-mmc, taught-mmc-shuffled, taught-ptc, taught-ptc-shuffled, right]
+      [small-c, small-mmc, small-ptc, small-ptc-shuffled, taught, taught-c, taught-mmc, taught-ptc, taught-ptc-shuffled, right]
     corpus: clips
     seeds: [1110]
     benchmarks: *real
