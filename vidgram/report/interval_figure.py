@@ -42,4 +42,6 @@ def draw_differences(lines: Sequence[Line], footnote: str, png: Path, pdf: Path)
         axes.set(ylim=(len(lines) - 0.5, -0.5), xlabel="Difference in S-F1, with its 95% interval")
         axes.axvline(0, color="0.3", linewidth=0.8)
         figure.legend(marks.values(), marks.keys(), loc="outside upper right", ncols=min(4, len(marks)))
+        # The footnote goes below the figure as it is once laid out.
+        figure.draw_without_rendering()
         save(figure, footnote, png, pdf, 200)
