@@ -98,7 +98,8 @@ def draw(rows: Sequence[Row], note: str, output: Path) -> None:
             text = wrap(row.phrase, 24, max_lines=6)
             label.text(1, 0.5, text, ha="right", va="center", size=8, weight="bold" if row.is_whole else "normal")
             for axes, moment in zip(panels, row.moments, strict=False):
-                heat = moment.heat[row.index]
+                # From the coldest place up, since soft attention differs by a few percent across the frame.
+                heat = moment.heat[row.index] - moment.heat[row.index].min()
                 light = _DIMMEST + (1 - _DIMMEST) * heat / max(heat.max(), np.finfo(heat.dtype).tiny)
                 axes.imshow(moment.frame / 255 * light[:, :, None].clip(0, 1))
                 axes.plot(*hottest(heat), "o", ms=7, mfc="none", mec="#ff7f0e", mew=1.5, scalex=False, scaley=False)

@@ -18,10 +18,9 @@ log = logging.getLogger(__name__)
 
 
 def assess(parser: Parser, dataset: Dataset, trained_on: int) -> dict[str, float]:
-    """The likelihood of the dataset's last sentences if training never saw them, and how their trees branch."""
-    sentences = _sample(dataset, trained_on)
-    findings = branching(parser.parse(sentences))
-    if trained_on < len(dataset):
+    """How the trees of the dataset's last sentences branch, and the likelihood of those that training never saw."""
+    findings = branching(parser.parse(_last(dataset)))
+    if sentences := _last(dataset, trained_on):
         nats = -sum(parser.log_probabilities(sentences)) / sum(map(len, sentences))
         log.info("%.3f nats a word on %d held-out sentences.", nats, len(sentences))
         findings["held_out_nats_per_word"] = round(nats, 4)
@@ -29,15 +28,15 @@ def assess(parser: Parser, dataset: Dataset, trained_on: int) -> dict[str, float
     return findings
 
 
-def collapse(findings: Mapping[str, float], dataset: Dataset, trained_on: int) -> str | None:
+def collapse(findings: Mapping[str, float], dataset: Dataset) -> str | None:
     """The side to which an assessed grammar has collapsed, if it has."""
-    spans = sum(len(words) - 2 for words in set(map(tuple, _sample(dataset, trained_on))))
+    spans = sum(len(words) - 2 for words in set(map(tuple, _last(dataset))))
     sides = (side for side in ("left", "right") if findings.get(f"{side}_branching", 0) >= COLLAPSED)
     return next(sides, None) if spans >= _ENOUGH_SPANS else None
 
 
-def _sample(dataset: Dataset, trained_on: int) -> list[list[str]]:
-    return words_of(dataset, (range(trained_on, len(dataset)) or range(len(dataset)))[-SENTENCES:])
+def _last(dataset: Dataset, skipped: int = 0) -> list[list[str]]:
+    return words_of(dataset, range(skipped, len(dataset))[-SENTENCES:])
 
 
 def branching(trees: Sequence[Tree]) -> dict[str, float]:

@@ -115,7 +115,7 @@ def _fit_without_collapse(
         parser, findings = _fit(changed(task, settings=settings), teachers, start, hardware, checkpoint)
         findings |= assess(parser, task.dataset, task.sentences)
         findings["seconds"] = seconds = seconds + findings["seconds"]
-        if side := collapse(findings, task.dataset, task.sentences):
+        if side := collapse(findings, task.dataset):
             log.warning("This grammar has collapsed: its spans are nearly all those of %s-branching.", side)
         if not side or len(attempts) == 1:
             break

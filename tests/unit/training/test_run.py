@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import filelock
 import numpy as np
@@ -16,7 +17,9 @@ from tests.models import MODELS, SMALL, SMALL_MATCHING, RandomClips, random_data
 from vidgram import load
 from vidgram.base.errors import InputError
 from vidgram.base.settings import Settings
+from vidgram.evaluation.baselines import baseline_trees
 from vidgram.neural.compute import ComputeSettings
+from vidgram.recipes.assessment import assess, collapse
 from vidgram.recipes.learner import GrammarLearner
 from vidgram.recipes.run import train
 from vidgram.recipes.settings import TrainingSettings
@@ -79,6 +82,15 @@ def test_matching_changes_the_grammar_by_its_loss_alone(dataset, tmp_path, weigh
     matching = SMALL_MATCHING | {"weight": weight, "negatives": negatives}
     settings = TrainingSettings.check(SETTINGS.model_dump() | {"matching": matching})
     assert len({run(dataset, tmp_path / model, model, settings=settings) for model in MODELS}) == different
+
+
+def test_a_collapse_is_seen_although_few_sentences_are_held_out(dataset):
+    parser = SimpleNamespace(
+        parse=lambda sentences: list(baseline_trees("right", sentences)),
+        log_probabilities=lambda sentences: [-1.0] * len(sentences),
+    )
+    findings = assess(parser, dataset, len(dataset) - 2)
+    assert (collapse(findings, dataset), findings["held_out_sentences"]) == ("right", 2)
 
 
 @pytest.mark.parametrize("model", MODELS)
