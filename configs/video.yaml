@@ -59,12 +59,6 @@ encoders:
   motion: {kind: toy-motion, fps: 4, frames: 2}
   toy-scene: {kind: toy-scene, fps: 4, frames: 2}
   dinov2: {kind: image-pooled, label: DINOv2-small on two frames, weights: facebook/dinov2-small, rows_per_video: 2}
-  dinov2-grid:
-    kind: image-grid
-    label: DINOv2-small's 10 x 10 patches of one frame (in place of S3D)
-    weights: facebook/dinov2-small
-    size: 140
-    rows_per_video: 2
   resnet-grid:
     kind: image-grid
     label: ResNet-50's 7 x 7 regions of one frame (in place of S3D)
