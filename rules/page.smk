@@ -87,7 +87,7 @@ if HAS_PAGE:
             },
             records=RECORDS,
             outsiders=OUTSIDERS,
-            runs=f"{RESULTS}/runs",
+            runs=lambda w: f"{RESULTS}/runs",
             controls=list(video_controls(study)),
             trees=settings.page.trees,
             version=3,
