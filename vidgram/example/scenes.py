@@ -1,7 +1,6 @@
 """What a sentence looks like: a figure for each thing that it names, moving as it says."""
 
 import random
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,8 +24,6 @@ _PACES = {"slowly": 0.6, "quickly": 1.5}
 # Points are complex numbers: x + iy in pixels, with y growing downward.
 _DIRECTIONS = {"left": -1, "right": 1, "top": -1j, "bottom": 1j}
 _DIRECTIONS |= {"rises": -1j, "rising": -1j, "lift": -1j, "falls": 1j, "falling": 1j, "drop": 1j}
-_SHAKES = {"bounces": 1j, "shakes": 1, "shake": 1}
-_GROWTH = {"grows": 1, "growing": 1, "shrinks": -1, "shrinking": -1}
 _LANDMARKS = {"above": 18j, "below": -18j, "near": 18}
 _RADIUS, _TRAVEL = 7.0, 20.0
 
@@ -106,22 +103,8 @@ def animate(shape: str, words: list[str], place: complex, frames: int, rng: rand
     """One figure that looks and moves as these words say, in whatever order they stand."""
     time = np.linspace(0, 1, frames)
     figure = _at_rest(shape, words, place, time, rng)
-    _move(figure, words, time)
+    figure.centre += _direction(words) * (_TRAVEL * _scale(_PACES, words) * (time - 0.5))
     return figure
-
-
-def _move(actor: Figure, words: list[str], time: np.ndarray) -> bool:
-    """Make the motion that needs no second figure, if the words name one."""
-    pace = _scale(_PACES, words)
-    if direction := _named(_DIRECTIONS, words):
-        actor.centre += direction * (_TRAVEL * pace * (time - 0.5))
-    elif axis := _named(_SHAKES, words):
-        actor.centre += axis * 3 * pace * (-1) ** np.arange(len(time))
-    elif sign := _named(_GROWTH, words):
-        actor.radius *= 2 ** (pace * (time - 0.5) * sign)
-    else:
-        return False
-    return True
 
 
 def _act(predicate: Tree, figures: list[Figure], time: np.ndarray, rng: random.Random) -> None:
@@ -131,12 +114,16 @@ def _act(predicate: Tree, figures: list[Figure], time: np.ndarray, rng: random.R
     words = [word for part in own for word in part.leaves()]
     pace = _scale(_PACES, words)
     travel = _TRAVEL * pace * (time - 0.5)
-    if _move(actor, words, time):
-        return
-    if _children(predicate, "PP_goal"):
+    if direction := _direction(words):
+        actor.centre += direction * travel
+    elif _children(predicate, "PP_goal"):
         heading = rng.choice((-1, 1))
         actor.centre += heading * (travel - _TRAVEL / 2)
         figures[1].centre += heading * _TRAVEL
+    elif verb in ("bounces", "shakes", "shake"):
+        actor.centre += (1j if verb == "bounces" else 1) * 3 * pace * (-1) ** np.arange(len(time))
+    elif verb in ("grows", "shrinks"):
+        actor.radius *= 2 ** (pace * (time - 0.5) * (1 if verb == "grows" else -1))
     elif verb == "orbits":
         actor.centre += 17 * np.exp(2j * np.pi * pace * time)
     elif verb in ("pushes", "chases"):
@@ -164,8 +151,8 @@ def _at_rest(shape: str, words: list[str], place: complex, time: np.ndarray, rng
     return Figure(shape, place * still, radius * still, np.outer(still, _colour(words, rng)))
 
 
-def _named(values: Mapping[str, complex], words: list[str]) -> complex:
-    return next((values[word] for word in words if word in values), 0)
+def _direction(words: list[str]) -> complex:
+    return next((_DIRECTIONS[word] for word in words if word in _DIRECTIONS), 0)
 
 
 def _children(nodes: list[Tree], label: str) -> list[Tree]:

@@ -90,7 +90,7 @@ def write_page(
         mark_notes=[*faults.mark_notes(results, columns), *chosen_notes(results)],
         breakdowns=list(breakdowns(results, benchmarks)),
         scale_plots=scale_plots(runs, results) if runs else [],
-        comparisons=list(comparisons(controls, results)),
+        comparisons=list(comparisons(controls, groups)),
         groups=groups,
         caveats=list(caveats(groups)),
         learning_plots=learning_plots(curves, results),

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vidgram.recipes.records import RUN, read_run
-from vidgram.report.likelihoods import comparable_groups
+from vidgram.report.likelihoods import Group
 from vidgram.report.results import Estimate, Result, estimate
 from vidgram.report.rows import read_rows
 
@@ -32,18 +32,18 @@ class Comparison:
     """The scores of the teacher `pictures`, over those that it gives with shuffled clips."""
 
 
-def comparisons(runs: Sequence[Mapping[str, Path]], results: Sequence[Result]) -> Iterator[Comparison]:
+def comparisons(runs: Sequence[Mapping[str, Path]], groups: Sequence[Group]) -> Iterator[Comparison]:
     """Each of `runs` has a run's folder for `system`, and for `shuffled`, `text` or both."""
-    by_experiment = {result.runs[0].experiment: result for result in results}
-    held_out = {fit.result.runs[0].experiment: fit.held_out for g in comparable_groups(results) for fit in g.fits}
+    by_experiment = {fit.result.runs[0].experiment: fit for group in groups for fit in group.fits}
     for folders in runs:
-        keys = {role: read_rows([folder / "summary.csv"])[0].experiment for role, folder in folders.items()}
-        own, gains = by_experiment[keys["system"]], []
-        for role in filter(keys.__contains__, _CONTROLS):
-            control = by_experiment[keys[role]]
+        rows = {role: read_rows([folder / "summary.csv"])[0] for role, folder in folders.items()}
+        fits = {role: by_experiment[row.experiment] for role, row in rows.items()}
+        own, gains = fits["system"].result, []
+        for role in filter(fits.__contains__, _CONTROLS):
+            control = fits[role].result
             pairs = {name: [side.estimates.get((name, "s_f1")) for side in (own, control)] for name in own.benchmarks}
             s_f1 = {name: gap for name, pair in pairs.items() if (gap := _less(*pair))}
-            gains.append(Gain(_CONTROLS[role], control, s_f1, _less(held_out[keys[role]], held_out[keys["system"]])))
+            gains.append(Gain(_CONTROLS[role], control, s_f1, _less(fits[role].held_out, fits["system"].held_out)))
         true, dealt = (_picture_score(folders.get(role)) for role in ("system", "shuffled"))
         yield Comparison(own, gains, true / dealt if dealt else None)
 

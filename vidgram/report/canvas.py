@@ -20,6 +20,7 @@ PAGE_INCHES = 7.0
 """The width of a figure that spans both columns of a paper."""
 # From seaborn's palette for colour-blind readers.
 PALETTE = ("#0173b2", "#029e73", "#d55e00", "#cc78bc", "#de8f05", "#56b4e9", "#ca9161", "#fbafe4", "#ece133")
+MARKERS = "osD^vP<>X"
 
 _STYLE: dict[str, Any] = {
     # A browser that draws an SVG may lack the first.

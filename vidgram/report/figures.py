@@ -15,7 +15,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from vidgram.base.errors import InputError
-from vidgram.report.canvas import PAGE_INCHES, PALETTE, save, styled
+from vidgram.report.canvas import MARKERS, PAGE_INCHES, PALETTE, save, styled
 from vidgram.report.faults import COLLAPSED_MARK, marked
 from vidgram.report.metrics import METRIC_LABELS
 from vidgram.report.provenance import describe_benchmark, notes
@@ -25,7 +25,6 @@ from vidgram.report.selection import counterpart, published_on, select
 from vidgram.report.settings import FigureSettings
 
 _MAIN_SYSTEMS = ("c-pcfg", "mmc-pcfg", "ptc-pcfg")
-_MARKERS = "osD^vP<>X"
 _LEVEL_DASHES = {"right": "--", "random": ":", "left": "-."}
 _HOLLOW_END: dict[str, Any] = {"markerfacecolor": "white", "markersize": 4, "markevery": [1], "clip_on": False}
 _DODGE = 0.25  # Decades.
@@ -105,7 +104,7 @@ def system_looks(results: Sequence[Result], colours: Mapping[str, str]) -> dict[
     others = sorted((not result.corpus, result.system) for result in results if not result.is_baseline)
     models = dict.fromkeys([*_MAIN_SYSTEMS, *(system for _, system in others)])
     looks: dict[str, dict[str, Any]] = {result.system: {"color": "0.35"} for result in results}
-    for system, colour, marker in zip(models, cycle(PALETTE), cycle(_MARKERS)):
+    for system, colour, marker in zip(models, cycle(PALETTE), cycle(MARKERS)):
         looks[system] = {"color": colour, "marker": marker}
     return {system: look | {"color": colours.get(system, look["color"])} for system, look in looks.items()}
 

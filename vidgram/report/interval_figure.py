@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from matplotlib.figure import Figure
 
-from vidgram.report.canvas import PAGE_INCHES, PALETTE, save, styled, wrap
+from vidgram.report.canvas import MARKERS, PAGE_INCHES, PALETTE, save, styled, wrap
 
 
 class Difference(NamedTuple):
@@ -30,7 +30,7 @@ def draw_differences(lines: Sequence[Line], footnote: str, png: Path, pdf: Path)
     with styled():
         figure = Figure((PAGE_INCHES, 0.9 + 0.4 * len(lines)), layout="constrained")
         axes, marks = figure.subplots(), {}
-        styles = dict(zip(labels, zip(cycle(PALETTE), cycle("osD^v")), strict=False))
+        styles = dict(zip(labels, zip(cycle(PALETTE), cycle(MARKERS)), strict=False))
         for place, line in enumerate(lines):
             for rank, (label, gap) in enumerate(line.gaps.items()):
                 y, (colour, marker) = place + 0.6 * ((rank + 0.5) / len(line.gaps) - 0.5), styles[label]
