@@ -1,5 +1,6 @@
-# The default recipe on English transcripts, from 1,000 sentences to 100,000. It makes the README's table.
-#   snakemake all --cores 8 --configfile configs/english.yaml --config data=FOLDER
+# F1 against scale on English transcripts: the default recipe, and the paper's C-PCFG.
+#   vidgram run scales --configfile english   # the README's table
+#   vidgram run --configfile english          # C-PCFG and the figures too
 # Its text and references are those of the open study. docs/english.md has the results.
 
 study: english
@@ -37,13 +38,20 @@ experiments:
   - {systems: [auto], corpus: transcripts, scales: [1k, 3k, 10k, 30k, 100k], benchmarks: *all}
   # Seven more seeds, to see whether any collapses.
   - {systems: [auto], corpus: transcripts, scales: [10k], seeds: [1, 2, 3, 4, 5, 6, 7], benchmarks: [didemo, youcook2]}
+  - {systems: [c-pcfg], corpus: transcripts, scales: [2.96k, 29.6k, 296k], benchmarks: *all}
 
 tables:
   - name: scales
     caption: The recipe auto by the number of sentences that it learns from. Each seed is a whole run, teachers included.
     metrics: [c_f1, s_f1, hours]
+    rows: [{systems: [left, right, ceiling, auto]}]
+  - name: compound
+    caption: C-PCFG by the number of sentences that it learns from, beside the paper's values on HowTo100M.
+    metrics: [c_f1, s_f1, hours]
+    rows: [{systems: [right, c-pcfg]}]
+    paper: true
 
 figures:
-  - {name: didemo, benchmark: didemo, corpus: transcripts, baselines: [right]}
-  - {name: youcook2, benchmark: youcook2, corpus: transcripts, baselines: [right]}
-  - {name: msrvtt, benchmark: msrvtt, corpus: transcripts, baselines: [right]}
+  - {name: didemo, benchmark: didemo, corpus: transcripts, baselines: [right], paper: true}
+  - {name: youcook2, benchmark: youcook2, corpus: transcripts, baselines: [right], paper: true}
+  - {name: msrvtt, benchmark: msrvtt, corpus: transcripts, baselines: [right], paper: true}
