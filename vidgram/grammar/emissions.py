@@ -1,5 +1,6 @@
 """The softmax over the vocabulary, which is most of a training step's arithmetic."""
 
+import math
 from typing import Any
 
 import torch
@@ -7,6 +8,9 @@ from torch import Tensor
 
 _BLOCK_WORDS = 1024
 """On a CPU. At the paper's size a block of logits is then 4 or 8 MB, and stays in the cache."""
+_BITS_PER_NAT = 1 / math.log(2)
+_LARGEST_SUM = 2.0**60
+"""Its square is still a float32, which leaves room for the backward pass."""
 
 
 def emission_scores(hidden: Tensor, output: torch.nn.Linear, words: Tensor, products: torch.dtype) -> Tensor:
@@ -24,44 +28,65 @@ def emission_scores(hidden: Tensor, output: torch.nn.Linear, words: Tensor, prod
 
 
 class _Emissions(torch.autograd.Function):
-    """Goes through the vocabulary in blocks, and keeps their exponentials: to redo them costs a fourth product."""
+    """The exponential is the only pass over the logits besides their sums. The products do all the rest.
+
+    Two more columns add each word's bias and take off each row's shift. The exponentials are kept: to redo them
+    costs a fourth product.
+    """
 
     @staticmethod
     def forward(ctx: Any, hidden: Tensor, weight: Tensor, bias: Tensor, words: Tensor, products: Any) -> Tensor:
-        rows = hidden.flatten(0, 1).to(products)
-        size = len(weight) if hidden.is_cuda else _BLOCK_WORDS
-        tables, blocks, peaks, sums = weight.to(products).split(size), [], [], []
-        for table, offsets in zip(tables, bias.to(products).split(size), strict=True):
-            # The same logits either way. Each type's library is faster in one memory order.
-            if products == torch.bfloat16:
-                block = torch.addmm(offsets, rows, table.T)
-            else:
-                block = torch.addmm(offsets[:, None], table, rows.T).T
-            peaks.append(block.amax(1))
-            sums.append(block.sub_(peaks[-1][:, None]).exp_().sum(1))
-            if any(ctx.needs_input_grad):
-                blocks.append(block)
-        peak = torch.stack(peaks).to(hidden.dtype)
-        normaliser = (peak + torch.stack(sums).to(hidden.dtype).log()).logsumexp(0)
+        rows = torch.nn.functional.pad(hidden.flatten(0, 1), (0, 2), value=1).to(products)
+        # In bits, since powers of 2 take half as long as those of e.
+        table = rows.new_empty(len(weight), rows.shape[1])
+        torch.mul(weight, _BITS_PER_NAT, out=table[:, :-2])
+        table[:, -2], table[:, -1] = bias * _BITS_PER_NAT, -1
+        size, keep = len(table) if hidden.is_cuda else _BLOCK_WORDS, any(ctx.needs_input_grad)
+        total, blocks = _exponentials(rows, table, size, keep)
+        if size < len(table) and total.max() > _LARGEST_SUM:
+            total, blocks = _exponentials(rows, table, len(table), keep)
+        normaliser = total.log() + rows[:, -1].to(total.dtype) / _BITS_PER_NAT
         chosen = weight[words]
-        ctx.save_for_backward(hidden, words, chosen, rows, (peak - normaliser).exp(), *tables, *blocks)
+        ctx.save_for_backward(hidden, words, chosen, table, total, *blocks)
         return torch.baddbmm(bias[words][:, :, None] - normaliser.view(len(hidden), 1, -1), chosen, hidden.mT)
 
     @staticmethod
     @torch.autograd.function.once_differentiable
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
-        # A block times its row of `shares` is that part of the softmax.
-        hidden, words, chosen, rows, shares, *kept = ctx.saved_tensors
-        tables, blocks = kept[: len(shares)], kept[len(shares) :]
-        factors = (shares * -grad.sum(1).flatten()).to(rows.dtype)
-        grad_hidden = (grad.mT @ chosen).flatten(0, 1)
-        for_weight, for_bias = [], []
-        for table, block, factor in zip(tables, blocks, factors, strict=True):
-            grad_logits = block * factor[:, None]
-            grad_hidden += grad_logits @ table
-            for_weight.append(grad_logits.T @ rows)
-            for_bias.append(grad_logits.sum(0))
-        grad_weight, grad_bias = (torch.cat(parts).to(hidden.dtype) for parts in (for_weight, for_bias))
+        hidden, words, chosen, table, total, *blocks = ctx.saved_tensors
+        # A logit's gradient is its exponential times its row's factor, which goes into the small side of each product.
+        factors = (-grad.sum(1).flatten() / total)[:, None]
+        for_weight, for_bias = (part.to(table.dtype) for part in (hidden.flatten(0, 1) * factors, factors))
+        expected = torch.zeros_like(for_weight, dtype=hidden.dtype)
+        for block, part in zip(blocks, table[:, :-2].split(blocks[0].shape[1]), strict=True):
+            expected += _product(block, part)
+        grad_hidden = grad.mT @ chosen + (expected * factors / _BITS_PER_NAT).view_as(hidden)
+        grad_weight = torch.cat([block.T @ for_weight for block in blocks]).to(hidden.dtype)
+        grad_bias = torch.cat([block.T @ for_bias[:, 0] for block in blocks]).to(hidden.dtype)
         grad_weight.index_add_(0, words.flatten(), (grad @ hidden).flatten(0, 1))
         grad_bias.index_add_(0, words.flatten(), grad.sum(2).flatten())
-        return grad_hidden.view_as(hidden), grad_weight, grad_bias, None, None
+        return grad_hidden, grad_weight, grad_bias, None, None
+
+
+def _exponentials(rows: Tensor, table: Tensor, size: int, keep: bool) -> tuple[Tensor, list[Tensor]]:
+    """The sum of each row's shifted exponentials, (rows,), and to `keep` them, blocks of (rows, `size`).
+
+    A row's shift is its largest logit in the first block, and is left in its last column. So a sum is at least 1,
+    and is huge only where a later word is far likelier than all of the first block.
+    """
+    rows[:, -1] = 0
+    blocks, sums = [], []
+    for part in table.split(size):
+        block = _product(rows, part.T)
+        if not sums:
+            rows[:, -1] = block.amax(1)
+            block -= rows[:, -1:]
+        sums.append(block.exp2_().sum(1))
+        if keep:
+            blocks.append(block)
+    return torch.stack(sums).sum(0, dtype=torch.promote_types(rows.dtype, torch.float32)), blocks
+
+
+def _product(left: Tensor, right: Tensor) -> Tensor:
+    """The same numbers either way. Each type's library is faster in one memory order."""
+    return left @ right if left.dtype == torch.bfloat16 else (right.T @ left.T).T
