@@ -24,7 +24,28 @@ def emission_scores(hidden: Tensor, output: torch.nn.Linear, words: Tensor, prod
     Returns:
         (batch, length, P)
     """
-    return _Emissions.apply(hidden, output.weight, output.bias, words, products)
+    if torch.is_grad_enabled():
+        return _Emissions.apply(hidden, output.weight, output.bias, words, products)
+    normaliser = _normaliser(hidden, output.weight, output.bias, products)
+    return _scores(hidden, output.weight[words], output.bias[words], normaliser)
+
+
+def _scores(hidden: Tensor, weights: Tensor, biases: Tensor, normaliser: Tensor) -> Tensor:
+    return torch.baddbmm(biases[:, :, None] - normaliser.view(len(hidden), 1, -1), weights, hidden.mT)
+
+
+def _normaliser(hidden: Tensor, weight: Tensor, bias: Tensor, products: torch.dtype) -> Tensor:
+    """(batch x P,), for parsing. Rounding decides between trees of equal probability, so another order changes some."""
+    rows, parts = hidden.flatten(0, 1).to(products), []
+    size = len(weight) if hidden.is_cuda else _BLOCK_WORDS
+    for table, offsets in zip(weight.to(products).split(size), bias.to(products).split(size), strict=True):
+        if products == torch.bfloat16:
+            block = torch.addmm(offsets, rows, table.T)
+        else:
+            block = torch.addmm(offsets[:, None], table, rows.T).T
+        peak = block.amax(1)
+        parts.append(peak.to(hidden.dtype) + block.sub_(peak[:, None]).exp_().sum(1).to(hidden.dtype).log())
+    return torch.stack(parts).logsumexp(0)
 
 
 class _Emissions(torch.autograd.Function):
@@ -41,14 +62,14 @@ class _Emissions(torch.autograd.Function):
         table = rows.new_empty(len(weight), rows.shape[1])
         torch.mul(weight, _BITS_PER_NAT, out=table[:, :-2])
         table[:, -2], table[:, -1] = bias * _BITS_PER_NAT, -1
-        size, keep = len(table) if hidden.is_cuda else _BLOCK_WORDS, any(ctx.needs_input_grad)
-        total, blocks = _exponentials(rows, table, size, keep)
+        size = len(table) if hidden.is_cuda else _BLOCK_WORDS
+        total, blocks = _exponentials(rows, table, size)
         if size < len(table) and total.max() > _LARGEST_SUM:
-            total, blocks = _exponentials(rows, table, len(table), keep)
+            total, blocks = _exponentials(rows, table, len(table))
         normaliser = total.log() + rows[:, -1].to(total.dtype) / _BITS_PER_NAT
         chosen = weight[words]
         ctx.save_for_backward(hidden, words, chosen, table, total, *blocks)
-        return torch.baddbmm(bias[words][:, :, None] - normaliser.view(len(hidden), 1, -1), chosen, hidden.mT)
+        return _scores(hidden, chosen, bias[words], normaliser)
 
     @staticmethod
     @torch.autograd.function.once_differentiable
@@ -68,8 +89,8 @@ class _Emissions(torch.autograd.Function):
         return grad_hidden, grad_weight, grad_bias, None, None
 
 
-def _exponentials(rows: Tensor, table: Tensor, size: int, keep: bool) -> tuple[Tensor, list[Tensor]]:
-    """The sum of each row's shifted exponentials, (rows,), and to `keep` them, blocks of (rows, `size`).
+def _exponentials(rows: Tensor, table: Tensor, size: int) -> tuple[Tensor, list[Tensor]]:
+    """The sum of each row's shifted exponentials, (rows,), and those in blocks of (rows, `size`).
 
     A row's shift is its largest logit in the first block, and is left in its last column. So a sum is at least 1,
     and is huge only where a later word is far likelier than all of the first block.
@@ -82,8 +103,7 @@ def _exponentials(rows: Tensor, table: Tensor, size: int, keep: bool) -> tuple[T
             rows[:, -1] = block.amax(1)
             block -= rows[:, -1:]
         sums.append(block.exp2_().sum(1))
-        if keep:
-            blocks.append(block)
+        blocks.append(block)
     return torch.stack(sums).sum(0, dtype=torch.promote_types(rows.dtype, torch.float32)), blocks
 
 
