@@ -12,6 +12,7 @@ import pytest
 import yaml
 
 from tests.workflow.forking import in_child
+from tests.workflow.warm_jobs import become, warm_jobs
 from vidgram.cli import main
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -32,7 +33,7 @@ class Workflow:
         return [sys.executable, "-m", "vidgram", "run", *map(str, arguments)]
 
     def run(self, *arguments, status=0, **overlay):
-        """The command runs in a fork, which saves seconds. Its jobs start as they always do."""
+        """The command and its jobs run in forks, which saves seconds for each."""
         command = self.command(*arguments, "--cores", "8", **overlay)
         with NamedTemporaryFile("r") as file:
             ended = in_child(_vidgram, command[2:], self.folder, dict(os.environ), file.name)
@@ -51,14 +52,12 @@ class Workflow:
 
 
 def _vidgram(command, folder, environment, output):
-    os.chdir(folder)
-    os.environ.clear()
-    os.environ.update(environment)
+    become(folder, environment, command)
     file = os.open(output, os.O_WRONLY | os.O_APPEND)
     for stream in (1, 2):
         os.dup2(file, stream)
-    sys.argv = command
-    main()
+    with warm_jobs():
+        main()
 
 
 def _jobs(output):

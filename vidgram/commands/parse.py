@@ -3,8 +3,8 @@
 import argparse
 import logging
 import sys
-from collections.abc import Iterable, Iterator
-from itertools import tee
+from collections.abc import Iterator
+from itertools import chain, islice, tee
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -104,14 +104,17 @@ def _words_of_lines(path: Path, parser: "Parser | None", options: argparse.Names
 
 
 def _parse(
-    parser: "Parser", sentences: Iterable["Words"], options: argparse.Namespace, *, live: bool
+    parser: "Parser", sentences: Iterator["Words"], options: argparse.Namespace, *, live: bool
 ) -> Iterator[tuple["Words", "Tree"]]:
     """A sentence that is too long gets an empty tree."""
     from vidgram.commands._streaming import batches
     from vidgram.evaluation.trees import MAX_PARSED_WORDS
 
     parser.shows_progress = False
-    for batch in batches(sentences, lambda words: 10 + sum(map(len, words)), _BATCH_CHARACTERS, live=live):
+    # The first sentence goes alone, so that its tree waits for no other, nor for the compiled loops.
+    first = list(islice(sentences, 1))
+    others = batches(sentences, lambda words: 10 + sum(map(len, words)), _BATCH_CHARACTERS, live=live)
+    for batch in chain([first], others):
         short = (words if len(words) <= MAX_PARSED_WORDS else () for words in batch)
         trees = parser.parse(short, options.decoder, right_edge_bonus=options.right_edge_bonus)
         yield from zip(batch, trees, strict=True)

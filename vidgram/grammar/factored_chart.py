@@ -5,17 +5,18 @@ weight as a left child, then as a right one. A split is then an elementwise prod
 Each vector is kept with a sum of 1, beside the log of what it was divided by.
 """
 
+from functools import partial
 from itertools import accumulate, pairwise
 from typing import Any
 
-import numba
 import numpy as np
 import torch
 from torch import Tensor
 
 from vidgram.grammar.layout import Layout
+from vidgram.grammar.loops import Loop
 
-_compile = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+_compile = partial(Loop, fastmath=True, error_model="numpy")
 _TINY = 1e-30
 
 

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-import numba
 import numpy as np
 import torch
 from torch import Tensor
@@ -11,6 +10,7 @@ from torch import Tensor
 from vidgram.grammar.factored_chart import Chart, LogLikelihood
 from vidgram.grammar.family import Analysis, Batch, Forest
 from vidgram.grammar.layout import Layout
+from vidgram.grammar.loops import Loop, is_lone
 
 
 @dataclass(frozen=True)
@@ -82,8 +82,7 @@ class FactoredForest(Forest):
     def labels(self) -> tuple[Tensor, Tensor]:
         layout, (spans, by_words) = self.batch.layout, self._marginals
         likeliest = (by_words @ self.rules.to_tags * self._tags).argmax(1)
-        tags = torch.zeros_like(self.batch.words).index_put((layout.word_sentence, layout.word_position), likeliest)
-        return layout.unpack(spans.argmax(1)), tags
+        return layout.unpack(spans.argmax(1)), layout.unpack_words(likeliest)
 
     def viterbi(self) -> list[Analysis]:
         root, to_phrases, to_tags = (
@@ -103,10 +102,12 @@ class FactoredForest(Forest):
     def _marginals(self) -> tuple[Tensor, Tensor]:
         """Those of the labelled spans, (spans, N), and the derivative of the log-likelihood by the words' sides."""
         words, rules, root, batch = self._words, self.rules.to_phrases, self.rules.root, self.batch
-        if words.requires_grad:
+        if (is_learning := words.requires_grad) or is_lone(batch.layout):
+            words = words if is_learning else words.detach().requires_grad_()
             probe = self._scores.detach()[:, None].repeat(1, len(root)).requires_grad_()
-            total = plain_inside(words, rules, root, probe, batch.lengths, batch.layout).sum()
-            spans, by_words = torch.autograd.grad(total, (probe, words), create_graph=True)
+            with torch.enable_grad():
+                total = plain_inside(words, rules, root, probe, batch.lengths, batch.layout).sum()
+            spans, by_words = torch.autograd.grad(total, (probe, words), create_graph=is_learning)
             return spans, by_words
         # Even beside a GPU, since torch's own backward pass takes memory that is cubic in the length.
         layout = batch.layout if self._is_compiled else Layout(batch.layout.slots)
@@ -115,7 +116,7 @@ class FactoredForest(Forest):
         return (by_inside * chart.inside).to(words.device), by_sides[: chart.words].to(words.device)
 
 
-@numba.njit(cache=True, nogil=True)
+@Loop
 def _viterbi(root: np.ndarray, to_phrases: np.ndarray, to_tags: np.ndarray, emissions: np.ndarray) -> Analysis:
     """From log probabilities: root (N,), to_phrases (N, 2N), to_tags (P, 2N) and emissions (length, P)."""
     n, length = len(root), len(emissions)

@@ -6,7 +6,7 @@ from functools import cached_property
 import torch
 from torch import Tensor
 
-from vidgram.grammar import decode, outside
+from vidgram.grammar import outside, viterbi
 from vidgram.grammar.family import Analysis, Batch, Forest
 from vidgram.grammar.inside import Chart, inside
 from vidgram.grammar.rules import Rules
@@ -37,10 +37,7 @@ class CompoundForest(Forest):
 
     def labels(self) -> tuple[Tensor, Tensor]:
         layout, (spans, words) = self.batch.layout, self._marginals
-        tags = torch.zeros_like(self.batch.words).index_put(
-            (layout.word_sentence, layout.word_position), words.argmax(1)
-        )
-        return layout.unpack(spans.argmax(1)), tags
+        return layout.unpack(spans.argmax(1)), layout.unpack_words(words.argmax(1))
 
     def viterbi(self) -> list[Analysis]:
         rules = self.rules
@@ -48,10 +45,10 @@ class CompoundForest(Forest):
         root, by_parent, by_sentence, normaliser, emissions = (
             part.detach().cpu().contiguous().numpy() for part in parts
         )
-        by_parent, by_sentence = (decode.arrange_blocks(part, root.shape[1]) for part in (by_parent, by_sentence))
+        by_parent, by_sentence = (viterbi.arrange_blocks(part, root.shape[1]) for part in (by_parent, by_sentence))
 
         def best(b: int, length: int) -> Analysis:
-            return decode.viterbi(root[b], by_parent, by_sentence[b], normaliser[b], emissions[b, :length])
+            return viterbi.viterbi(root[b], by_parent, by_sentence[b], normaliser[b], emissions[b, :length])
 
         with ThreadPoolExecutor(torch.get_num_threads()) as pool:
             return list(pool.map(best, range(len(root)), self.batch.lengths.tolist()))

@@ -95,5 +95,9 @@ class Layout:
         table = spans.new_zeros(len(self.slots), self.longest + 1, self.longest + 1, *spans.shape[1:])
         return table.index_put((self.sentence, self.start, self.start + self.width), spans)
 
+    def unpack_words(self, words: Tensor) -> Tensor:
+        """(words,) to (batch, length), with zeros where there is no word."""
+        return words.new_zeros(len(self.slots), self.longest).index_put((self.word_sentence, self.word_position), words)
+
     def _tensor(self, index: np.ndarray) -> Tensor:
         return torch.from_numpy(np.ascontiguousarray(index)).to(self.device)

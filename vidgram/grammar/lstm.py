@@ -77,29 +77,33 @@ class _Recurrence(torch.autograd.Function):
         starts = [0, *accumulate(sizes)]
         earlier = [slice(start, start + count) for start, count in zip(starts, sizes[1:], strict=False)]
         zeros = cells.new_zeros(2, sizes[0], cells.shape[2])
-        cells_before, states_before = (
-            torch.cat([zeros, *(whole[:, rows] for rows in earlier)], 1) for whole in (cells, states)
-        )
+
+        def a_step_before(whole: Tensor) -> Tensor:
+            return torch.cat([zeros, *(whole[:, rows] for rows in earlier)], 1)
+
         # Every local derivative at once. The loop then only carries the two gradients back in time.
+        # MMC-PCFG's memory peaks here, so each large tensor is made as late as it can be.
         admit, keep, candidate, emit = gates.chunk(4, 2)
-        squashed = cells.tanh()
-        state_to_cell = emit * (1 - squashed.square())
         grad_gates = gates.new_empty(*cells.shape[:2], 4, cells.shape[2])
         for_admit, for_keep, for_candidate, for_emit = grad_gates.unbind(2)
         torch.mul(candidate, admit, out=for_admit).mul_(1 - admit)
-        torch.mul(cells_before, keep, out=for_keep).mul_(1 - keep)
-        torch.mul(admit, 1 - candidate.square(), out=for_candidate)
+        torch.mul(a_step_before(cells), keep, out=for_keep).mul_(1 - keep)
+        torch.mul(admit, candidate.square().neg_().add_(1), out=for_candidate)
+        squashed = cells.tanh()
         torch.mul(squashed, emit, out=for_emit).mul_(1 - emit)
-        del squashed, cells_before
-        grad_states, grad_cells = grad.clone(), torch.zeros_like(cells)
-        for step, (start, end) in reversed(list(enumerate(pairwise(starts)))):
-            state, gate = grad_states[:, start:end], grad_gates[:, start:end]
-            cell = grad_cells[:, start:end].addcmul_(state, state_to_cell[:, start:end])
+        state_to_cell = squashed.square_().neg_().add_(1).mul_(emit)
+        carried = cells.new_zeros(2, 0, cells.shape[2])
+        for start, end in reversed(list(pairwise(starts))):
+            state, gate = grad[:, start:end].clone(), grad_gates[:, start:end]
+            cell = torch.zeros_like(state)
+            if going := carried.shape[1]:
+                state[:, :going] += grad_gates[:, end : end + going].flatten(2).to(recurrent.dtype) @ recurrent
+                cell[:, :going] = carried
+            cell.addcmul_(state, state_to_cell[:, start:end])
             gate[:, :, :3] *= cell[:, :, None]
             gate[:, :, 3] *= state
-            if step:
-                grad_states[:, earlier[step - 1]] += gate.flatten(2).to(recurrent.dtype) @ recurrent
-                grad_cells[:, earlier[step - 1]] = cell * keep[:, start:end]
+            carried = cell.mul_(keep[:, start:end])
+        del squashed, state_to_cell
         grad_gates = grad_gates.flatten(2)
         grad_inputs = gates.new_zeros(ctx.shape).index_add_(0, read, grad_gates.flatten(0, 1))
-        return grad_inputs, None, grad_gates.to(recurrent.dtype).mT @ states_before.to(recurrent.dtype), None
+        return grad_inputs, None, grad_gates.to(recurrent.dtype).mT @ a_step_before(states).to(recurrent.dtype), None

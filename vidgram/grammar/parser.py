@@ -17,6 +17,7 @@ from vidgram.grammar import decode
 from vidgram.grammar.family import Analysis, Batch, Family, Forest, evaluating
 from vidgram.grammar.language_model import SentenceEmbedder
 from vidgram.grammar.layout import Layout
+from vidgram.grammar.loops import is_lone
 from vidgram.grammar.saved import load_grammar
 from vidgram.neural.hardware import Hardware
 from vidgram.text.tokens import lower_case, respelled
@@ -136,7 +137,8 @@ def load_parser(folder: Path, hardware: Hardware, allow_code: bool | str = False
 
 def _minimum_risk(forest: Forest, bonus: float) -> list[Analysis]:
     marginals = _tables(forest, forest.span_marginals())
-    trees = [decode.heaviest_tree(decode.with_edge_bonus(table, bonus)) for table in marginals]
+    heaviest = decode.heaviest_tree.plain if is_lone(forest.batch.layout) else decode.heaviest_tree
+    trees = [heaviest(decode.with_edge_bonus(table, bonus)) for table in marginals]
     if (likeliest := forest.labels()) is None:
         return [(spans, np.empty(0)) for spans in trees]
     labels, tags = (table.cpu().numpy() for table in likeliest)

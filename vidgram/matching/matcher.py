@@ -15,6 +15,7 @@ from vidgram.matching.clips import ExpertTransformer, LinearHead
 from vidgram.matching.loss import choose_spans, hinges
 from vidgram.matching.settings import MatcherSettings
 from vidgram.matching.spans import SpanContext, SpanEncoder, Spans
+from vidgram.neural.hardware import spare_heap
 from vidgram.training.objective import Objective
 
 SPAN_ENCODERS = {
@@ -123,5 +124,7 @@ def _in_pieces(function: Callable[..., Tensor], *by_span: Tensor) -> Tensor:
     """`function` of each span. A batch of long sentences is cut up and worked out twice, which saves gigabytes."""
     if len(by_span[0]) <= _KEPT_SPANS:
         return function(*by_span)
+    # Small tensors split the holes that a piece leaves, so the next would take new room: a gigabyte over a batch.
+    spare_heap()
     pieces = zip(*(tensor.split(_PIECE_SPANS) for tensor in by_span), strict=True)
     return torch.cat([checkpoint(function, *piece, use_reentrant=False, preserve_rng_state=False) for piece in pieces])

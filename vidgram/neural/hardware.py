@@ -15,6 +15,9 @@ from vidgram.base.errors import InputError
 from vidgram.neural.cards import advice, find_cards
 from vidgram.neural.claims import claim
 
+_TRIM_THRESHOLD, _MMAP_THRESHOLD, _MMAP_MAX = -1, -3, -4
+"""The numbers of glibc's options."""
+
 log = logging.getLogger(__name__)
 
 
@@ -111,12 +114,23 @@ def tune_process() -> None:
     """Two process-wide settings that a training step on a CPU gains from. Call before any other torch work."""
     # Scaled probabilities underflow all the time, and denormal arithmetic is very slow.
     torch.set_flush_denormal(True)
-    if platform.libc_ver()[0] == "glibc":
-        # Keep freed tensors in the heap: pages fresh from the kernel cost a fault each, in every step.
-        trim_threshold, mmap_max = -1, -4
-        mallopt = ctypes.CDLL(None).mallopt
-        mallopt(trim_threshold, 2**31 - 1)
-        mallopt(mmap_max, 0)
+    # Keep freed tensors in the heap: pages fresh from the kernel cost a fault each, in every step.
+    if glibc := _glibc():
+        glibc.mallopt(_TRIM_THRESHOLD, 2**31 - 1)
+        glibc.mallopt(_MMAP_MAX, 0)
+
+
+def spare_heap() -> None:
+    """Hand the heap's holes back to the system. From now on, a large tensor that fits none gets pages of its own."""
+    if glibc := _glibc():
+        glibc.malloc_trim(0)
+        glibc.mallopt(_MMAP_THRESHOLD, 2**24)
+        glibc.mallopt(_MMAP_MAX, 2**16)
+
+
+@cache
+def _glibc() -> ctypes.CDLL | None:
+    return ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
 
 def _processor_name() -> str:

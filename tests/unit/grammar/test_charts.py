@@ -10,7 +10,7 @@ import torch
 from torch.testing import assert_close
 
 from tests.models import gradients, make_batch, small_grammar
-from vidgram.grammar import decode, plain
+from vidgram.grammar import decode, plain, viterbi
 from vidgram.grammar.compound import CompoundPCFG
 from vidgram.grammar.inside import inside
 from vidgram.grammar.layout import Layout
@@ -83,8 +83,8 @@ def test_likelihood_marginals_and_best_trees_equal_enumeration(seed, length):
         part.detach().float().numpy()
         for part in (rules.root, rules.by_parent, rules.by_sentence, rules.normaliser(), rules.emissions)
     )
-    by_parent, by_sentence = decode.arrange_blocks(by_parent, 2), decode.arrange_blocks(by_sentence, 2)
-    best_spans, best_tags = decode.viterbi(root[0], by_parent, by_sentence[0], normaliser[0], emissions[0])
+    by_parent, by_sentence = viterbi.arrange_blocks(by_parent, 2), viterbi.arrange_blocks(by_sentence, 2)
+    best_spans, best_tags = viterbi.viterbi(root[0], by_parent, by_sentence[0], normaliser[0], emissions[0])
     _, labelled, tagged = max(trees)
     assert (set(map(tuple, best_spans.tolist())), tuple(best_tags)) == (set(labelled), tagged)
 

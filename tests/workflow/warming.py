@@ -1,0 +1,25 @@
+"""Importing this does, once, what many child processes would each begin with."""
+
+import gc
+import importlib
+
+import torch
+
+import vidgram
+from vidgram.text.languages import identify
+from vidgram.text.tokens import tokenize
+
+MODULES = ["pytest", "snakemake.cli", "snakemake.workflow", "vidgram.cli", "vidgram.study.grounding_steps"]
+MODULES += ["torch._dynamo", "vidgram.recipes.run", "vidgram.punctuators.classifier"]
+MODULES += ["vidgram.page.document", "vidgram.report.figures", "vidgram.report.intervals"]
+MODULES += [f"transformers.models.{name}.modeling_{name}" for name in ("auto", "bert", "convbert")]
+MODULES += ["transformers.models.auto.tokenization_auto"]
+
+# A pool of threads would not survive a fork.
+torch.set_num_threads(1)
+for name in MODULES:
+    importlib.import_module(name)
+words = tokenize("Now we put the seeds in the ground.")
+identify(words)
+vidgram.load("en", device="cpu").parse([words], "viterbi")
+gc.freeze()

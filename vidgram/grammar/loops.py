@@ -1,0 +1,34 @@
+"""Loops that Numba compiles at their first call.
+
+To import it and load a loop takes half a second, and to compile one that is not in its cache several.
+A program that parses one sentence does better without.
+"""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+from vidgram.grammar.layout import Layout
+
+_LONE_WORDS = 40
+
+
+def is_lone(layout: Layout) -> bool:
+    """Whether a batch is one sentence that takes only milliseconds without compiled loops."""
+    return len(layout.slots) == 1 and layout.longest <= _LONE_WORDS
+
+
+class Loop:
+    """A decorator. The compiled function releases the interpreter's lock, and `plain` is the one that was written."""
+
+    def __init__(self, plain: Callable[..., Any], **options: Any) -> None:
+        self.plain, self._options = plain, options
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self._compiled(*arguments)
+
+    @cached_property
+    def _compiled(self) -> Callable[..., Any]:
+        import numba
+
+        return numba.njit(cache=True, nogil=True, **self._options)(self.plain)
