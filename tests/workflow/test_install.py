@@ -62,6 +62,22 @@ def test_the_wheel_knows_its_configs_and_its_profile_by_name(wheel, tmp_path):
     assert all(str(site / "vidgram/workflow" / name) in output for name in ("configs/paper-s3d.yaml", "profiles/slurm"))
 
 
+def test_the_wheel_parses_english_with_no_network_and_nothing_to_compile(wheel, tmp_path):
+    zipfile.ZipFile(wheel).extractall(site := tmp_path / "site")
+    program = """
+import os, sys
+sys.addaudithook(lambda event, _: event in ("socket.connect", "socket.getaddrinfo") and os._exit(9))
+import vidgram.cli
+vidgram.cli.main(["parse", "en"])
+print(vidgram.__file__, "numba" in sys.modules)
+"""
+    environment = os.environ | {"PYTHONPATH": str(site)}
+    output = call(sys.executable, "-c", program, input="chop the onion\n", cwd=tmp_path, env=environment)
+    tree, ending = output.splitlines()
+    assert re.sub(r"[NT]\d+ ", "", tree) == "((chop) ((the) (onion)))"
+    assert ending == f"{site / 'vidgram/__init__.py'} False"
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("origin", ["wheel", "git"])
 def test_a_clean_environment_runs_the_example(origin, wheel, tmp_path):

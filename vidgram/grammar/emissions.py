@@ -61,7 +61,8 @@ class _Emissions(torch.autograd.Function):
         # In bits, since powers of 2 take half as long as those of e.
         table = rows.new_empty(len(weight), rows.shape[1])
         torch.mul(weight, _BITS_PER_NAT, out=table[:, :-2])
-        table[:, -2], table[:, -1] = bias * _BITS_PER_NAT, -1
+        torch.mul(bias, _BITS_PER_NAT, out=table[:, -2])
+        table[:, -1].fill_(-1)
         size = len(table) if hidden.is_cuda else _BLOCK_WORDS
         total, blocks = _exponentials(rows, table, size)
         if size < len(table) and total.max() > _LARGEST_SUM:
@@ -83,7 +84,7 @@ class _Emissions(torch.autograd.Function):
             expected += _product(block, part)
         grad_hidden = grad.mT @ chosen + (expected * factors / _BITS_PER_NAT).view_as(hidden)
         grad_weight = torch.cat([block.T @ for_weight for block in blocks]).to(hidden.dtype)
-        grad_bias = torch.cat([block.T @ for_bias[:, 0] for block in blocks]).to(hidden.dtype)
+        grad_bias = torch.cat([(for_bias.T @ block)[0] for block in blocks]).to(hidden.dtype)
         grad_weight.index_add_(0, words.flatten(), (grad @ hidden).flatten(0, 1))
         grad_bias.index_add_(0, words.flatten(), grad.sum(2).flatten())
         return grad_hidden, grad_weight, grad_bias, None, None
@@ -95,11 +96,12 @@ def _exponentials(rows: Tensor, table: Tensor, size: int) -> tuple[Tensor, list[
     A row's shift is its largest logit in the first block, and is left in its last column. So a sum is at least 1,
     and is huge only where a later word is far likelier than all of the first block.
     """
-    rows[:, -1] = 0
-    blocks, sums = [], []
+    rows[:, -1].zero_()
+    blocks: list[Tensor] = []
+    sums = []
     for part in table.split(size):
         block = _product(rows, part.T)
-        if not sums:
+        if not blocks:
             rows[:, -1] = block.amax(1)
             block -= rows[:, -1:]
         sums.append(block.exp2_().sum(1))

@@ -12,6 +12,7 @@ from torch.testing import assert_close
 from tests.models import gradients, make_batch, small_grammar
 from vidgram.grammar import decode, plain, viterbi
 from vidgram.grammar.compound import CompoundPCFG
+from vidgram.grammar.emissions import emission_scores
 from vidgram.grammar.inside import inside
 from vidgram.grammar.layout import Layout
 from vidgram.grammar.outside import marginals
@@ -152,6 +153,21 @@ def test_the_fast_form_equals_the_plain_one_whatever_the_padding(seed, monkeypat
 
     assert_close(sum(losses), expected)
     assert_close(gradients(sum(losses).sum(), grammar), gradients(expected.sum(), grammar))
+
+
+@pytest.mark.parametrize("lead", [0, 30, 60, 200])
+def test_emissions_are_exact_however_far_a_late_word_leads_the_first_block(lead, monkeypatch):
+    monkeypatch.setattr("vidgram.grammar.emissions._BLOCK_WORDS", 7)
+    torch.manual_seed(lead)
+    output, hidden, words = torch.nn.Linear(5, 30), torch.randn(2, 3, 5, requires_grad=True), torch.randint(30, (2, 4))
+    output.bias.data[25] += lead
+    ours = emission_scores(hidden, output, words, torch.float32)
+    expected = output(hidden).log_softmax(2).mT[torch.arange(2)[:, None], words]
+    weights, inputs = torch.rand(2, 4, 3), [hidden, output.weight, output.bias]
+    found, wanted = ((scores, *torch.autograd.grad(scores, inputs, weights)) for scores in (ours, expected))
+    assert_close(found, wanted, atol=1e-4, rtol=1e-5)
+    with torch.no_grad():
+        assert_close(emission_scores(hidden, output, words, torch.float32), expected)
 
 
 def test_bfloat16_products_keep_the_loss_and_the_direction_of_the_gradient():

@@ -1,5 +1,6 @@
 """The English grammar that comes with the package."""
 
+import pytest
 import spacy
 
 import vidgram
@@ -20,6 +21,14 @@ def test_it_finds_plain_phrases_in_python_on_the_command_line_and_in_spacy(tmp_p
     doc = pipeline("Chop the onion.")
     assert "the onion" in [span.text for span in doc.spans["constituents"]]
     assert sum(file.stat().st_size for file in PACKAGED["en"].iterdir()) < 15e6
+
+
+def test_a_sentence_gets_the_same_tree_and_marginals_alone_as_in_a_batch():
+    parser = vidgram.load("en", device="cpu", precision="float32")
+    sentences = [tree.words for tree in parser.sample(30, seed=0)]
+    assert [parser.parse([words])[0] for words in sentences] == parser.parse(sentences)
+    for words, expected in zip(sentences, parser.span_marginals(sentences), strict=True):
+        assert parser.span_marginals([words])[0] == pytest.approx(expected, abs=1e-4)
 
 
 def test_a_users_grammar_of_that_name_comes_first_and_may_start_from_it(tmp_path, monkeypatch):
