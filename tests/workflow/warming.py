@@ -4,14 +4,17 @@ import gc
 import importlib
 
 import torch
+from snakemake.cli import get_argument_parser
 
 import vidgram
 from vidgram.text.languages import identify
 from vidgram.text.tokens import tokenize
 
-MODULES = ["pytest", "snakemake.cli", "snakemake.workflow", "vidgram.cli", "vidgram.study.grounding_steps"]
+MODULES = ["pytest", "snakemake.workflow", "vidgram.cli", "vidgram.study.grounding_steps"]
 MODULES += ["torch._dynamo", "vidgram.recipes.run", "vidgram.punctuators.classifier"]
 MODULES += ["vidgram.page.document", "vidgram.report.figures", "vidgram.report.intervals"]
+MODULES += ["snakemake.notebook", "snakemake.report", "nbformat", "smart_open", "yte", "vidgram.commands._progress"]
+MODULES += ["bs4", "nltk", "matplotlib.backends.backend_pdf", "matplotlib.backends.backend_svg", "vidgram.study.doctor"]
 MODULES += [f"transformers.models.{name}.modeling_{name}" for name in ("auto", "bert", "convbert")]
 MODULES += ["transformers.models.auto.tokenization_auto"]
 
@@ -19,6 +22,7 @@ MODULES += ["transformers.models.auto.tokenization_auto"]
 torch.set_num_threads(1)
 for name in MODULES:
     importlib.import_module(name)
+get_argument_parser()
 words = tokenize("Now we put the seeds in the ground.")
 identify(words)
 vidgram.load("en", device="cpu").parse([words], "viterbi")
