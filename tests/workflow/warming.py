@@ -3,15 +3,16 @@
 import gc
 import importlib
 
+import numba
 import torch
 from snakemake.cli import get_argument_parser
 
-import vidgram
+from vidgram.study.layers import load_study
 from vidgram.text.languages import identify
 from vidgram.text.tokens import tokenize
 
 MODULES = ["pytest", "snakemake.workflow", "vidgram.cli", "vidgram.study.grounding_steps"]
-MODULES += ["torch._dynamo", "vidgram.recipes.run", "vidgram.punctuators.classifier"]
+MODULES += ["torch._dynamo", "vidgram.recipes.run", "vidgram.punctuators.classifier", "vidgram.grammar.viterbi"]
 MODULES += ["vidgram.page.document", "vidgram.report.figures", "vidgram.report.intervals"]
 MODULES += ["snakemake.notebook", "snakemake.report", "nbformat", "smart_open", "yte", "vidgram.commands._progress"]
 MODULES += ["bs4", "nltk", "matplotlib.backends.backend_pdf", "matplotlib.backends.backend_svg", "vidgram.study.doctor"]
@@ -23,7 +24,7 @@ torch.set_num_threads(1)
 for name in MODULES:
     importlib.import_module(name)
 get_argument_parser()
-words = tokenize("Now we put the seeds in the ground.")
-identify(words)
-vidgram.load("en", device="cpu").parse([words], "viterbi")
+load_study({})
+identify(tokenize("Now we put the seeds in the ground."))
+numba.njit(lambda: 0)()
 gc.freeze()

@@ -1,6 +1,8 @@
 """YAML as users write it, in a config or after `--set`. JSON is read as the YAML that it is."""
 
 import re
+from copy import deepcopy
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -41,7 +43,7 @@ def read_value(text: str) -> Any:
 
 def _load(text: str, source: str) -> Any:
     try:
-        return yaml.load(text, _Loader)
+        return deepcopy(_parsed(text))
     except _Refusal as error:
         raise InputError(f"{source} {error}") from None
     except yaml.MarkedYAMLError as error:
@@ -50,6 +52,12 @@ def _load(text: str, source: str) -> Any:
         raise InputError(f"{source} is not YAML: {cause}.") from error
     except (yaml.YAMLError, ValueError) as error:
         raise InputError(f"{source} is not YAML: {' '.join(str(error).split())}") from error
+
+
+@lru_cache(maxsize=16)
+def _parsed(text: str) -> Any:
+    """A run reads each of its configs several times, and the checks need YAML's slow loader."""
+    return yaml.load(text, _Loader)
 
 
 class _Refusal(Exception):

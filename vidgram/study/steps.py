@@ -29,7 +29,7 @@ class Steps(StepMaker):
         super().__init__(study)
         # Every run of a corpus leads to all of its shards, and every table to its runs.
         shared = "harvest", "choose_videos", "catalogue_videos", "build_dataset", "stores", "index_clips"
-        for name in (*shared, "train_teacher", "train", "references"):
+        for name in (*shared, "extract_features", "train_teacher", "train", "references"):
             setattr(self, name, cache(getattr(self, name)))
 
     def train_punctuator(self, punctuator: str) -> Step:
