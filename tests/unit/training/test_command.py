@@ -17,6 +17,8 @@ from tests.media import GERMAN
 from tests.unit.training.test_run import record, signal_in_step
 from vidgram.cli import main
 
+pytestmark = pytest.mark.usefixtures("hasty_classes")
+
 TINY = [f"--set=grammar.{size}=4" for size in ("nonterminals", "preterminals", "symbol_size", "hidden_size")]
 ENGLISH = "now we cut the onion\nthen you add some salt\nput it in the pan\n"
 

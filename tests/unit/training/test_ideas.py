@@ -16,6 +16,8 @@ from vidgram.cli import main
 from vidgram.evaluation.scoring import score
 from vidgram.evaluation.trees import read_trees
 
+pytestmark = pytest.mark.usefixtures("hasty_classes")
+
 _random = random.Random(0)
 NOUNS = ["leek", "pan", "red onion", "big pot"]
 TEXT = [f"{_random.choice(['cut', 'put'])} the {_random.choice(NOUNS)} in a {_random.choice(NOUNS)}" for _ in range(40)]
