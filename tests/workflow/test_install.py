@@ -41,12 +41,11 @@ def test_the_wheel_holds_the_package_the_workflow_and_the_licence(wheel):
 def test_the_wheel_runs_the_example_with_its_own_workflow(wheel, tmp_path):
     call(sys.executable, "-m", "pip", "install", "--no-deps", "--no-index", "--target", tmp_path / "site", wheel)
     (empty := tmp_path / "empty").mkdir()
-    # To compile a decoder for this copy would take longer than to run it as it is written.
-    environment = os.environ | {"PYTHONPATH": str(tmp_path / "site"), "NUMBA_DISABLE_JIT": "1"}
+    environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
     command = tmp_path / "site/bin/vidgram", "run", "--cores", "2"
     assert "rule train:" in call(*command, "all", "--dry-run", cwd=empty, env=environment)
     (tmp_path / "quick.yaml").write_text(
-        "{decoder: minimum-risk, corpora: {shapes: {shards: 1, punctuator: null, harvest: {unpunctuated: cues}}}}"
+        "corpora: {shapes: {shards: 1, punctuator: null, harvest: {unpunctuated: cues}}}"
     )
     target = "results/example/runs/ptc-pcfg/shapes/40/seed-1110/summary.csv"
     output = call(*command, target, "--configfile", SMALL, tmp_path / "quick.yaml", cwd=empty, env=environment)
