@@ -1,12 +1,12 @@
 """Importing this does, once, what many child processes would each begin with."""
 
-import gc
 import importlib
 
 import numba
 import torch
 from snakemake.cli import get_argument_parser
 
+from vidgram.base.collector import loading
 from vidgram.study.layers import load_study
 from vidgram.text.languages import identify
 from vidgram.text.tokens import tokenize
@@ -21,10 +21,10 @@ MODULES += ["transformers.models.auto.tokenization_auto"]
 
 # A pool of threads would not survive a fork.
 torch.set_num_threads(1)
-for name in MODULES:
-    importlib.import_module(name)
-get_argument_parser()
-load_study({})
-identify(tokenize("Now we put the seeds in the ground."))
-numba.njit(lambda: 0)()
-gc.freeze()
+with loading():
+    for name in MODULES:
+        importlib.import_module(name)
+    get_argument_parser()
+    load_study({})
+    identify(tokenize("Now we put the seeds in the ground."))
+    numba.njit(lambda: 0)()

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import vidgram
+from vidgram.base.collector import loading
 from vidgram.base.errors import InputError
 from vidgram.commands import add_hardware
 
@@ -50,18 +51,12 @@ def main(options: argparse.Namespace) -> None:
 
     if (options.normalise or options.verbatim) and not options.trees:
         raise InputError(f"--{'normalise' if options.normalise else 'verbatim'} goes with --trees.")
-    parser = None
-    if options.model not in BASELINES:
-        from vidgram.grammar.saved import PACKAGED, locate
-
-        if not locate(options.model).is_dir():
-            names = ", ".join([*PACKAGED, *BASELINES])
-            raise InputError(f"{options.model} is neither a grammar's folder nor one of {names}.")
-        parser = vidgram.load(
-            options.model, device=options.device, precision=options.precision, allow_code=options.allow_code
-        )
     path = options.trees or (Path("/dev/stdin") if options.file in (None, Path("-")) else options.file)
-    sentences = _words_of_trees(path, options) if options.trees else _words_of_lines(path, parser, options)
+    with loading():
+        parser = None if options.model in BASELINES else _load(options)
+        sentences = _words_of_trees(path, options) if options.trees else _words_of_lines(path, parser, options)
+        # The first line loads the tokenizer.
+        sentences = chain(list(islice(sentences, 1)), sentences)
     if parser:
         parsed = _parse(parser, sentences, options, live=not (path.is_file() or path.is_dir()))
     else:
@@ -77,6 +72,18 @@ def main(options: argparse.Namespace) -> None:
             elif not tree.words:
                 log.warning("%s has over %d words, and gets a flat tree.", place, MAX_PARSED_WORDS)
             print((tree if tree.words else Tree(words, ())).brackets(), flush=True)
+
+
+def _load(options: argparse.Namespace) -> "Parser":
+    from vidgram.evaluation.baselines import BASELINES
+    from vidgram.grammar.saved import PACKAGED, locate
+
+    if not locate(options.model).is_dir():
+        names = ", ".join([*PACKAGED, *BASELINES])
+        raise InputError(f"{options.model} is neither a grammar's folder nor one of {names}.")
+    return vidgram.load(
+        options.model, device=options.device, precision=options.precision, allow_code=options.allow_code
+    )
 
 
 def _words_of_trees(path: Path, options: argparse.Namespace) -> Iterator["Words"]:
