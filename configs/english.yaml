@@ -47,7 +47,6 @@ tables:
     rows: [{systems: [left, right, ceiling, auto]}]
   - name: compound
     caption: C-PCFG by the number of sentences that it learns from, beside the paper's values on HowTo100M.
-    metrics: [c_f1, s_f1, hours]
     rows: [{systems: [right, c-pcfg]}]
     paper: true
 

@@ -25,6 +25,8 @@ SPAN_ENCODERS = {
 }
 
 _KEPT_SPANS, _PIECE_SPANS = 2500, 512
+_HEAP_SPANS = 7500
+"""Only a batch of more spans sets a run's peak of memory, and so is worth the faults of fresh pages."""
 
 
 class GatedMixture(nn.Module):
@@ -125,6 +127,7 @@ def _in_pieces(function: Callable[..., Tensor], *by_span: Tensor) -> Tensor:
     if len(by_span[0]) <= _KEPT_SPANS:
         return function(*by_span)
     # Small tensors split the holes that a piece leaves, so the next would take new room: a gigabyte over a batch.
-    spare_heap()
+    if len(by_span[0]) > _HEAP_SPANS:
+        spare_heap()
     pieces = zip(*(tensor.split(_PIECE_SPANS) for tensor in by_span), strict=True)
     return torch.cat([checkpoint(function, *piece, use_reentrant=False, preserve_rng_state=False) for piece in pieces])

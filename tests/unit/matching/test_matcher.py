@@ -95,6 +95,7 @@ def test_many_spans_in_pieces_give_the_same_loss_and_gradients(monkeypatch):
     expected = span_by_span(model, batch)
     monkeypatch.setattr("vidgram.matching.matcher._KEPT_SPANS", 8)
     monkeypatch.setattr("vidgram.matching.matcher._PIECE_SPANS", 7)
+    monkeypatch.setattr("vidgram.matching.matcher._HEAP_SPANS", 8)
     ours = model(batch, torch.float64).matching
     assert_close((ours, gradients(ours.sum(), model)), (expected, gradients(expected.sum(), model)))
 
