@@ -51,16 +51,19 @@ def _normaliser(hidden: Tensor, weight: Tensor, bias: Tensor, products: torch.dt
 class _Emissions(torch.autograd.Function):
     """The exponential is the only pass over the logits besides their sums. The products do all the rest.
 
-    Two more columns add each word's bias and take off each row's shift. The exponentials are kept: to redo them
+    Two last columns add each word's bias and take off each row's shift. The exponentials are kept: to redo them
     costs a fourth product.
     """
 
     @staticmethod
     def forward(ctx: Any, hidden: Tensor, weight: Tensor, bias: Tensor, words: Tensor, products: Any) -> Tensor:
-        rows = torch.nn.functional.pad(hidden.flatten(0, 1), (0, 2), value=1).to(products)
+        # A GPU's fast products want rows of a multiple of 8 numbers.
+        width, more = hidden.shape[2], 8 if products == torch.bfloat16 else 2
+        rows = torch.nn.functional.pad(hidden.flatten(0, 1), (0, more), value=1).to(products)
         # In bits, since powers of 2 take half as long as those of e.
         table = rows.new_empty(len(weight), rows.shape[1])
-        torch.mul(weight, _BITS_PER_NAT, out=table[:, :-2])
+        torch.mul(weight, _BITS_PER_NAT, out=table[:, :width])
+        table[:, width:-2].zero_()
         torch.mul(bias, _BITS_PER_NAT, out=table[:, -2])
         table[:, -1].fill_(-1)
         size = len(table) if hidden.is_cuda else _BLOCK_WORDS
@@ -80,7 +83,7 @@ class _Emissions(torch.autograd.Function):
         factors = (-grad.sum(1).flatten() / total)[:, None]
         for_weight, for_bias = (part.to(table.dtype) for part in (hidden.flatten(0, 1) * factors, factors))
         expected = torch.zeros_like(for_weight, dtype=hidden.dtype)
-        for block, part in zip(blocks, table[:, :-2].split(blocks[0].shape[1]), strict=True):
+        for block, part in zip(blocks, table[:, : hidden.shape[2]].split(blocks[0].shape[1]), strict=True):
             expected += _product(block, part)
         grad_hidden = grad.mT @ chosen + (expected * factors / _BITS_PER_NAT).view_as(hidden)
         grad_weight = torch.cat([block.T @ for_weight for block in blocks]).to(hidden.dtype)
