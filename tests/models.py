@@ -55,16 +55,16 @@ def make_batch(words, lengths, slots=None, matcher=None, clips=()):
     """`words` is padded to the longest slot, and `lengths` descends."""
     layout = Layout(slots or lengths)
     if matcher is None:
-        return Batch(layout, words, torch.tensor(lengths))
+        return Batch(layout, words, torch.tensor(lengths), on_host=not slots)
     counted = choose_spans(np.array(lengths), layout, matcher.settings, whole_widths=slots is not None)
-    return Batch(
-        layout, words, torch.tensor(lengths), clips=tuple(clips), prepared=((torch.from_numpy(counted), words),)
-    )
+    prepared = ((torch.from_numpy(counted), words),)
+    return Batch(layout, words, torch.tensor(lengths), clips=tuple(clips), prepared=prepared, on_host=not slots)
 
 
 def gradients(loss, module):
     names, parameters = zip(*module.named_parameters(), strict=True)
-    return dict(zip(names, torch.autograd.grad(loss, parameters, materialize_grads=True), strict=True))
+    found = torch.autograd.grad(loss, parameters, materialize_grads=True)
+    return {name: gradient.to_dense() for name, gradient in zip(names, found, strict=True)}
 
 
 def random_dataset(folder, sentences=48, longest=9, seed=0):

@@ -1,5 +1,7 @@
 """The three models against numbers that the authors' code computed. `test_worked_cases.py` needs no such files."""
 
+from dataclasses import replace
+
 import pytest
 import torch
 from safetensors.torch import load_file
@@ -43,7 +45,7 @@ def test_compound_pcfg(oracle, dtype, tolerance, slots):
     expect = {name: tensor[order] for name, tensor in under("expect.", oracle).items()}
     batch = make_batch(oracle["input.words"][order], oracle["input.lengths"][order].tolist(), slots)
 
-    posterior = grammar.posterior(batch.words, batch.lengths, batch.layout, dtype)
+    posterior = grammar.posterior(replace(batch, products=dtype))
     chart = inside(grammar.rules(batch.words, posterior.mean, dtype), batch.lengths, batch.layout)
 
     agree(posterior.mean, expect["mean"], tolerance)

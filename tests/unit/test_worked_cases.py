@@ -91,7 +91,7 @@ def test_a_rules_gradient_is_its_expected_count_less_its_share_of_all_counts(for
 
 def test_the_posterior_is_a_pooled_lstm_and_its_divergence_is_a_gaussians():
     grammar, batch = small_grammar(), sentences([5, 3, 2])
-    posterior = grammar.posterior(batch.words, batch.lengths, batch.layout, torch.float64)
+    posterior = grammar.posterior(replace(batch, products=torch.float64))
     network = grammar.posterior
     for b, length in enumerate(batch.lengths.tolist()):
         states, _ = network.lstm(network.embedding(batch.words[b, :length]))

@@ -11,7 +11,6 @@ from vidgram.evaluation.trees import Tree
 from vidgram.grammar.emissions import emission_scores
 from vidgram.grammar.family import Batch, Family
 from vidgram.grammar.forest import CompoundForest
-from vidgram.grammar.layout import Layout
 from vidgram.grammar.lstm import read_sentences
 from vidgram.grammar.rules import Rules
 from vidgram.grammar.sample import Derivation, draw, sample_tree
@@ -42,13 +41,20 @@ class Posterior(nn.Module):
         self.lstm = nn.LSTM(settings.embedding_size, settings.hidden_size, bidirectional=True, batch_first=True)
         self.output = nn.Linear(2 * settings.hidden_size, 2 * settings.latent_size)
 
-    def forward(self, words: Tensor, lengths: Tensor, layout: Layout, products: torch.dtype) -> Gaussian:
-        sentence, position = layout.word_sentence, layout.word_position
-        states = read_sentences(self.lstm, self.embedding(words[sentence, position]), lengths, layout, products)
+    def forward(self, batch: Batch) -> Gaussian:
+        words, lengths, layout = batch.words, batch.lengths, batch.layout
+        said = words[layout.word_sentence, layout.word_position]
+        # Only the batch's distinct words are projected, and get a gradient. A GPU would have to count them first.
+        distinct, reads = said.unique(return_inverse=True) if batch.on_host else (said, None)
+        inputs = nn.functional.embedding(distinct, self.embedding.weight, sparse=batch.on_host)
+        states = read_sentences(self.lstm, inputs, lengths, layout, batch.products, reads)
         # Repeating the last word in place of padding leaves the maximum as it is.
         positions = torch.arange(layout.longest, device=words.device).minimum(lengths[:, None] - 1)
         rows = layout.word_row(positions, torch.arange(len(words), device=words.device)[:, None])
-        pooled = states.gather(0, rows.gather(1, states.detach()[rows].max(1).indices))
+        # As pictures one pixel high, whose pooling finds the places twenty times as fast as `max`.
+        pictures = states.detach()[rows][:, None].permute(0, 3, 1, 2)
+        _, places = nn.functional.max_pool2d(pictures, (1, layout.longest), return_indices=True)
+        pooled = states.gather(0, rows.gather(1, places.flatten(1)))
         return Gaussian(*self.output(pooled).chunk(2, 1))
 
 
@@ -108,7 +114,7 @@ class CompoundPCFG(Family):
 
     def forward(self, batch: Batch) -> CompoundForest:
         """z is a sample in training mode, and otherwise the posterior's mean (equation 15)."""
-        posterior = self.infer(batch.words, batch.lengths, batch.layout, batch.products, batch.embeddings)
+        posterior = self.infer(batch)
         z = posterior.sample() if self.training else posterior.mean
         return CompoundForest(batch, self.rules(batch.words, z, batch.products), posterior.kl())
 
@@ -125,15 +131,13 @@ class CompoundPCFG(Family):
 
         return sample_tree(begin, words, random, max_words)
 
-    def infer(
-        self, words: Tensor, lengths: Tensor, layout: Layout, products: torch.dtype, embeddings: Tensor | None = None
-    ) -> Gaussian:
-        """q(z | sentence). LC-PCFG reads `embeddings`, (batch, embedding width), and not the words."""
+    def infer(self, batch: Batch) -> Gaussian:
+        """q(z | sentence). LC-PCFG reads the batch's `embeddings`, and not its words."""
         if self.settings.language_model:
-            return Gaussian(*self.from_embedding(embeddings).chunk(2, 1))
+            return Gaussian(*self.from_embedding(batch.embeddings).chunk(2, 1))
         if self.settings.latent_size:
-            return self.posterior(words, lengths, layout, products)
-        nothing = self.binary.bias.new_zeros(len(words), 0)
+            return self.posterior(batch)
+        nothing = self.binary.bias.new_zeros(len(batch.words), 0)
         return Gaussian(nothing, nothing)
 
     def structure(self, z: Tensor) -> tuple[Tensor, Tensor, Tensor]:

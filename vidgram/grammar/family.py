@@ -41,6 +41,8 @@ class Batch:
     """What each objective's `prepare` returned."""
     products: torch.dtype = torch.float32
     """The type that large matrix products may have."""
+    on_host: bool = False
+    """Whether a training step may read its tensors, use compiled loops and give sparse gradients, as on a CPU."""
 
     @property
     def tensors(self) -> list[Tensor]:

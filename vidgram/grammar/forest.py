@@ -6,7 +6,7 @@ from functools import cached_property
 import torch
 from torch import Tensor
 
-from vidgram.grammar import outside, viterbi
+from vidgram.grammar import likelihood, outside, viterbi
 from vidgram.grammar.family import Analysis, Batch, Forest
 from vidgram.grammar.inside import Chart, inside
 from vidgram.grammar.rules import Rules
@@ -19,8 +19,10 @@ class CompoundForest(Forest):
         self.batch, self.rules, self._kl = batch, rules, kl
         self._focus = None if batch.scores is None else batch.layout.pack(batch.scores)
 
-    @property
+    @cached_property
     def log_likelihood(self) -> Tensor:
+        if self.batch.on_host:
+            return likelihood.log_likelihood(self.rules, self.batch.lengths, self.batch.layout, self._focus)
         return self._chart.log_likelihood
 
     @property

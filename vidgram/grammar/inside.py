@@ -12,6 +12,8 @@ from torch import Tensor
 from vidgram.grammar.layout import Layout
 from vidgram.grammar.rules import Rules
 
+Blocks = list[tuple[Tensor, ...]]
+
 
 @dataclass(frozen=True)
 class Chart:
@@ -45,19 +47,17 @@ def inside(rules: Rules, lengths: Tensor, layout: Layout, focus: Tensor | None =
     """
     n = rules.root.shape[1]
     parent, sentence, total = rules.factors()
-    top = rules.emissions.detach().amax(2)
-    words = (rules.emissions - top[:, :, None]).exp()[layout.word_sentence, layout.word_position]
+    words, word_scales = scaled_words(rules, lengths, layout)
 
-    (parent_nn, parent_np), (parent_pn, parent_pp) = blocks(parent, n)
-    (sentence_nn, sentence_np), (sentence_pn, sentence_pp) = blocks(sentence, n)
-    as_last = _attach_words(words, parent_np.mT, None if rules.shared else sentence_np.mT, layout)
-    as_first = _attach_words(words, parent_pn, None if rules.shared else sentence_pn, layout)
-    edges = torch.cat([as_last, as_first])
+    parents, sentences = blocks(parent, n), blocks(sentence, n)
+    (parent_nn, _), (_, parent_pp) = parents
+    (sentence_nn, _), (_, sentence_pp) = sentences
+    edges = edge_rules(words, parents, None if rules.shared else sentences, layout)
     edge_rows = torch.stack([layout.last_word, layout.first_word + len(words)], 1).split(layout.sizes)
     parent_nn, sentence_nn = parent_nn.flatten(1).T, sentence_nn.flatten(1)
     owners = layout.sentence.split(layout.sizes)
     totals = total.index_select(0, layout.sentence).split(layout.sizes)
-    boosts = (top.new_zeros(len(layout.sentence)) if focus is None else focus).split(layout.sizes)
+    boosts = (words.new_zeros(len(layout.sentence)) if focus is None else focus).split(layout.sizes)
 
     def by_sentence(pairs: Tensor, factors: Tensor, level: int) -> Tensor:
         return pairs if rules.shared else pairs * factors.index_select(0, owners[level])
@@ -90,9 +90,8 @@ def inside(rules: Rules, lengths: Tensor, layout: Layout, focus: Tensor | None =
 
     batch = torch.arange(len(lengths), device=lengths.device)
     whole = layout.span_row(lengths, torch.zeros_like(lengths), batch)
-    said = torch.arange(top.shape[1], device=lengths.device) < lengths[:, None]
     probability = (spans.joined.index_select(0, whole) * rules.root.exp()).sum(1)
-    log_likelihood = probability.log() + scales.joined[whole] + (top * said).sum(1)
+    log_likelihood = probability.log() + scales.joined[whole] + word_scales
     return Chart(log_likelihood, words, spans.parts, peaks.parts, scales.joined, edges)
 
 
@@ -136,10 +135,25 @@ def weigh_children(scales: Tensor) -> tuple[Tensor, Tensor]:
     return scales.exp_(), largest
 
 
-def blocks(table: Tensor, n: int) -> list[tuple[Tensor, ...]]:
+def blocks(table: Tensor, n: int) -> Blocks:
     """(any, S, S) cut by whether the left and the right child are nonterminals."""
     sizes = [n, table.shape[1] - n]
     return [half.split(sizes, 2) for half in table.split(sizes, 1)]
+
+
+def scaled_words(rules: Rules, lengths: Tensor, layout: Layout) -> tuple[Tensor, Tensor]:
+    """Each word's emission probabilities over their maximum, (words, P), and each sentence's log of those, (batch,)."""
+    top = rules.emissions.detach().amax(2)
+    words = (rules.emissions - top[:, :, None]).exp()[layout.word_sentence, layout.word_position]
+    said = torch.arange(top.shape[1], device=lengths.device) < lengths[:, None]
+    return words, (top * said).sum(1)
+
+
+def edge_rules(words: Tensor, parent: Blocks, sentence: Blocks | None, layout: Layout) -> Tensor:
+    """`Chart.edges`. Without `sentence`, all sentences have the same rules."""
+    as_last = _attach_words(words, parent[0][1].mT, sentence[0][1].mT if sentence else None, layout)
+    as_first = _attach_words(words, parent[1][0], sentence[1][0] if sentence else None, layout)
+    return torch.cat([as_last, as_first])
 
 
 def _attach_words(words: Tensor, parent: Tensor, sentence: Tensor | None, layout: Layout) -> Tensor:
@@ -149,7 +163,7 @@ def _attach_words(words: Tensor, parent: Tensor, sentence: Tensor | None, layout
     (words, sibling, parent).
     """
     if sentence is None:
-        return (words @ parent.permute(1, 2, 0).flatten(1)).view(len(words), len(parent), len(parent))
+        return (words @ parent.permute(1, 2, 0).flatten(1)).view(len(words), -1, len(parent))
     weighted = sentence.permute(2, 0, 1).contiguous().index_select(1, layout.word_sentence) * words
     return (weighted @ parent.permute(2, 1, 0).contiguous()).transpose(0, 1)
 

@@ -4,7 +4,7 @@ torch's own packed LSTM computes a weight gradient at every position, and takes 
 This one computes it once, and lets many sequences share the input projection of a word.
 """
 
-from itertools import accumulate, pairwise
+from itertools import accumulate
 from typing import Any
 
 import torch
@@ -36,14 +36,19 @@ def run_lstm(lstm: nn.LSTM, inputs: Tensor, order: Tensor, sizes: list[int], pro
     return _Recurrence.apply(torch.cat(gates), rows, recurrent, sizes)
 
 
-def read_sentences(lstm: nn.LSTM, inputs: Tensor, lengths: Tensor, layout: Layout, products: torch.dtype) -> Tensor:
-    """(words, input size) to the states at each word, (words, 2 x hidden size). Padding's states mean nothing."""
+def read_sentences(
+    lstm: nn.LSTM, inputs: Tensor, lengths: Tensor, layout: Layout, products: torch.dtype, rows: Tensor | None = None
+) -> Tensor:
+    """(words, input size) to the states at each word, (words, 2 x hidden size). Padding's states mean nothing.
+
+    With `rows`, (words,), each word reads that row of `inputs`.
+    """
     position, sentence = layout.word_position, layout.word_sentence
     last = lengths[sentence] - 1
     # Reflects each sentence and leaves its padding in place, so it is its own inverse.
     mirror = layout.word_row(torch.where(position <= last, last - position, position), sentence)
     order = torch.stack([torch.arange(len(mirror), device=mirror.device), mirror])
-    forward, backward = run_lstm(lstm, inputs, order, layout.reach, products)
+    forward, backward = run_lstm(lstm, inputs, order if rows is None else rows[order], layout.reach, products)
     return torch.cat([forward, backward.index_select(0, mirror)], 1)
 
 
@@ -92,18 +97,20 @@ class _Recurrence(torch.autograd.Function):
         squashed = cells.tanh()
         torch.mul(squashed, emit, out=for_emit).mul_(1 - emit)
         state_to_cell = squashed.square_().neg_().add_(1).mul_(emit)
-        carried = cells.new_zeros(2, 0, cells.shape[2])
-        for start, end in reversed(list(pairwise(starts))):
-            state, gate = grad[:, start:end].clone(), grad_gates[:, start:end]
-            cell = torch.zeros_like(state)
-            if going := carried.shape[1]:
-                state[:, :going] += grad_gates[:, end : end + going].flatten(2).to(recurrent.dtype) @ recurrent
-                cell[:, :going] = carried
-            cell.addcmul_(state, state_to_cell[:, start:end])
-            gate[:, :, :3] *= cell[:, :, None]
-            gate[:, :, 3] *= state
-            carried = cell.mul_(keep[:, start:end])
-        del squashed, state_to_cell
-        grad_gates = grad_gates.flatten(2)
+        by_cell, grad_gates = grad_gates[:, :, :3], grad_gates.flatten(2)
+        steps = [
+            *zip(*(x.split(sizes, 1) for x in (grad, grad_gates, by_cell, for_emit, state_to_cell, keep)), strict=True)
+        ]
+        # What later steps pass back. A sequence that had ended by then keeps its zeros.
+        states_back, cells_back = cells.new_zeros(2, *zeros.shape)
+        while steps:
+            direct, gate, cell_gates, emit_gate, to_cell, kept = steps.pop()
+            state, cell = states_back[:, : gate.shape[1]].add_(direct), cells_back[:, : gate.shape[1]]
+            cell_gates.mul_(cell.addcmul_(state, to_cell)[:, :, None])
+            emit_gate.mul_(state)
+            cell.mul_(kept)
+            if steps:
+                state.copy_(gate.to(recurrent.dtype) @ recurrent)
+        del squashed, state_to_cell, to_cell
         grad_inputs = gates.new_zeros(ctx.shape).index_add_(0, read, grad_gates.flatten(0, 1))
         return grad_inputs, None, grad_gates.to(recurrent.dtype).mT @ a_step_before(states).to(recurrent.dtype), None

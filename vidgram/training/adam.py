@@ -20,6 +20,8 @@ class Adam:
         self.parameters, self.rate, self.betas = parameters, rate, betas
         self.state: dict[int, dict[str, Tensor]] = {}
         """By position, for the parameters that have had a gradient."""
+        self._zeros: dict[int, Tensor] = {}
+        """A sparse gradient is written into these for the kernel, and wiped off after. New ones would take longer."""
 
     @property
     def steps(self) -> int:
@@ -34,6 +36,11 @@ class Adam:
         """The kernel divides each gradient as it reads it, which spares clipping a pass of its own."""
         gradients = {at: weights.grad for at, weights in enumerate(self.parameters) if weights.grad is not None}
         states = [self._state(at) for at in gradients]
+        sparse = {at: gradient.coalesce() for at, gradient in gradients.items() if gradient.is_sparse}
+        for at, gradient in sparse.items():
+            if at not in self._zeros:
+                self._zeros[at] = torch.zeros_like(self.parameters[at])
+            gradients[at] = self._zeros[at].index_put_(tuple(gradient.indices()), gradient.values())
         adam(
             [self.parameters[at] for at in gradients],
             list(gradients.values()),
@@ -51,6 +58,8 @@ class Adam:
             amsgrad=False,
             maximize=False,
         )
+        for at, gradient in sparse.items():
+            self._zeros[at][tuple(gradient.indices())] = 0
 
     def state_dict(self) -> dict[str, Any]:
         return {"state": self.state}

@@ -78,6 +78,7 @@ class Batcher:
             scores=self._send(self.scores(indices, layout.longest)) if self.scores else None,
             clips=tuple(self._send(source[indices]) for source in self.clips),
             prepared=tuple(tuple(map(self._send, arrays)) for arrays in prepared),
+            on_host=self.device.type == "cpu" and not self.padded,
         )
 
     def _send(self, array: np.ndarray | Tensor) -> Tensor:

@@ -107,7 +107,8 @@ class Step:
 
 
 def _squared_gradient(parameters: Sequence[Tensor]) -> Tensor:
-    gradients = [parameter.grad.flatten() for parameter in parameters if parameter.grad is not None]
+    given = [parameter.grad for parameter in parameters if parameter.grad is not None]
+    gradients = [(gradient.coalesce().values() if gradient.is_sparse else gradient).flatten() for gradient in given]
     return torch.stack([gradient @ gradient for gradient in gradients] or [parameters[0].new_zeros(())]).sum()
 
 

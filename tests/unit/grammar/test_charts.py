@@ -12,9 +12,10 @@ from torch.testing import assert_close
 from tests.models import gradients, make_batch, small_grammar
 from vidgram.grammar import decode, plain, viterbi
 from vidgram.grammar.compound import CompoundPCFG
-from vidgram.grammar.emissions import emission_scores
+from vidgram.grammar.emissions import _powers_of_two, emission_scores
 from vidgram.grammar.inside import inside
 from vidgram.grammar.layout import Layout
+from vidgram.grammar.likelihood import log_likelihood
 from vidgram.grammar.outside import marginals
 from vidgram.grammar.rules import Rules
 from vidgram.grammar.settings import GrammarSettings
@@ -110,6 +111,24 @@ def test_the_outside_pass_equals_the_gradient_of_the_inside_pass(lengths, spread
     assert_close(tagged, chart.words * for_words)
 
 
+@pytest.mark.parametrize("shared", [False, True])
+@pytest.mark.parametrize(("n", "p"), [(1, 1), (5, 7), (8, 16)])
+@pytest.mark.parametrize(("lengths", "slots"), [([2, 2], None), ([9, 9, 4, 3, 2], None), ([6, 2], [8, 8])])
+def test_the_compiled_likelihood_has_the_gradients_of_the_inside_pass(lengths, slots, n, p, shared):
+    rules, layout = random_rules(4, slots or lengths, n, p, spread=3.0), Layout(slots or lengths)
+    rules = replace(rules, by_sentence=rules.by_sentence * (not shared), shared=shared)
+    focus, weights = (torch.randn(count, dtype=torch.float64) for count in (sum(layout.sizes), len(lengths)))
+    inputs = [focus, rules.root, rules.by_parent, rules.emissions] + [rules.by_sentence] * (not shared)
+    inputs = [tensor.requires_grad_() for tensor in inputs]
+    arguments = rules, torch.tensor(lengths), layout
+    found, wanted = log_likelihood(*arguments, focus), inside(*arguments, focus.detach()).log_likelihood
+    assert_close(found, wanted)
+    assert_close(*(torch.autograd.grad(x, inputs[1:], weights, retain_graph=True) for x in (found, wanted)))
+    with torch.no_grad():
+        spans = marginals(*arguments, focus)[0].sum(1)
+    assert_close(torch.autograd.grad(found, focus, weights)[0], spans * weights[layout.sentence])
+
+
 def test_a_uniform_grammar_counts_catalan_many_trees():
     n, p, length = 2, 3, 39
     rules = random_rules(0, [length], spread=0.0)
@@ -134,6 +153,11 @@ def test_float32_holds_for_long_sentences_and_sharp_grammars(spread):
         for b, length in enumerate(lengths)
     ]
     assert_close(chart.log_likelihood, torch.stack(expected).float())
+    compiled = log_likelihood(rules, torch.tensor(lengths), Layout(lengths))
+    assert_close(compiled, chart.log_likelihood)
+    tables = [rules.by_parent, rules.by_sentence, rules.emissions]
+    first = (torch.autograd.grad(x.sum(), tables, retain_graph=True) for x in (compiled, chart.log_likelihood))
+    assert_close(*first, atol=1e-3, rtol=1e-3)
     assert labelled.sum().item() == pytest.approx(sum(lengths) - 3, abs=1e-2)
     second = torch.autograd.grad(labelled.square().sum(), [rules.by_parent, rules.by_sentence])
     assert all(gradient.isfinite().all() for gradient in second)
@@ -168,6 +192,15 @@ def test_emissions_are_exact_however_far_a_late_word_leads_the_first_block(lead,
     assert_close(found, wanted, atol=1e-4, rtol=1e-5)
     with torch.no_grad():
         assert_close(emission_scores(hidden, output, words, torch.float32), expected)
+
+
+def test_the_power_of_two_of_every_bfloat16_number_is_right_to_its_last_digit():
+    numbers = torch.arange(2**16).to(torch.uint16).view(torch.bfloat16)
+    numbers = numbers[~numbers.isnan()]
+    wanted, sums = numbers.double().clamp(-126, 100).exp2(), np.zeros(len(numbers), np.float32)
+    _powers_of_two(numbers[None].view(torch.uint16).numpy(), sums)
+    np.testing.assert_allclose(sums, wanted, rtol=1e-4)
+    np.testing.assert_allclose(numbers.double(), wanted, rtol=2**-8 + 1e-4)
 
 
 def test_bfloat16_products_keep_the_loss_and_the_direction_of_the_gradient():

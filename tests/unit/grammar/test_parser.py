@@ -81,7 +81,7 @@ def test_a_diverged_grammar_gives_an_error_and_no_trees(parser):
 
 def test_repeated_sentences_are_parsed_once(parser):
     batches = []
-    parser.grammar.posterior.register_forward_hook(lambda _, inputs, __: batches.append(len(inputs[0])))
+    parser.grammar.posterior.register_forward_hook(lambda _, inputs, __: batches.append(len(inputs[0].words)))
     trees = parser.parse([["w1", "w2"]] * 100 + [["w1", "okra"], ["w1", "kale"]])
     assert (batches, trees[-1].words) == ([2], ("w1", "kale"))
 

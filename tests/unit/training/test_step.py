@@ -1,4 +1,5 @@
 import copy
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -45,7 +46,7 @@ def test_a_step_is_clipping_followed_by_adam(dataset, limit):
         batch = batcher(np.arange(first, 12, 3))
         step(batch)
         adam.zero_grad()
-        sum(reference(batch, torch.float64)).mean().backward()
+        sum(reference(replace(batch, on_host=False), torch.float64)).mean().backward()
         torch.nn.utils.clip_grad_norm_(reference.parameters(), limit)
         adam.step()
     assert_close(model.state_dict(), reference.state_dict())
