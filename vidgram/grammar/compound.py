@@ -51,7 +51,7 @@ class Posterior(nn.Module):
         # Repeating the last word in place of padding leaves the maximum as it is.
         positions = torch.arange(layout.longest, device=words.device).minimum(lengths[:, None] - 1)
         rows = layout.word_row(positions, torch.arange(len(words), device=words.device)[:, None])
-        # As pictures one pixel high, whose pooling finds the places twenty times as fast as `max`.
+        # As pictures one pixel high, whose pooling finds the places twenty times as fast as a CPU's `max`.
         pictures = states.detach()[rows][:, None].permute(0, 3, 1, 2)
         _, places = nn.functional.max_pool2d(pictures, (1, layout.longest), return_indices=True)
         pooled = states.gather(0, rows.gather(1, places.flatten(1)))

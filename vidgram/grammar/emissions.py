@@ -11,7 +11,7 @@ from torch import Tensor
 from vidgram.grammar.loops import Loop
 
 _BLOCK_WORDS = 1024
-"""On a CPU. At the paper's size a block of float32 logits is then 8 MB, and stays in the cache."""
+"""On a CPU, and twice as many to train in bfloat16. At the paper's size that is 8 MB, which stays in the cache."""
 _BITS_PER_NAT = 1 / math.log(2)
 _LARGEST_SUM = 2.0**60
 """Its square is still a float32, which leaves room for the backward pass."""
@@ -136,7 +136,7 @@ def _powers_of_two(block: np.ndarray, sums: np.ndarray) -> None:
     """`sums += block.exp2_().sum(0)` on the bits of bfloat16 numbers, which are the upper half of a float32's.
 
     Torch works out every digit of a float32. This cubic is within 0.0001 of 2^x on [0, 1], where rounding to
-    bfloat16 errs by up to 0.004.
+    bfloat16 errs by up to 0.004. A power is kept within float32's range, at a top far above `_LARGEST_SUM`.
     """
     real, bits, half = np.float32, np.uint32, np.uint32(16)
     for row in range(len(block)):

@@ -42,7 +42,7 @@ class Batch:
     products: torch.dtype = torch.float32
     """The type that large matrix products may have."""
     on_host: bool = False
-    """Whether a training step may read its tensors, use compiled loops and give sparse gradients, as on a CPU."""
+    """Whether a training step may read its tensors and give sparse gradients, which a CUDA graph rules out."""
 
     @property
     def tensors(self) -> list[Tensor]:
@@ -62,7 +62,10 @@ class Forest:
 
     @property
     def log_likelihood(self) -> Tensor:
-        """(batch,): the log of the sum over each sentence's trees, with the batch's scores in it."""
+        """(batch,): the log of the sum over each sentence's trees, with the batch's scores in it.
+
+        It may have no second derivative. The marginals, which are its first, have their own gradients.
+        """
         raise NotImplementedError
 
     def span_marginals(self) -> Tensor:

@@ -21,6 +21,7 @@ class CompoundForest(Forest):
 
     @cached_property
     def log_likelihood(self) -> Tensor:
+        # Even where marginals need the other chart too, so that an objective of weight 0 changes no digit.
         if self.batch.on_host:
             return likelihood.log_likelihood(self.rules, self.batch.lengths, self.batch.layout, self._focus)
         return self._chart.log_likelihood

@@ -111,6 +111,6 @@ class _Recurrence(torch.autograd.Function):
             cell.mul_(kept)
             if steps:
                 state.copy_(gate.to(recurrent.dtype) @ recurrent)
-        del squashed, state_to_cell, to_cell
+        del squashed, state_to_cell, to_cell  # The last is a view of the same memory.
         grad_inputs = gates.new_zeros(ctx.shape).index_add_(0, read, grad_gates.flatten(0, 1))
         return grad_inputs, None, grad_gates.to(recurrent.dtype).mT @ a_step_before(states).to(recurrent.dtype), None

@@ -1,8 +1,9 @@
 """The compiled loops of `likelihood.py`. Each goes over the spans of one width, and reads children where they lie.
 
 `places` has each span's start and sentence. A *paired* split has children of one kind: two words, in a span of two,
-or two spans. The others are the two *edge* splits, which cut off one word. `for_x` is the gradient at x.
-Indices are unsigned, since the check for negative ones would keep the inner loops from being vectorised.
+or two spans. A longer span's first and last splits are *edge* splits, which cut off one word.
+`for_x` is the gradient at x. Indices are unsigned, since the check for negative ones would keep the inner loops
+from being vectorised.
 """
 
 from functools import partial
@@ -48,10 +49,11 @@ def pair_up(
 ) -> np.ndarray:
     """(spans, left child x right child): the sum over the paired splits, times the sentence's part of the rules."""
     size, cuts = np.uint64(values.shape[1]), weights.shape[1]
+    edge = int(cuts > 1)
     pairs = np.zeros((len(places), sentence.shape[1]), values.dtype)
     for span in range(len(places)):
         sums, factors = pairs[span], sentence[places[span, 1]]
-        for cut in range(1, cuts - 1) if cuts > 1 else range(0, 1):
+        for cut in range(edge, cuts - edge):
             left, right = values[children[span, cut, 0]], values[children[span, cut, 1]]
             weight = values.dtype.type(weights[span, cut])
             for b in range(np.uint64(len(sums)) // size):
@@ -77,13 +79,14 @@ def share_pairs(
 ) -> None:
     """Back through `pair_up`. It adds to `for_values`, and to each sentence's expected `counts` of the pairs."""
     size, cuts, real = np.uint64(values.shape[1]), weights.shape[1], values.dtype.type
+    edge = int(cuts > 1)
     for span in range(len(places)):
         sums, for_sums = pairs[span], for_pairs[span]
         factors, counted = sentence[places[span, 1]], counts[places[span, 1]]
         for pair in range(len(sums)):
             counted[pair] += for_sums[pair] * sums[pair]
             for_sums[pair] *= factors[pair]
-        for cut in range(1, cuts - 1) if cuts > 1 else range(0, 1):
+        for cut in range(edge, cuts - edge):
             first, second, weight = children[span, cut, 0], children[span, cut, 1], real(weights[span, cut])
             left, right, for_left, for_right = values[first], values[second], for_values[first], for_values[second]
             for b in range(np.uint64(len(sums)) // size):

@@ -20,7 +20,8 @@ def require_memory(task: Task, hardware: Hardware) -> None:
     """Only our own families' needs are known."""
     if is_users(task.settings.grammar.family):
         return
-    needed = least_bytes(task.dataset.lengths(task.used), len(task.vocabulary), task.settings)
+    is_compiled = hardware.device.type == "cpu" and not task.matcher
+    needed = least_bytes(task.dataset.lengths(task.used), len(task.vocabulary), task.settings, is_compiled)
     present = _capacity(hardware)
     if needed > present:
         raise InputError(
@@ -29,8 +30,11 @@ def require_memory(task: Task, hardware: Hardware) -> None:
         )
 
 
-def least_bytes(lengths: np.ndarray, words: int, settings: TrainingSettings) -> int:
-    """A lower bound on a step's memory, for a corpus of sentences with these lengths."""
+def least_bytes(lengths: np.ndarray, words: int, settings: TrainingSettings, is_compiled: bool) -> int:
+    """A lower bound on a step's memory, for a corpus of sentences with these lengths.
+
+    `is_compiled` says that the compound family's only chart may be that of `likelihood.py`, which keeps less.
+    """
     grammar, batch = settings.grammar, min(settings.batch_size, len(lengths))
     n, p, size, z = grammar.nonterminals, grammar.preterminals, grammar.symbol_size, grammar.latent_size
     longest = np.sort(lengths)[-batch:].tolist()
@@ -48,7 +52,8 @@ def least_bytes(lengths: np.ndarray, words: int, settings: TrainingSettings) -> 
         weights += words * embedding + 8 * hidden * (embedding + hidden) + 4 * hidden * z
 
     def chart(length: int) -> int:
-        return length * (length - 1) // 2 * 3 * n**2 + length**3 // 3 * n + length * p**2
+        by_span, by_split = (n**2, 4) if is_compiled else (3 * n**2, 2 * n)
+        return length * (length - 1) // 2 * by_span + length**3 // 6 * by_split + length * p**2
 
     # Each weight has a gradient and two moments. The rule table is held as logits, probabilities and their gradients.
     numbers = 4 * weights + 4 * n * pairs + sum(map(chart, longest)) + (batch if z else 1) * p * words // 2

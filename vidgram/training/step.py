@@ -1,4 +1,4 @@
-"""One optimiser step. It never reads a tensor on the host, so a GPU can replay it as a graph."""
+"""One optimiser step. On a padded batch it never reads a tensor on the host, so a GPU can replay it as a graph."""
 
 from collections.abc import Sequence
 from dataclasses import replace
