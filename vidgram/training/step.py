@@ -93,6 +93,9 @@ class Step:
 
     def __call__(self, batch: Batch) -> None:
         self.optimiser.zero_grad()
+        if self.model.matcher and self.settings.matching_weight:
+            # Its marginals need torch's chart, and the compiled one beside that would only take time and memory.
+            batch = replace(batch, on_host=False)
         losses = self.model(batch, self.products)
         matching = self.settings.matching_weight * losses.matching
         (losses.reconstruction + losses.kl + matching + losses.objectives).mean().backward()
