@@ -36,7 +36,7 @@ def stopped_run(folder, changes, fault=None, at=None, room=0):
         is_write = event in WRITES or (event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR))
         # The data set's 256 buckets would take most of the draws.
         if is_write and "bucket-" not in str(arguments[0]):
-            writes.append(event)
+            writes.append(str(arguments[0]))
             if len(writes) == at and fault == "kill":
                 os.kill(os.getpid(), signal.SIGKILL)
             if len(writes) == at:
@@ -45,7 +45,8 @@ def stopped_run(folder, changes, fault=None, at=None, room=0):
     sys.addaudithook(watch)
     Stepping(CONFIG, **changes).run()
     if at is None:
-        Path("writes").write_text(str(len(writes)))
+        # Whether a digest is cached depends on its file's age, so another run may not make those writes.
+        Path("writes").write_text(str(sum(".digests" not in path for path in writes)))
 
 
 def contents(path):
