@@ -1,4 +1,4 @@
-# `make example`, `make quick` and `make test` set up .venv first. They need Python 3.11 or later, and ffmpeg.
+# `make example`, `make quick` and `make test` set up .venv first. They need only Python 3.11 or later.
 
 PYTHON ?= python3
 BIN := .venv/bin
@@ -11,18 +11,19 @@ CORE := $(addprefix tests/unit/, grammar training matching test_oracles.py test_
 # Every job starts a Python of its own, which would otherwise compile the package anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: example quick test pytest lint dag
+.PHONY: example quick test pytest lint dag ffmpeg
 
-example: .venv/installed
+example: ffmpeg
 	$(BIN)/snakemake all
+	@echo "The page is results/example/report.html"
 
-quick: .venv/installed
+quick: ffmpeg
 	$(PYTEST) $(CORE)
 
-test: .venv/installed
+test: ffmpeg
 	$(MAKE) --jobs 2 pytest lint
 
-pytest: .venv/installed
+pytest: ffmpeg
 	$(PYTEST)
 
 lint: .venv/installed
@@ -36,6 +37,10 @@ lint: .venv/installed
 dag:
 	snakemake all --rulegraph | sed -E '/^\s+0\[|-> 0$$/d; s/color = "[^"]+"/color="#0173b2"/; s/penwidth=2/penwidth=1/' \
 		| tred | dot -Tpng -Gdpi=110 -Granksep=0.25 -o docs/dag.png
+
+# Into .venv, unless the machine has one.
+ffmpeg: .venv/installed
+	$(BIN)/vidgram install ffmpeg
 
 # The same torch as the workflow's own environment.
 .venv/installed: pyproject.toml envs/core.yaml

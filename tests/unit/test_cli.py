@@ -167,7 +167,8 @@ def test_doctor_names_what_is_there_and_what_will_be_fetched(vidgram, tmp_path, 
     assert "microsoft/xclip-base-patch32" in states and "GB in all" in report
 
 
-def test_doctor_passes_the_example_unless_ffmpeg_is_missing(vidgram, monkeypatch):
+def test_doctor_passes_the_example_unless_ffmpeg_is_missing(vidgram, request):
     assert "MISSING" not in vidgram("doctor").out
-    monkeypatch.setenv("PATH", "")
-    assert "ffmpeg, ffprobe" in vidgram("doctor", status=1).err
+    request.getfixturevalue("no_ffmpeg")
+    report = vidgram("doctor", status=1)
+    assert "ffmpeg, ffprobe" in report.err and "vidgram install ffmpeg" in report.out

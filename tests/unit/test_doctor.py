@@ -76,8 +76,7 @@ def test_every_input_of_the_paper_is_listed_and_has_a_source():
     assert {"benepar", "torchvision", "ffprobe"} <= set(found)
 
 
-def test_the_verdict_begins_with_the_dead_sources_and_each_says_where_to_turn(monkeypatch):
-    monkeypatch.setenv("PATH", "")
+def test_the_verdict_begins_with_the_dead_sources_and_each_says_where_to_turn(no_ffmpeg):
     findings = examine(load_study({}, PAPER))
     dead = ["data/howto100m/raw_caption.zip", "data/weights/s3d_dict.npy", "data/weights/s3d_howto100m.pth"]
     assert [finding.subject for finding in findings[:4]] == [*dead, "HOWTO100M_USER"]

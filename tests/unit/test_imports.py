@@ -20,6 +20,7 @@ DISTRIBUTIONS = {
     "PIL": "pillow",
     "bs4": "beautifulsoup4",
     "ffmpeg": "ffmpeg-python",
+    "rattler": "py-rattler",
     "webvtt": "webvtt-py",
     "yaml": "pyyaml",
 }
@@ -79,7 +80,7 @@ def test_every_imported_package_is_declared():
 
 
 def test_the_core_environment_is_an_install_with_every_language():
-    assert environment("core") == declared("languages", "youtube") - {"snakemake"}
+    assert environment("core") == declared("languages", "youtube") - {"snakemake", "py-rattler"}
 
 
 @pytest.mark.parametrize(

@@ -5,10 +5,12 @@ import re
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
 import pytest
 
 from tests.workflow.running import ROOT, SMALL
+from vidgram.media.programs import locate
 
 WORKFLOW = ("Snakefile", "config.yaml", "configs", "envs", "profiles", "rules", "scripts")
 
@@ -38,7 +40,13 @@ def test_the_wheel_holds_the_package_the_workflow_and_the_licence(wheel):
     assert any(name.endswith("/LICENSE") for name in names)
 
 
-def test_the_wheel_runs_the_example_with_its_own_workflow(wheel, tmp_path):
+def test_the_wheel_runs_the_example_with_its_own_workflow_and_an_ffmpeg_that_is_not_on_the_path(
+    wheel, tmp_path, request
+):
+    programs = Path(locate("ffmpeg")).parent
+    installed = request.getfixturevalue("no_ffmpeg")
+    installed.mkdir()
+    (installed / "bin").symlink_to(programs)
     call(sys.executable, "-m", "pip", "install", "--no-deps", "--no-index", "--target", tmp_path / "site", wheel)
     (empty := tmp_path / "empty").mkdir()
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}

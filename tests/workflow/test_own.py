@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 from pathlib import Path
 
 import numpy as np
@@ -102,13 +101,9 @@ def test_the_page_of_a_folder_with_videos_says_what_they_added(start):
     assert all(text in section for text in ("Shuffled clips", "Text alone", "Nats saved", "Without reference trees"))
 
 
-def test_a_missing_ffmpeg_is_named_before_any_job(tmp_path, monkeypatch):
-    (tmp_path / "bin").mkdir()
-    for program in ("bash", "which"):
-        (tmp_path / "bin" / program).symlink_to(shutil.which(program))
-    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+def test_a_missing_ffmpeg_is_named_before_any_job(tmp_path, no_ffmpeg):
     output = Workflow(tmp_path).run("all", status=1)
-    assert "error: ffmpeg is not on the PATH" in output and "Traceback" not in output
+    assert "vidgram install ffmpeg" in output and "Traceback" not in output
     assert not (tmp_path / "work").exists()
 
 

@@ -15,7 +15,7 @@ from vidgram.base.files import atomic
 from vidgram.example import ambiguous, language, scenes
 from vidgram.example.scenes import SIDE, Figure, draw
 from vidgram.example.settings import BENCHMARKS, ExampleSettings
-from vidgram.media.programs import require
+from vidgram.media.programs import locate, require
 
 FPS = 4
 FRAMES_PER_WORD = 2
@@ -103,6 +103,6 @@ def write_video(frames: np.ndarray, path: Path, fps: int) -> None:
     # One thread, because x264's output depends on how many it has.
     command = source.output(f"file:{path}", vcodec="libx264", pix_fmt="yuv420p", preset="ultrafast", crf=14, threads=1)
     try:
-        command.global_args("-v", "error").run(input=frames.tobytes(), quiet=True)
+        command.global_args("-v", "error").run(locate("ffmpeg"), input=frames.tobytes(), quiet=True)
     except ffmpeg.Error as error:
         raise InputError(f"ffmpeg could not write {path.name}: {error.stderr.decode().strip()}") from error

@@ -1,11 +1,13 @@
-"""Running ffmpeg and ffprobe, so that neither can hang a job or fail without a reason."""
+"""Finding and running ffmpeg and ffprobe, so that neither can hang a job or fail without a reason."""
 
 import io
 import os
 import re
 import selectors
 import shutil
+import site
 import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,6 +15,11 @@ from pathlib import Path
 from typing import Any
 
 from vidgram.base.errors import InputError
+
+PROGRAMS = ("ffmpeg", "ffprobe")
+REMEDY = "vidgram install ffmpeg"
+FOLDER_VARIABLE = "VIDGRAM_FFMPEG"
+"""This variable names a folder for the installed FFmpeg, in place of the usual ones."""
 
 
 class DecoderError(Exception):
@@ -23,13 +30,30 @@ class DecoderTimeout(DecoderError):
     """The program stopped giving output."""
 
 
+def ffmpeg_folders() -> list[Path]:
+    """Where `vidgram install ffmpeg` may put it: in this Python's environment or, as pip would, in the user's."""
+    if os.environ.get(FOLDER_VARIABLE):
+        return [Path(os.environ[FOLDER_VARIABLE]).expanduser().absolute()]
+    return [Path(base, "share/vidgram/ffmpeg") for base in (sys.prefix, site.getuserbase())]
+
+
+def find(program: str) -> str | None:
+    """The path of one of FFmpeg's programs. That on the PATH comes before the one that vidgram installed."""
+    installed = os.pathsep.join(str(folder / "bin") for folder in ffmpeg_folders())
+    return shutil.which(program) or shutil.which(program, path=installed)
+
+
+def locate(program: str) -> str:
+    """The path that `find` gives. Raises InputError if there is none."""
+    path = find(program)
+    if path is None:
+        raise InputError(f"{program} is not installed, and videos need it. To install it without root: {REMEDY}")
+    return path
+
+
 def require(*programs: str) -> None:
     for program in programs:
-        if shutil.which(program) is None:
-            raise InputError(
-                f"{program} is not on the PATH. Install FFmpeg, for example with `apt install ffmpeg`, "
-                "`brew install ffmpeg` or `conda install -c conda-forge ffmpeg`."
-            )
+        locate(program)
 
 
 def address(video: Path) -> str:
@@ -43,9 +67,10 @@ def output_of(command: list[str], video: Path, timeout: float, strict: bool) -> 
 
     Raises DecoderError if the command fails, is silent for `timeout` seconds or, if `strict`, logs anything.
     """
+    located = [locate(command[0]), *command[1:]]
     with (
         tempfile.TemporaryFile() as log,
-        subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=log) as process,
+        subprocess.Popen(located, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=log) as process,
         selectors.DefaultSelector() as selector,
     ):
         assert process.stdout is not None

@@ -9,6 +9,7 @@ from types import ModuleType
 from typing import Any
 
 from vidgram.base.errors import InputError
+from vidgram.media.programs import find
 from vidgram.media.settings import SUFFIXES
 from vidgram.sources.attempts import Outcome
 from vidgram.sources.settings import FetchSettings
@@ -60,6 +61,9 @@ def read_options(settings: FetchSettings) -> dict[str, Any]:
         # As in yt-dlp's preset `sleep`.
         f"--sleep-requests={0.75 if settings.videos_per_hour else 0}",
     ]
+    # yt-dlp joins sound and picture with FFmpeg, and by itself looks only on the PATH.
+    if find("ffmpeg"):
+        ours.append(f"--ffmpeg-location={find('ffmpeg')}")
     try:
         parsed = yt_dlp.parse_options([*ours, *settings.options])
     except optparse.OptParseError as error:

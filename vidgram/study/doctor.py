@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from vidgram.base.errors import InputError
+from vidgram.media.programs import PROGRAMS, REMEDY, find
 from vidgram.neural.cards import USUAL_BUILD, advice, find_cards
 from vidgram.reruns.inputs import Code, HubModel, Input, Text, Videos
 from vidgram.reruns.step import Step
@@ -135,7 +136,7 @@ def _programs(study: Study, steps: list[Step]) -> Iterator[Finding]:
     """What is not installed here is missing only if no conda environment or container can bring it."""
     needed: dict[str, object] = {name: find_spec(name) for name in sorted(set(_libraries(study, steps)))}
     if any(map(_decodes, steps)):
-        needed |= {program: shutil.which(program) for program in ("ffmpeg", "ffprobe")}
+        needed |= {program: find(program) for program in PROGRAMS}
     if any(step.params["fetch"]["origin"] == "yt-dlp" for step in steps if "fetch" in step.params):
         from vidgram.sources.pages import REQUIREMENT
 
@@ -144,12 +145,13 @@ def _programs(study: Study, steps: list[Step]) -> Iterator[Finding]:
         needed[REQUIREMENT] = find_spec("yt_dlp") and find_spec("yt_dlp_ejs") and engine
     routes = [option for program, option in _ROUTES.items() if shutil.which(program)]
     for name, found in needed.items():
+        remedy = f"run `{REMEDY}`" if name in PROGRAMS else "install it"
         if found:
             yield Finding("ok", name)
         elif routes:
-            yield Finding("note", name, f"not installed here, so run with {' or '.join(routes)}")
+            yield Finding("note", name, f"not installed here, so {remedy}, or run with {' or '.join(routes)}")
         else:
-            yield Finding("INSTALL", name, "install it, or install conda and run with --use-conda")
+            yield Finding("INSTALL", name, f"{remedy}, or install conda and run with --use-conda")
 
 
 def _login(steps: list[Step]) -> Iterator[Finding]:

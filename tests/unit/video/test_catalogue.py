@@ -89,11 +89,11 @@ def test_coverage_is_checked_against_a_floor(film, catalogue):
         made.check_coverage(0.9)
 
 
-def test_a_missing_program_or_folder_stops_at_once(catalogue, tmp_path, monkeypatch):
+def test_a_missing_program_or_folder_stops_at_once(catalogue, tmp_path, request):
     with pytest.raises(InputError, match="nowhere does not exist"):
         catalogue_videos(["v"], tmp_path / "nowhere", tmp_path / "catalogue.json")
-    monkeypatch.setenv("PATH", str(tmp_path))
-    with pytest.raises(InputError, match="not on the PATH"):
+    request.getfixturevalue("no_ffmpeg")
+    with pytest.raises(InputError, match="vidgram install ffmpeg"):
         catalogue("v")
     assert not (tmp_path / "catalogue.json").exists()
 
