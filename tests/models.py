@@ -1,5 +1,7 @@
 """Small models and batches that several test modules share."""
 
+from pathlib import Path
+
 import numpy as np
 import torch
 
@@ -16,6 +18,7 @@ from vidgram.neural.hardware import choose
 from vidgram.text.sentences import Sentence
 from vidgram.text.vocabulary import Vocabulary
 
+ORACLES = Path(__file__).with_name("oracles")
 SMALL = GrammarSettings(nonterminals=4, preterminals=6, symbol_size=12, latent_size=5, embedding_size=10, hidden_size=8)
 SMALL_MATCHING = {"joint_size": 8, "heads": 2, "feedforward_size": 16}
 WORDS = [f"w{index}" for index in range(30)]

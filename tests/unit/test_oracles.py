@@ -1,4 +1,4 @@
-"""The three models against numbers that the authors' code computed. `test_worked_cases.py` needs no such files."""
+"""The three models against numbers that the authors' code computed."""
 
 from dataclasses import replace
 
@@ -7,7 +7,7 @@ import torch
 from safetensors.torch import load_file
 from torch.testing import assert_close
 
-from tests.models import MMC, PTC, WORDS, gradients, make_batch, small_grammar, span_context
+from tests.models import MMC, ORACLES, PTC, WORDS, gradients, make_batch, small_grammar, span_context
 from vidgram.grammar import plain
 from vidgram.grammar.inside import inside
 from vidgram.grammar.parser import Parser
@@ -20,8 +20,8 @@ PRECISIONS = pytest.mark.parametrize(("dtype", "tolerance"), [(torch.float64, 1e
 
 
 @pytest.fixture(scope="module")
-def oracle(shared):
-    return load_file(shared / "oracles/compound_pcfg.safetensors")
+def oracle():
+    return load_file(ORACLES / "compound_pcfg.safetensors")
 
 
 def under(prefix, tensors):
@@ -98,8 +98,8 @@ class GivenEmbeddings(torch.nn.Module):
 
 @PRECISIONS
 @pytest.mark.parametrize("name", ["ptc", "mmc"])
-def test_matching(shared, oracle, name, dtype, tolerance):
-    given = load_file(shared / f"oracles/{name}_matching.safetensors")
+def test_matching(oracle, name, dtype, tolerance):
+    given = load_file(ORACLES / f"{name}_matching.safetensors")
     context = span_context([*WORDS, "spare"] if name == "ptc" else WORDS, heads=1)
     object.__setattr__(context, "matching", context.matching.model_copy(update={"joint_size": 9}))
     if name == "ptc":

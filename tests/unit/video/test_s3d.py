@@ -7,7 +7,7 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
-from tests.models import span_context
+from tests.models import ORACLES, span_context
 from vidgram.base.errors import InputError
 from vidgram.matching.settings import SpanEncoderSettings
 from vidgram.matching.spans import MilNceText
@@ -36,8 +36,8 @@ def oracle_weight(key, shape):
 
 
 @pytest.fixture(scope="module")
-def shapes(shared):
-    with (shared / "oracles/s3d_keys.tsv").open() as file:
+def shapes():
+    with (ORACLES / "s3d_keys.tsv").open() as file:
         rows = list(csv.DictReader(file, delimiter="\t"))
     return {row["key"]: tuple(int(n) for n in row["shape"].split("x") if n != "scalar") for row in rows}
 
@@ -58,8 +58,8 @@ def test_the_keys_are_the_checkpoints(shapes):
 
 @pytest.mark.parametrize(("batch", "frames", "side"), [(2, 8, 64), (1, 16, 200), (1, 16, 224)])
 @torch.no_grad()
-def test_outputs_equal_the_authors(shared, checkpoint, batch, frames, side):
-    name, oracle = f"clip_{frames}x{side}", load_file(shared / "oracles/s3d.safetensors")
+def test_outputs_equal_the_authors(checkpoint, batch, frames, side):
+    name, oracle = f"clip_{frames}x{side}", load_file(ORACLES / "s3d.safetensors")
     clips = torch.from_numpy(seeded(name).random_sample((batch, 3, frames, side, side))).float().transpose(1, 2)
     for layer, output in ((None, "pooled"), ("embedding", "embedding")):
         encoder = load_encoder(EncoderSettings(kind="s3d", weights=checkpoint, frames=frames, size=side, layer=layer))
