@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from vidgram.base import collector
+from vidgram.base.platforms import refuse_windows
 from vidgram.base.version import __version__
 
 if TYPE_CHECKING:
@@ -51,6 +52,8 @@ def train(
         sentences: a file, or lines of text, or lists of words.
         settings: keys of a config's `training`, such as `recipe="released"` or `start_from="old-grammar"`.
     """
+    refuse_windows("vidgram.train")
+
     from pydantic_core import to_jsonable_python
 
     from vidgram.neural.compute import ComputeSettings

@@ -4,13 +4,21 @@ import argparse
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
 from importlib import import_module
 from pkgutil import iter_modules
 
 import vidgram
 from vidgram import commands
+from vidgram.base.caches import name_user, redirect_caches
 from vidgram.base.collector import collect_rarely
 from vidgram.base.logs import logged
+from vidgram.base.meeting import meeting_place
+from vidgram.base.platforms import refuse_windows
+
+_PORTABLE = ("harvest", "parse", "score")
+"""The commands whose work on text needs nothing of Unix."""
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -18,9 +26,16 @@ def main(arguments: Sequence[str] | None = None) -> None:
     collect_rarely()
     try:
         with logged():
-            # argparse would take Snakemake's options for its own.
-            options = _parser().parse_args(arguments[:1] if arguments[:1] == ["run"] else arguments)
-            options.arguments = arguments[1:]
+            options = _parser().parse_args(_own_arguments(arguments))
+            name, *options.arguments = arguments
+            if name not in _PORTABLE:
+                refuse_windows(f"vidgram {name}")
+            name_user()
+            # A study keeps its caches in its own folder.
+            if name != "run":
+                # With no temporary folder either, a command that needs no cache still works.
+                with suppress(FileNotFoundError):
+                    redirect_caches(partial(meeting_place, "cache"))
             options.command(options)
             sys.stdout.flush()
     except BrokenPipeError:
@@ -29,6 +44,13 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.exit(141)
     except KeyboardInterrupt:
         sys.exit(130)
+
+
+def _own_arguments(arguments: list[str]) -> list[str]:
+    """Those that argparse may see. It would take Snakemake's options for its own."""
+    if arguments[:1] != ["run"]:
+        return arguments
+    return ["run", *{"-h", "--help"}.intersection(arguments)]
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -1,4 +1,6 @@
 import json
+import platform
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -7,6 +9,8 @@ import nltk
 import pytest
 
 from tests.models import SMALL
+from vidgram import train
+from vidgram.base.errors import InputError
 from vidgram.cli import main
 
 TINY = [f"--set=grammar.{key}={value}" for key, value in SMALL.model_dump(exclude_defaults=True).items()]
@@ -165,6 +169,24 @@ def test_doctor_names_what_is_there_and_what_will_be_fetched(vidgram, tmp_path, 
     assert states["mine/subtitles/farming-srt.tar.gz"] == "to fetch"
     assert states["mine/benchmarks/didemo/test_data.json"] == "to fetch"
     assert "microsoft/xclip-base-patch32" in states and "GB in all" in report
+
+
+def test_the_help_of_run_is_short_and_leads_to_snakemakes(vidgram):
+    ours = vidgram("run", "all", "--help").out
+    assert len(ours.splitlines()) < 30
+    theirs = vidgram("run", "--snakemake-help").out
+    assert set(re.findall("--[a-z-]+", ours)) - set(re.findall("--[a-z-]+", theirs)) == {"--snakemake-help"}
+
+
+def test_windows_is_refused_before_anything_is_written(vidgram, tmp_path, monkeypatch):
+    monkeypatch.setattr(platform, "system", lambda: "Windows")
+    (tmp_path / "text").write_text("chop the onion\n")
+    assert "WSL" in vidgram("train", "text", "-o", "grammar", status=1).err
+    assert "WSL" in vidgram("run", status=1).err
+    with pytest.raises(InputError, match="WSL"):
+        train("text", "grammar")
+    assert [file.name for file in tmp_path.iterdir()] == ["text"]
+    assert leaves(vidgram("parse", "right", "text").out) == [["chop", "the", "onion"]]
 
 
 def test_doctor_passes_the_example_unless_ffmpeg_is_missing(vidgram, request):

@@ -9,6 +9,7 @@ import pytest
 from tests.media import film
 from tests.workflow.running import ROOT, SMALL, Workflow, conda_arguments
 
+PUBLISHED = ROOT / "configs/published.yaml"
 SUMMARIES = {"collect_runs": 1, "write_table": 2, "draw_figure": 1, "all": 1}
 PAGE = {"write_page": 1}
 EXPERIMENT = {
@@ -235,8 +236,22 @@ def test_a_misspelt_key_is_named(tmp_path):
     assert "Traceback" not in output
 
 
+@pytest.mark.parametrize("name", ["default", "default/talk.srt", "default/config.yaml", "profiles/default/me.jpg"])
+def test_a_file_or_folder_named_default_is_no_profile(name, tmp_path):
+    (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+    (tmp_path / name).write_text("speaker: Ann")
+    assert f"profile {ROOT / 'profiles/default'} " in Workflow(tmp_path, PUBLISHED).run("table1", "--dry-run")
+
+
+@pytest.mark.parametrize(("folder", "options"), [("default", []), ("mine", ["--workflow-profile", "mine"])])
+def test_a_users_own_workflow_profile_comes_before_the_packages(folder, options, tmp_path):
+    (tmp_path / "profiles" / folder).mkdir(parents=True)
+    (tmp_path / "profiles" / folder / "config.yaml").write_text("keep-going: false")
+    assert f"profile profiles/{folder} " in Workflow(tmp_path, PUBLISHED).run("table1", "--dry-run", *options)
+
+
 def test_the_published_numbers_are_drawn_without_data(tmp_path):
-    Workflow(tmp_path, ROOT / "configs/published.yaml").run("table1", "figure2")
+    Workflow(tmp_path, PUBLISHED).run("table1", "figure2")
     assert "65.2" in (tmp_path / "results/published/tables/table1.md").read_text()
     assert not (tmp_path / "work").exists()
 

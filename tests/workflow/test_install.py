@@ -86,6 +86,47 @@ print(vidgram.__file__, "numba" in sys.modules)
     assert ending == f"{site / 'vidgram/__init__.py'} False"
 
 
+@pytest.fixture
+def locked(wheel, tmp_path, monkeypatch):
+    """An install and a home that cannot be written, as in a container. The value is the temporary folder.
+
+    Files stand in the way of folders, since permissions do not stop root.
+    """
+    site, temporary = tmp_path / "site", tmp_path / "tmp"
+    zipfile.ZipFile(wheel).extractall(site)
+    for package in site.rglob("__init__.py"):
+        package.with_name("__pycache__").touch()
+    for variable in ("XDG_CACHE_HOME", "XDG_CONFIG_HOME", "MPLCONFIGDIR", "NUMBA_CACHE_DIR"):
+        monkeypatch.delenv(variable, raising=False)
+    temporary.mkdir()
+    monkeypatch.setenv("HOME", os.devnull)
+    monkeypatch.setenv("TMPDIR", str(temporary))
+    monkeypatch.setenv("PYTHONPATH", str(site))
+    monkeypatch.chdir(tmp_path)
+    return temporary
+
+
+def test_a_read_only_install_parses_and_keeps_what_it_compiled(locked):
+    program = """
+import vidgram
+from vidgram.text.tokens import tokenize
+for tree in vidgram.load("en").parse([["chop", "the", thing] for thing in ("onion", "garlic", "leek")]):
+    print(tree.brackets())
+print(*tokenize("ฉันกินข้าว", "th"))
+"""
+    *trees, thai = call(sys.executable, "-c", program).splitlines()
+    assert len(trees) == 3 and re.sub(r"[NT]\d+ ", "", trees[0]) == "((chop) ((the) (onion)))"
+    assert thai.startswith("ฉัน กิน")
+    assert list(locked.glob("vidgram-*/numba/*/*.nbc"))
+
+
+def test_a_read_only_install_draws_a_figure_without_a_warning(locked):
+    output = call(sys.executable, "-m", "vidgram", "run", "figure2", "--configfile", "published")
+    assert Path("results/published/figures/figure2.png").exists()
+    assert "MPLCONFIGDIR" not in output
+    assert Path(".snakemake/cache/snakemake").is_dir()
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("origin", ["wheel", "git"])
 def test_a_clean_environment_runs_the_example(origin, wheel, tmp_path):

@@ -106,6 +106,12 @@ def walk(folder: Path | str, prefix: str = "", above: tuple[str, ...] = ()) -> I
             yield prefix + entry.name, entry
 
 
+def can_write(folder: Path) -> bool:
+    """Whether files can be written in the folder, once it and its parents have been created."""
+    nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
+    return os.access(nearest, os.W_OK | os.X_OK) and nearest.is_dir()
+
+
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a name beside `path` for a file or folder, and rename it to `path` if the block succeeds.

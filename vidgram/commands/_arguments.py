@@ -45,8 +45,18 @@ def with_packaged_files(arguments: Sequence[str]) -> list[str]:
     return located
 
 
+def default_profile() -> str:
+    """The user's `profiles/default`, or else the package's. Snakemake would take any file or folder named `default`."""
+    from snakemake.cli import get_profile_dir
+
+    own = Path("profiles/default")
+    return str(own if own.is_dir() and get_profile_dir(str(own)) else workflow_folder() / own)
+
+
 def _locate(option: str, name: str) -> str:
-    return _config(name) if option in _CONFIG_FILES else _profile(name) if option == "--profile" else name
+    if option in _CONFIG_FILES:
+        return _config(name)
+    return _profile(name) if option == "--profile" else name
 
 
 def _config(name: str) -> str:

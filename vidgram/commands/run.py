@@ -6,35 +6,54 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from vidgram.base.caches import redirect_caches
 from vidgram.base.cores import usable_cores
 from vidgram.base.errors import InputError
 from vidgram.base.files import CONFIG
+
+_FULL_HELP = "--snakemake-help"
 
 log = logging.getLogger(__name__)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("arguments", nargs="*")
+    """These are only for the help, since Snakemake reads the arguments."""
+    parser.usage = "vidgram run [TARGET ...] [OPTION ...]"
+    parser.epilog = f"It runs the study in {CONFIG}, or else the example. Finished work is not done again."
+    parser.add_argument("targets", nargs="*", metavar="TARGET", help="all, page, a table, figure or file; default: all")
+    parser.add_argument("-n", "--dry-run", action="store_true", help="list the jobs, and run none")
+    parser.add_argument("--cores", metavar="N", help="default: all")
+    parser.add_argument("--configfile", metavar="FILE", help="a config of yours, or one of vidgram's, such as paper")
+    parser.add_argument("--config", metavar="KEY=VALUE", help="change a setting, such as finished_only=true")
+    parser.add_argument("--directory", metavar="FOLDER", help="run there, and not in this folder")
+    parser.add_argument("--forcerun", metavar="RULE", help="run its jobs again")
+    parser.add_argument("--profile", metavar="NAME", help="slurm, or a profile of yours, to run on a cluster")
+    parser.add_argument("--use-conda", action="store_true", help="run each job in a conda environment")
+    parser.add_argument(_FULL_HELP, action="store_true", help="list all of Snakemake's options, which work here too")
 
 
 def main(options: argparse.Namespace) -> None:
     from snakemake import cli
 
-    from vidgram.commands._arguments import free_targets, with_packaged_files
+    from vidgram.commands._arguments import default_profile, free_targets, with_packaged_files
     from vidgram.commands._progress import Watcher
     from vidgram.study.layers import load_config, workflow_folder
     from vidgram.study.reading import read_config
 
+    if _FULL_HELP in options.arguments:
+        return cli.get_argument_parser().print_help()
     own = with_packaged_files(free_targets([*_own_config(options.arguments), *options.arguments]))
-    arguments = ["--snakefile", str(workflow_folder() / "Snakefile"), *own]
+    arguments = ["--snakefile", str(workflow_folder() / "Snakefile"), f"--workflow-profile={default_profile()}", *own]
     asked = cli.get_argument_parser().parse_args(arguments)
+    folder = Path(asked.directory or "")
+    # A cluster's nodes all see this folder.
+    redirect_caches((folder / ".snakemake/cache").absolute)
     files = [Path(file).resolve() for file in asked.configfile or ()]
     # Snakemake's own reader would take a config of any size or depth.
     for file in files:
         read_config(file)
     if asked.dryrun or asked.verbose or asked.printshellcmds or asked.quiet is not None:
         return cli.main(arguments)
-    folder = Path(asked.directory or "")
     try:
         changes = cli.parse_config(asked.config)
     except ValueError:

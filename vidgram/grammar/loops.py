@@ -5,9 +5,11 @@ A program that parses one sentence does better without.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
+from vidgram.base.meeting import meeting_place
 from vidgram.grammar.layout import Layout
 
 _LONE_WORDS = 40
@@ -29,6 +31,23 @@ class Loop:
 
     @cached_property
     def _compiled(self) -> Callable[..., Any]:
-        import numba
+        return compile_cached(self.plain, **self._options)
 
-        return numba.njit(cache=True, nogil=True, **self._options)(self.plain)
+
+def compile_cached(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
+    """Numba's `njit`, with a cache even where neither the package's folder nor the user's home can be written."""
+    import numba
+
+    decorate = numba.njit(cache=True, nogil=True, **options)
+    # Numba raises this if it finds no folder for its cache.
+    with suppress(RuntimeError):
+        return decorate(function)
+    usual = numba.config.CACHE_DIR
+    try:
+        numba.config.CACHE_DIR = str(meeting_place("numba"))
+        return decorate(function)
+    except OSError:
+        # There is no temporary folder either, so each process compiles for itself.
+        return numba.njit(nogil=True, **options)(function)
+    finally:
+        numba.config.CACHE_DIR = usual

@@ -3,17 +3,19 @@
 A maximum is no matrix product, so these are compiled loops. They release the interpreter's lock.
 """
 
+from functools import partial
 from typing import Any
 
-import numba
 import numpy as np
 from llvmlite.ir import FunctionType
 from numba.extending import intrinsic
 
+from vidgram.grammar.loops import compile_cached
+
 IMPOSSIBLE = -1e30
 """Stands for log 0, since the kernels promise the compiler finite numbers."""
 
-_compile = numba.njit(cache=True, nogil=True, fastmath=True)
+_compile = partial(compile_cached, fastmath=True)
 
 
 def arrange_blocks(table: np.ndarray, n: int) -> np.ndarray:

@@ -1,7 +1,6 @@
 """Installing FFmpeg from conda-forge, with neither conda nor root."""
 
 import asyncio
-import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -11,7 +10,7 @@ import rattler
 from rattler.exceptions import GatewayError, InstallerError, SolverError
 
 from vidgram.base.errors import InputError
-from vidgram.base.files import atomic
+from vidgram.base.files import atomic, can_write
 from vidgram.media.programs import FOLDER_VARIABLE, PROGRAMS, ffmpeg_folders
 
 PACKAGE = "ffmpeg=9"
@@ -20,7 +19,7 @@ PACKAGE = "ffmpeg=9"
 
 def install_ffmpeg(channel: str) -> None:
     """Install FFmpeg in the first of its folders that can be written. It appears whole or not at all."""
-    folder = next(filter(_can_create, ffmpeg_folders()), None)
+    folder = next((folder for folder in ffmpeg_folders() if can_write(folder.parent)), None)
     if folder is None:
         tried = " or ".join(map(str, ffmpeg_folders()))
         raise InputError(f"Cannot write {tried}. Set {FOLDER_VARIABLE} to a folder for FFmpeg, and keep it set.")
@@ -43,11 +42,6 @@ async def _install(channel: str, draft: Path, final: Path, cache: Path) -> None:
     gateway, machine = rattler.Gateway(cache_dir=cache), rattler.VirtualPackage.detect()
     packages = await rattler.solve([channel], [PACKAGE], gateway=gateway, virtual_packages=machine)
     await rattler.install(packages, draft, cache_dir=cache / "packages", alternative_target_prefix=final)
-
-
-def _can_create(folder: Path) -> bool:
-    nearest = next(parent for parent in folder.parents if os.path.lexists(parent))
-    return nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)
 
 
 def _check(folder: Path, program: str) -> None:

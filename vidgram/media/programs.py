@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from vidgram.base.errors import InputError
+from vidgram.base.platforms import refuse_windows
 
 PROGRAMS = ("ffmpeg", "ffprobe")
 REMEDY = "vidgram install ffmpeg"
@@ -45,6 +46,7 @@ def find(program: str) -> str | None:
 
 def locate(program: str) -> str:
     """The path that `find` gives. Raises InputError if there is none."""
+    refuse_windows("Reading a video")
     path = find(program)
     if path is None:
         raise InputError(f"{program} is not installed, and videos need it. To install it without root: {REMEDY}")

@@ -1,12 +1,15 @@
 """The words that the grammar sees: lower-case spaCy tokens without punctuation (sections 4.2 and 4.3)."""
 
+import os
 import unicodedata
 from collections.abc import Callable, Iterable
 from functools import cache, lru_cache
 
 import regex
 
+from vidgram.base.caches import home
 from vidgram.base.errors import InputError
+from vidgram.base.files import can_write
 from vidgram.text.languages import usual_code
 
 CLITICS = ("n't", "'s", "'m", "'re", "'ve", "'ll", "'d")
@@ -104,6 +107,9 @@ def _segmenter(code: str) -> Callable[[str], Iterable[str]]:
             mecab = mecab_ko.Tagger("-Owakati")
             return lambda text: mecab.parse(text).split()
         if code == "th":
+            # As it is imported, it would create a folder for downloads, of which we need none.
+            if not can_write(home()):
+                os.environ.setdefault("PYTHAINLP_READ_ONLY", "1")
             from pythainlp.tokenize import word_tokenize
 
             return word_tokenize
