@@ -86,6 +86,14 @@ print(vidgram.__file__, "numba" in sys.modules)
     assert ending == f"{site / 'vidgram/__init__.py'} False"
 
 
+@pytest.mark.parametrize("target", ["example", "test"])
+def test_the_readmes_first_screen_has_a_target_that_sets_up_ffmpeg_first(target):
+    screen = "\n".join((ROOT / "README.md").read_text(encoding="utf-8").splitlines()[:25])
+    assert all(text in screen for text in (f"make {target}", "pip install .", "vidgram run", "Linux", "WSL"))
+    commands = call("make", "--dry-run", "--always-make", target, cwd=ROOT)
+    assert re.search(r"pip install.*vidgram install ffmpeg.*bin/(snakemake all|pytest)", commands, re.DOTALL)
+
+
 @pytest.fixture
 def locked(wheel, tmp_path, monkeypatch):
     """An install and a home that cannot be written, as in a container. The value is the temporary folder.
