@@ -1,4 +1,4 @@
-"""The study that the first release finished. make.py wrote it."""
+"""The study that the first release finished. make_first.py wrote it."""
 
 import tarfile
 from pathlib import Path

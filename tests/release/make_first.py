@@ -1,7 +1,7 @@
 """Write first.tar.xz with the code of the first release. The data is synthetic, and no model is pretrained.
 
     git worktree add ../first a8012dd
-    PYTHONPATH=../first python tests/release/make.py
+    PYTHONPATH=../first python tests/release/make_first.py
 
 The archive holds study.yaml's finished study with its data and Snakemake's records, and in `stopped/` the checkpoints
 of two of its runs.
