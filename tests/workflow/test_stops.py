@@ -34,8 +34,7 @@ def stopped_run(folder, changes, fault=None, at=None, room=0):
 
     def watch(event, arguments):
         is_write = event in WRITES or (event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR))
-        # The data set's 256 buckets would take most of the draws.
-        if is_write and "bucket-" not in str(arguments[0]):
+        if is_write:
             writes.append(str(arguments[0]))
             if len(writes) == at and fault == "kill":
                 os.kill(os.getpid(), signal.SIGKILL)

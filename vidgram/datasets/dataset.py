@@ -1,25 +1,28 @@
 """A corpus as memory-mapped arrays, in an order whose prefixes are the nested scales."""
 
 import hashlib
+import json
 import logging
+from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack
 from itertools import islice
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any
+from tempfile import TemporaryFile
+from typing import IO, Any
 
 import numpy as np
 
 from vidgram.base.errors import InputError
 from vidgram.base.files import atomic, read_lines, read_record, write_record
-from vidgram.text.selection import stable_hash
-from vidgram.text.sentences import Sentence, format_sentence, is_filmed, parse_sentence, read_sentences
+from vidgram.datasets.order import even_order, video_rank
+from vidgram.text.sentences import Sentence, format_sentence, is_filmed, parse_sentence
 
 VERSION = 1
 SENTENCES = "sentences.jsonl"
-_BUCKETS = 256
+_NEVER_LARGE_TEXT = 20
+_NEVER_LARGE_VIDEO = 200
+"""A video stays together for longer than a text, so that a model is not tested on pictures that it has seen."""
 
 log = logging.getLogger(__name__)
 
@@ -31,51 +34,41 @@ def build_dataset(
     max_words: int = 39,
     max_sentences: int | None = None,
     durations: Mapping[str, float | None] | None = None,
+    never_large: int | None = None,
 ) -> None:
-    """Keep the sentences that every model can train on, and order them by a hash of their video.
+    """Keep the sentences that every model can train on, in an order whose prefixes are even samples.
 
     Args:
         durations: for a corpus with video, the seconds of each wanted video, or None where it is unusable.
+        never_large: see `even_order`. By default it depends on whether the corpus has video.
     """
     dropped: Counter[str] = Counter()
-    usable = _usable(sentences, max_words, durations, dropped)
-    ids: dict[str, int] = {}
-    counts: Counter[str] = Counter()
-    languages: set[str | None] = set()
-    kept = videos = tokens = 0
+    never_large = never_large or (_NEVER_LARGE_TEXT if durations is None else _NEVER_LARGE_VIDEO)
     with atomic(output) as folder:
         folder.mkdir()
-        with ExitStack() as stack:
-            scratch = Path(stack.enter_context(TemporaryDirectory(dir=folder)))
-            lines = stack.enter_context((folder / SENTENCES).open("w", encoding="utf-8"))
-            raw = {name: stack.enter_context((scratch / name).open("w+b")) for name in ("tokens", "offsets")}
-            raw["offsets"].write(np.int64(0).tobytes())
-            previous = None
-            for sentence in _by_video_hash(usable, scratch):
-                if kept == max_sentences:
-                    dropped["beyond max_sentences"] += 1
-                    continue
-                kept, videos, previous = kept + 1, videos + (sentence.video != previous), sentence.video
-                tokens += len(sentence.words)
-                counts.update(sentence.words)
-                languages.add(sentence.language)
-                lines.write(format_sentence(sentence))
-                row = [ids.setdefault(word, len(ids)) for word in sentence.words]
-                raw["tokens"].write(np.array(row, np.int32).tobytes())
-                raw["offsets"].write(np.int64(tokens).tobytes())
-            if not kept:
+        # The sentences wait on the disk, and only their ranks and places are held in memory.
+        with TemporaryFile(dir=folder) as spool:
+            ranks, starts = _spool(_usable(sentences, max_words, durations, dropped), spool)
+            if not len(ranks):
                 reasons = "; ".join(f"{count} {reason}" for reason, count in dropped.items())
                 raise InputError(f"There is no sentence to train on ({reasons or 'the input is empty'}).")
-            for name, dtype in (("tokens", np.int32), ("offsets", np.int64)):
-                raw[name].flush()
-                np.save(folder / f"{name}.npy", np.memmap(raw[name], dtype, "r"))
-        summary: dict[str, Any] = {"sentences": kept, "videos": videos, "words": tokens, "dropped": dict(dropped)}
-        if len(named := sorted(filter(None, languages))) > 1:
-            raise InputError(f"The sentences are in several languages: {', '.join(named)}. A grammar has one.")
-        summary |= {"language": named[0]} if named else {}
+            order = even_order(ranks, never_large)[:max_sentences]
+            if len(order) < len(ranks):
+                dropped["beyond max_sentences"] += len(ranks) - len(order)
+            counts, languages = _write_arrays(_lines_at(spool, starts[order]), folder)
+        if len(languages) > 1:
+            raise InputError(f"The sentences are in several languages: {', '.join(languages)}. A grammar has one.")
+        summary: dict[str, Any] = {
+            "sentences": len(order),
+            "videos": len(np.unique(ranks[order])),
+            "words": counts.total(),
+            "dropped": dict(dropped),
+        }
+        if languages:
+            summary["language"] = languages[0]
         write_record(folder / "summary.json", "dataset-summary", VERSION, summary)
         write_record(folder / "words.json", "dataset-words", VERSION, {"counts": counts})
-    log.info("Kept %d sentences. Dropped: %s", kept, dict(dropped) or "none")
+    log.info("Kept %d sentences. Dropped: %s", len(order), dict(dropped) or "none")
 
 
 def _usable(
@@ -101,29 +94,39 @@ def _usable(
             yield sentence
 
 
-def _rank(sentence: Sentence) -> int:
-    return stable_hash(sentence.video, "order")
-
-
-def _by_video_hash(sentences: Iterable[Sentence], scratch: Path) -> Iterator[Sentence]:
-    """A bucket sort through files, so that only one 256th of the corpus is ever in memory."""
-    paths = [scratch / f"bucket-{index}" for index in range(_BUCKETS)]
-    pending: list[list[str]] = [[] for _ in paths]
-
-    def spill(bucket: int) -> None:
-        with paths[bucket].open("a", encoding="utf-8") as file:
-            file.writelines(pending[bucket])
-        pending[bucket].clear()
-
+def _spool(sentences: Iterable[Sentence], spool: IO[bytes]) -> tuple[np.ndarray, np.ndarray]:
+    """Write a line for each sentence. Returns the rank of each one's video, and the byte at which its line starts."""
+    ranks, starts = array("Q"), array("Q", [0])
     for sentence in sentences:
-        bucket = _rank(sentence) * _BUCKETS >> 64
-        pending[bucket].append(format_sentence(sentence))
-        if len(pending[bucket]) == 500:
-            spill(bucket)
-    for bucket, path in enumerate(paths):
-        spill(bucket)
-        yield from sorted(read_sentences(path), key=_rank)
-        path.unlink()
+        ranks.append(video_rank(sentence.video))
+        starts.append(starts[-1] + spool.write(format_sentence(sentence).encode()))
+    return np.asarray(ranks), np.asarray(starts)
+
+
+def _lines_at(spool: IO[bytes], starts: np.ndarray) -> Iterator[bytes]:
+    for start in starts:
+        spool.seek(start)
+        yield spool.readline()
+
+
+def _write_arrays(lines: Iterable[bytes], folder: Path) -> tuple[Counter[str], list[str]]:
+    """Write the sentences, their tokens and their offsets. Returns the words' counts, and the sentences' languages."""
+    ids: dict[str, int] = {}
+    counts: Counter[str] = Counter()
+    languages: set[str | None] = set()
+    offsets = array("q", [0])
+    with (folder / SENTENCES).open("wb") as records, TemporaryFile(dir=folder) as tokens:
+        for line in lines:
+            records.write(line)
+            record = json.loads(line)
+            counts.update(record["words"])
+            languages.add(record.get("language"))
+            tokens.write(array("i", [ids.setdefault(word, len(ids)) for word in record["words"]]))
+            offsets.append(offsets[-1] + len(record["words"]))
+        tokens.flush()
+        np.save(folder / "tokens.npy", np.memmap(tokens, np.int32, "r"))
+    np.save(folder / "offsets.npy", np.asarray(offsets))
+    return counts, sorted(filter(None, languages))
 
 
 def read_summary(folder: Path) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from vidgram.base.files import read_record, write_record
-from vidgram.text.selection import stable_hash
+from vidgram.datasets.order import video_rank
 from vidgram.text.sentences import read_sentences
 
 VERSION = 1
@@ -14,7 +14,7 @@ VERSION = 1
 def choose_videos(shards: Sequence[Path], output: Path, max_sentences: int | None, min_coverage: float) -> None:
     """Take videos in the dataset's order until they hold `max_sentences` even if only `min_coverage` are usable."""
     counts = [Counter(sentence.video for sentence in read_sentences(shard)) for shard in shards]
-    ranked = sorted((stable_hash(video, "order"), shard, video) for shard, part in enumerate(counts) for video in part)
+    ranked = sorted((video_rank(video), shard, video) for shard, part in enumerate(counts) for video in part)
     wanted: list[list[str]] = [[] for _ in shards]
     sentences = 0
     for _, shard, video in ranked:

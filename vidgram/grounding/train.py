@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby, islice
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +9,8 @@ import torch
 from torch import Tensor
 
 from vidgram.base.errors import InputError
-from vidgram.datasets.dataset import SENTENCES, Dataset, read_summary
+from vidgram.datasets.dataset import SENTENCES, Dataset
+from vidgram.datasets.order import video_rank
 from vidgram.grounding.attention import contrastive_loss
 from vidgram.grounding.model import KIND, Blueprint, ClipModel
 from vidgram.grounding.saved import save_model
@@ -29,13 +29,16 @@ log = logging.getLogger(__name__)
 
 
 def held_out_sentences(dataset: Path, share: float) -> Iterator[tuple[int, Sentence]]:
-    """Each with its number. A dataset is ordered by a hash of the video, so its last videos are a fair sample."""
-    videos = read_summary(dataset)["videos"]
-    if share and not 0 < round(share * videos) < videos:
-        raise InputError(f"A held-out share of {share:g} of {videos} videos leaves none on one side.")
-    numbered = enumerate(read_sentences(dataset / SENTENCES)) if share else ()
-    for _, sentences in islice(groupby(numbered, lambda item: item[1].video), videos - round(share * videos), None):
-        yield from sentences
+    """The sentences of this share of a dataset's videos, each with its number. The videos are chosen by a hash."""
+    if not share:
+        return
+    ranks = sorted({video_rank(sentence.video) for sentence in read_sentences(dataset / SENTENCES)})
+    count = round(share * len(ranks))
+    if not 0 < count < len(ranks):
+        raise InputError(f"A held-out share of {share:g} of {len(ranks)} videos leaves none on one side.")
+    for number, sentence in enumerate(read_sentences(dataset / SENTENCES)):
+        if video_rank(sentence.video) >= ranks[-count]:
+            yield number, sentence
 
 
 def open_clips(index: Path, shards: Iterable[Path]) -> Clips:
@@ -59,34 +62,39 @@ def train_comma(
         raise InputError(f"The encoder {run.encoder.kind} gives one vector a row. CoMMA needs a GridEncoder.")
     tune_process()
     hardware, corpus = choose(compute.device, compute.precision), Dataset(dataset)
-    count = next((number for number, _ in held_out_sentences(dataset, run.held_out)), len(corpus))
-    seen = [corpus.words[token] for token in np.unique(corpus.tokens[: corpus.offsets[count]])]
+    is_trained = np.ones(len(corpus), bool)
+    is_trained[[number for number, _ in held_out_sentences(dataset, run.held_out)]] = False
+    numbers = np.flatnonzero(is_trained)
+    tokens = corpus.tokens[is_trained.repeat(np.diff(corpus.offsets))]
+    seen = [corpus.words[token] for token in np.unique(tokens)]
     blueprint = Blueprint.check(run.model_dump(include=set(Blueprint.model_fields)) | {"grid": clips.grid})
     torch.manual_seed(seed)
     network = _start(blueprint, seen, hardware)
-    known = np.isin(corpus.words, network.text.known(seen))[corpus.tokens[: corpus.offsets[count]]]
-    lengths = np.add.reduceat(known, corpus.offsets[:count], dtype=int)
+    known = np.isin(corpus.words, network.text.known(seen))[tokens]
+    lengths = corpus.lengths(numbers)
+    lengths = np.add.reduceat(known, lengths.cumsum() - lengths, dtype=int)
     dropped = {
         "words outside the dictionary": int((~known).sum()),
         "words beyond max_words": int((lengths - run.model.max_words).clip(0).sum()),
     }
     log.info("Dropped: %s. %d sentences have no word left.", dropped, (lengths == 0).sum())
-    narration = np.random.default_rng(seed).permutation(count) if run.shuffled else np.arange(count)
+    narration = np.random.default_rng(seed).permutation(numbers) if run.shuffled else numbers
 
     def words_of(number: int) -> list[str]:
         return [corpus.words[token] for token in corpus.tokens[corpus.offsets[number] : corpus.offsets[number + 1]]]
 
     def loss(indices: np.ndarray) -> Tensor:
         # torch's generator, since a checkpoint holds its state.
-        grids = clips.one(indices, torch.randint(ROWS, [len(indices)]).numpy())
+        grids = clips.one(numbers[indices], torch.randint(ROWS, [len(indices)]).numpy())
         return contrastive_loss(network(grids, [words_of(number) for number in narration[indices]]))
 
+    data_digest = digest([corpus.digest(int(numbers[-1]) + 1), clips.digest])
     train_and_save(
-        Step(network, loss, run.training, count, hardware),
+        Step(network, loss, run.training, len(numbers), hardware),
         output,
         compute,
         seed=seed,
-        identity=run.identity() | {"dropped": dropped, "data_digest": digest([corpus.digest(count), clips.digest])},
+        identity=run.identity() | {"dropped": dropped, "data_digest": data_digest},
         save=lambda new: save_model(new, KIND, network, _findable(network.blueprint.model_dump())),
         replace=replace,
         depends_on=depends_on,

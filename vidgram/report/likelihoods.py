@@ -61,7 +61,7 @@ def _estimate(result: Result, column: str) -> Estimate | None:
 
 
 def _conditions(fit: Fit) -> str:
-    """The vocabulary is the corpus's commonest words, and the measured sentences its last: so counts identify both."""
+    """The vocabulary is the corpus's commonest words, and the sentences are an even sample. Counts identify both."""
     result, run = fit.result, fit.result.runs[0]
     vocabulary = f"a vocabulary of {run.vocabulary:,} words" if run.vocabulary else f"the vocabulary of {result.label}"
     if not fit.held_out:
