@@ -1,5 +1,6 @@
 """What is trained: a recipe, and the values that a user lays over it."""
 
+import math
 from collections.abc import Mapping
 from typing import Any, Literal, Self
 
@@ -181,6 +182,14 @@ class TrainingSettings(Settings):
             }
         listed = (voters | self.teachers).items()
         return {name: entry.model_copy(update={"kind": entry.kind or name}) for name, entry in listed if entry.weight}
+
+    def without_held_out(self, scale: int) -> int:
+        """How many sentences of a scale are left once the held-out share is taken away."""
+        return max(1, scale - math.ceil(scale * self.held_out))
+
+    def is_limit_reached(self, scale: int) -> bool:
+        """Whether a larger scale would train on the same sentences, since teachers vote on `focus.sentences` alone."""
+        return bool(self.voters()) and self.without_held_out(scale) >= self.focus.sentences
 
     def own_code(self) -> list[str]:
         """Each `module:Class` that these settings name."""

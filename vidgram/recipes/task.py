@@ -12,6 +12,7 @@ import numpy as np
 from vidgram.base.errors import InputError
 from vidgram.base.swap import current
 from vidgram.datasets.dataset import Dataset
+from vidgram.datasets.order import even_sample
 from vidgram.evaluation.treebank import spoken
 from vidgram.evaluation.trees import MAX_PARSED_WORDS, Tree, read_trees
 from vidgram.grammar.saved import GRAMMAR, Description, read_description
@@ -34,7 +35,7 @@ def training_size(dataset: Dataset, settings: TrainingSettings, scale: int | Non
     scale = scale or len(dataset)
     if scale > len(dataset):
         raise InputError(f"This scale needs {scale:,} sentences, and the corpus has {len(dataset):,}.")
-    return max(1, scale - math.ceil(scale * settings.held_out))
+    return settings.without_held_out(scale)
 
 
 @dataclass(frozen=True)
@@ -113,7 +114,7 @@ class Task:
 
     def development_sentences(self) -> Sequence[Sequence[str]]:
         """The words of the development trees, or else sentences that are held out."""
-        held_out = words_of(self.dataset, range(self.sentences, len(self.dataset))[-_WATCHED:])
+        held_out = words_of(self.dataset, even_sample(range(self.sentences, len(self.dataset)), _WATCHED))
         if not (self.development_trees or held_out):
             raise InputError("There is nothing to watch training on. Set development.trees, or a held_out share.")
         return [tree.words for tree in self.development_trees] or held_out

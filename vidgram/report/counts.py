@@ -157,11 +157,11 @@ class CorpusCounts:
             if run.held_out_share:
                 held_out = f"held out to measure the fit ({100 * run.held_out_share:g}%)"
                 unused = held_out if run.scale == "all" else f"{unused}, or {held_out}"
-            trained = run.sentences if run.trained_sentences is None else run.trained_sentences
+            trained = run.size or 0
             offered = trained + (run.too_long or 0)
             losses = {
                 unused: self.sentences - run.sentences,
-                f"beyond the first {offered:,}, and so for the teachers alone": run.sentences - offered,
+                f"outside the recipe's even sample of {offered:,} (focus.sentences)": run.sentences - offered,
                 f"with more than {run.max_words} words, which the recipe skips": offered - trained,
             }
             sharing[run.scale, tuple(loss for loss in losses.items() if loss[1]), trained].append(result.label)

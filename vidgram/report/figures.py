@@ -171,7 +171,7 @@ def _scale_axis(axes: Axes, points: Sequence[Result]) -> None:
     for position, point in zip(positions, points, strict=True):
         if all(abs(position - other) > 0.11 * width for other in ticks):
             size = EngFormatter(sep="")(float(f"{point.sentences:.3g}"))
-            ticks[position] = point.scale if point.scale[:1].isdigit() else size
+            ticks[position] = point.scale if point.size == point.scale else size
     axes.set_xticks([10**position for position in ticks], list(ticks.values()))
 
 

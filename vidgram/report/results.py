@@ -66,6 +66,7 @@ class Result:
     corpus_label: str
     scale: str
     sentences: int | None
+    """How many were trained on. A recipe may skip some of its scale."""
     recipe: str
     decoder: str
     data: str
@@ -101,10 +102,18 @@ class Result:
     @property
     def training_set(self) -> str:
         """Such as HowTo100M (296k). Empty for a baseline."""
-        size = self.scale
-        if size in ("", "all"):
-            size = f"{self.sentences:,}" if self.sentences else ""
-        return f"{self.corpus_label} ({size})" if self.corpus and size else self.corpus_label
+        return f"{self.corpus_label} ({self.size})" if self.corpus and self.size else self.corpus_label
+
+    @property
+    def size(self) -> str:
+        """The sentences trained on: `10k` for all of that scale, `9,213 of 10k` for a part, or `92,057`."""
+        is_named = self.scale not in ("", "all")
+        if not self.sentences:
+            return self.scale if is_named else ""
+        if not is_named:
+            return f"{self.sentences:,}"
+        is_whole = self.published or all(run.size == run.sentences and not run.held_out_share for run in self.runs)
+        return self.scale if is_whole else f"{self.sentences:,} of {self.scale}"
 
 
 def summarise(runs: Iterable[Run]) -> list[Result]:
@@ -172,7 +181,7 @@ def _summarise_seeds(runs: list[Run]) -> Result:
         corpus=first.corpus,
         corpus_label=first.corpus_label or first.corpus,
         scale=first.scale,
-        sentences=first.sentences,
+        sentences=first.size,
         recipe=first.recipe,
         decoder=first.decoder,
         data="; ".join(dict.fromkeys(run.data for run in runs if run.data)),

@@ -118,6 +118,13 @@ class Run(_Record):
         return text
 
     @property
+    def size(self) -> int | None:
+        """The number of sentences that it trained on, as far as its row tells."""
+        if self.trained_sentences is None and self.sentences is not None:
+            return self.sentences - (self.too_long or 0)
+        return self.trained_sentences
+
+    @property
     def order(self) -> tuple[Any, ...]:
         """Systems go by name, and those of a grid by their values."""
         values = json.loads(self.grid_values or "{}").values()

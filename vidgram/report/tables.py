@@ -262,6 +262,9 @@ def _cell(result: Result, column: Column, runs: int, rivals: Sequence[Result], s
 
 
 def _reading_notes(results: Sequence[Result], settings: TableSettings) -> Iterator[str]:
+    partial = [result.name for result in results if result.corpus and result.size != result.scale]
+    if partial and settings.layout == "scales":
+        yield f"Sentences trained on: {'; '.join(partial)}."
     if settings.layout == "scales" and settings.metrics != ("hours",):
         label = describe_benchmark(settings.benchmarks[0], results, settings.name).label
         yield f"{metric_label(settings.metrics[0])} on {label}."
