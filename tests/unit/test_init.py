@@ -11,7 +11,7 @@ from vidgram.study.layers import load_study
 from vidgram.study.starter import Starter
 from vidgram.study.survey import Survey
 
-WITH_VIDEO = "auto", "auto-pictures", "auto-pictures-shuffled"
+WITH_VIDEO = "auto", "auto-pictures", "auto-pictures-shuffled", "auto-words"
 MARKED, UNMARKED = srt((0, 2, "Wash the leek.")), srt((0, 2, "wash the leek"), (2, 4, "then dry it"))
 
 
@@ -50,7 +50,7 @@ def test_videos_with_timed_text_add_their_pictures_with_a_control_and_trees_add_
     assert list(video_controls(study)) == [
         {
             role: f"{name}/videos/all/seed-1110"
-            for role, name in zip(("text", "system", "shuffled"), WITH_VIDEO, strict=True)
+            for role, name in zip(("text", "system", "shuffled"), WITH_VIDEO, strict=False)
         }
     ]
     assert list(study.tables) == ["table1"]
@@ -99,13 +99,21 @@ def test_folders_of_different_names_are_different_studies(init):
     assert (names[0], names[-1]) == ("course.2023", "my-videos")
 
 
-def test_a_folder_of_the_same_name_elsewhere_is_another_study(init):
-    for year in ("2023", "2024"):
-        Path(year).mkdir()
-    assert init({"a.srt": MARKED}, folder="2023/subs")[0].config.study == "subs"
-    Path("results/subs").mkdir(parents=True)
-    assert init({}, "--force", folder="2023/subs")[0].config.study == "subs"
-    assert init({"a.srt": MARKED}, "--force", folder="2024/subs")[0].config.study.startswith("2024-subs-")
+def test_reference_files_are_named_one_by_one_and_a_grammars_trees_are_none(init):
+    trees = {"a.mrg": "(S (NP (PRP We)) (VP (VBP wash)))", "b.trees": "(S (X it) (X rains))"}
+    study, output = init({"a.srt": MARKED, "ours.trees": "(N3 (T1 we) (T20 wash))"} | trees)
+    assert study.config.benchmarks["reference"].tree_files == ("in/a.mrg", "in/b.trees")
+    assert "in/ours.trees holds a grammar's own trees" in output
+
+
+def test_few_clips_are_too_few_to_tell_and_the_forecast_follows_their_length(init):
+    film(Path("in/talk.mp4"), 2, sound="sine=d=2")
+    short, output = init({})
+    assert "too little to tell what the pictures add" in output and "1 (5 s of sound)" in output
+    film(Path("long/talk.mp4"), 600, sound="sine=d=600")
+    long, output = init({}, "--force", folder="long")
+    assert "1 (10 min of sound)" in output
+    assert long.config.expected_seconds["extract_features"] > short.config.expected_seconds["extract_features"]
 
 
 def test_the_number_of_shards_does_not_grow_with_the_files():

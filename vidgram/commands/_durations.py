@@ -35,7 +35,7 @@ def job_seconds(starter: Starter) -> dict[str, list[float]]:
     hardware, settings = choose(), TrainingSettings.check({"recipe": DEFAULT_RECIPE})
     step, words = _step_seconds(hardware, starter.threads), starter.words("all")
     restored = starter.found.words["unpunctuated"] if starter.splitting == "restore" else 0
-    harvest = words / _WORDS_READ_A_SECOND + starter.to_transcribe * _TRANSCRIPT * step
+    harvest = words / _WORDS_READ_A_SECOND + starter.seconds_to_transcribe("all") * 30 * step
     if starter.language == "en" or starter.punctuator:
         harvest += restored / WORDS_PER_SECOND[hardware.precision] / starter.threads
     elif restored:

@@ -23,22 +23,18 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(options: argparse.Namespace) -> None:
-    from vidgram.evaluation.trees import read_trees, tree_files
     from vidgram.study.starter import Starter
     from vidgram.study.survey import survey
     from vidgram.subtitles.settings import HarvestSettings
     from vidgram.subtitles.sheet import is_sheet
 
-    source, trees = options.folder, options.trees
+    source = options.folder
     if Path(CONFIG).exists() and not options.force:
         raise InputError(f"{CONFIG} exists here already. Edit it, or replace it with --force.")
     if not (source.is_dir() or is_sheet(source)):
         raise InputError(f"{source} is neither a folder nor a sheet of videos.")
     language = HarvestSettings.check({"language": options.language.lower()}).language
-    if trees is None and source.is_dir() and tree_files(source):
-        trees = source
-    if trees and not sum(1 for _ in read_trees(trees)):
-        raise InputError(f"{trees} holds no tree.")
+    trees = _references(source, options.trees)
     found = survey(source, language)
     starter = Starter(source, found, language, trees, options.transcriber, options.punctuator, options.unpunctuated)
     from vidgram.commands._durations import in_all, job_seconds
@@ -49,3 +45,27 @@ def main(options: argparse.Namespace) -> None:
         partial.write_text(starter.config(expected), encoding="utf-8")
     duration = f"The run will take about {describe_time(in_all(jobs, starter.slots))} on this machine."
     print(*starter.findings(), duration, f"Wrote {CONFIG}. Next: vidgram run", sep="\n")
+
+
+def _references(source: Path, named: Path | None) -> list[Path]:
+    """The reference trees that the user named, or else each file of trees in the source's folder.
+
+    The config names those files one by one, so that a file that is saved beside them later does not join them.
+    """
+    from vidgram.evaluation.references import is_induced, read_references, refuse_parses
+    from vidgram.evaluation.trees import read_trees, tree_files
+
+    if named and not sum(1 for _ in read_references(named)):
+        raise InputError(f"{named} holds no tree.")
+    if named and named.resolve() not in (source.resolve(), Path.cwd()):
+        return [named]
+    folder = named or source
+    files = []
+    for file in tree_files(folder) if folder.is_dir() else ():
+        trees = list(read_trees(file))
+        if any(map(is_induced, trees)):
+            print(f"{file} holds a grammar's own trees, and is no reference.")
+        elif trees:
+            files.append(file)
+    refuse_parses(files)
+    return files

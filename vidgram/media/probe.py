@@ -22,6 +22,17 @@ def measure_duration(video: Path, timeout: float) -> float:
         return _scan(video, timeout, skipped="default")
 
 
+def stated_duration(media: Path, timeout: float) -> float:
+    """The seconds that the header of a video or a sound states. It is quick, and serves for estimates alone."""
+    command = ["ffprobe", "-v", "error", "-show_entries", "format=duration", "-of", "csv=p=0", address(media)]
+    with output_of(command, media, timeout, strict=False) as output:
+        stated = output.read().strip()
+    try:
+        return float(stated)
+    except ValueError:
+        raise DecoderError("its header states no duration") from None
+
+
 def _scan(video: Path, timeout: float, skipped: str) -> float:
     """Read every packet of the picture, and decode all frames but the `skipped` ones."""
     # A capital V passes over cover art.

@@ -29,7 +29,7 @@ SYSTEMS: dict[str, dict[str, Any]] = {
     "c-pcfg": {"label": "C-PCFG"},
     "mmc-pcfg": {"model": "mmc-pcfg", "label": "MMC-PCFG"},
     "ptc-pcfg": {"model": "ptc-pcfg", "label": "PTC-PCFG"},
-    "auto": {"label": "Auto", "decoder": "minimum-risk", "training": {"recipe": "auto"}},
+    "auto": {"label": "Auto", "training": {"recipe": "auto"}},
     "best": {"label": "Best", "decoder": "minimum-risk", "training": {"recipe": "best"}},
     "best-no-prior": {
         "label": "Best without priors",
@@ -54,8 +54,8 @@ class Benchmark(Settings):
     label: str
     references: str
     """Who or what made the trees. Every table and figure prints it."""
-    trees: str | None = None
-    """A file of reference trees, or the package's brackets for the `captions`, such as `vidgram:didemo-test`."""
+    trees: str | tuple[str, ...] | None = None
+    """A file or folder of reference trees, or a list of them. Or the package's brackets, as `vidgram:didemo-test`."""
     normalise: bool = False
     """A treebank's traces and punctuation are always left out. This removes capitals too, and marks such as &."""
     captions: Captions | None = None
@@ -71,10 +71,15 @@ class Benchmark(Settings):
         if not (self.trees or self.captions or (self.split and self.split.part)):
             raise ValueError("give trees or captions")
         if self.rule == "join_references":
-            _require("trees", [self.trees], packaged_brackets())
+            _require("trees", self.tree_files, packaged_brackets())
             if not self.captions:
                 raise ValueError(f"{self.trees} has no words, so give the captions too")
         return self
+
+    @property
+    def tree_files(self) -> tuple[str, ...]:
+        """What `trees` names, whether that is one thing or a list."""
+        return (self.trees,) if isinstance(self.trees, str) else self.trees or ()
 
     @property
     def rule(self) -> str:
@@ -83,7 +88,7 @@ class Benchmark(Settings):
             return "hold_out_references"
         if not self.trees:
             return "parse_references"
-        return "join_references" if self.trees.startswith(PREFIX) else "copy_references"
+        return "join_references" if str(self.trees).startswith(PREFIX) else "copy_references"
 
 
 class GridPoint(Settings):
@@ -127,8 +132,6 @@ class System(Settings):
                 raise ValueError("another tool's system needs trees, a file for each benchmark, and their origin")
             if given := self.model_fields_set - {"label", "trees", "origin"}:
                 raise ValueError(f"a system with trees trains nothing, and takes no {min(given)}")
-        if self.right_edge_bonus and self.decoder != "minimum-risk":
-            raise ValueError("a right_edge_bonus is added to marginals, so it needs decoder: minimum-risk")
         if self.grammar_of:
             if given := self.model_fields_set - {"label", "grammar_of", "decoder", "right_edge_bonus", "point"}:
                 raise ValueError(f"a system with grammar_of trains nothing, and takes no {min(given)}")
@@ -256,6 +259,15 @@ class Config(Settings):
     def baselines(self) -> list[str]:
         """The first release had no ceiling, so a system of that name stays the user's."""
         return [name for name in (*BASELINES, CEILING) if name not in self.systems]
+
+    @property
+    def named_scales(self) -> set[str]:
+        """The scales that a table, a figure or a difference selects by name."""
+        blocks = [block for output in (*self.tables, *self.figures) for block in output.blocks()]
+        entrants = [panel for figure in self.tree_figures for panel in figure.panels]
+        entrants += [side for pair in self.differences for side in (pair.of, pair.less)]
+        selected = {scale for block in blocks for scale in block.scales}
+        return selected | {entrant.scale for entrant in entrants if entrant.corpus}
 
     def experts(self, system: str, corpus: str) -> tuple[str, ...]:
         """The encoders or supplied features that a system reads when it trains on a corpus."""

@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import sys
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import product
@@ -39,10 +41,15 @@ class Run:
 class Study:
     def __init__(self, config: Mapping[str, Any]) -> None:
         self.config = Config.check(config)
+        sources = load_sources(self.config.sources, self.config.mirror)
+        self.sources = {source.path: source for source in sources.values()}
+        """By their path under the data folder."""
         self.runs: dict[str, Run] = {}
         """By folder."""
         self.benchmarks: dict[str, list[str]] = {}
         """Those on which each run is scored, by its folder."""
+        self.merged_scales = self._scales_past_the_limit()
+        """For a system, a corpus and a scale that adds nothing to its training: the scale that stands for it."""
         for experiment in self.config.experiments:
             for system, scale, seed in product(
                 experiment.systems, experiment.scales, experiment.seeds or self.config.seeds
@@ -50,7 +57,8 @@ class Study:
                 if system in self.config.baselines or self.is_outside(system):
                     run = Run(system, "", "", seed if system == "random" else 0)
                 else:
-                    run = Run(system, str(experiment.corpus), scale, seed)
+                    corpus = str(experiment.corpus)
+                    run = Run(system, corpus, self.merged_scales.get((system, corpus, scale), scale), seed)
                 self.runs[run.folder] = run
                 self.benchmarks[run.folder] = sorted({*self.benchmarks.get(run.folder, ()), *experiment.benchmarks})
                 lender = self.lender(run)
@@ -63,15 +71,33 @@ class Study:
         self.tables = {table.name: table for table in self.config.tables}
         self.figures = {figure.name: figure for figure in self.config.figures}
         self.tree_figures = {figure.name: figure for figure in self.config.tree_figures}
-        sources = load_sources(self.config.sources, self.config.mirror)
-        self.sources = {source.path: source for source in sources.values()}
-        """By their path under the data folder."""
         for system, corpus in {(self.lender(run).system, run.corpus) for run in self.runs.values() if run.corpus}:
             self._require_long_sentences(system, corpus)
+        for system, corpus in {(run.system, run.corpus) for run in self.runs.values() if run.corpus}:
+            self.decoding(system, corpus)
         for figure in self.config.tree_figures:
             self.panels(figure)
         self.contrasts = [self._contrast(pair.of, pair.less) for pair in self.config.differences]
         """For each difference, the folders of both sides' runs, and the benchmarks that all of them share."""
+
+    def _scales_past_the_limit(self) -> dict[tuple[str, str, str], str]:
+        """A recipe with teachers takes at most `focus.sentences`, so all scales past that would give one grammar.
+
+        The smallest of them stands for the others, unless a table or figure asks for those by name.
+        """
+        listed: dict[tuple[str, str], set[str]] = defaultdict(set)
+        for experiment in self.config.experiments:
+            for system in experiment.systems:
+                if system in self.config.systems and not self.is_outside(system):
+                    listed[system, str(experiment.corpus)].update(experiment.scales)
+        merged = {}
+        for (system, corpus), scales in listed.items():
+            training = self.training(self.config.systems[system].grammar_of or system, corpus)
+            sizes = {scale: self.size(corpus, scale) or sys.maxsize for scale in scales}
+            ascending = sorted(scales, key=lambda scale: (sizes[scale], scale))
+            past = [scale for scale in ascending if training.is_limit_reached(sizes[scale])]
+            merged |= {(system, corpus, scale): past[0] for scale in past[1:] if scale not in self.config.named_scales}
+        return merged
 
     def _require_long_sentences(self, system: str, corpus: str) -> None:
         harvest, wanted = self.config.corpora[corpus].harvest, self.training(system, corpus).max_words or 0
@@ -107,7 +133,12 @@ class Study:
         """The arguments of `Parser.parse`."""
         entry = self.config.systems[system]
         own = self.training(entry.grammar_of or system, corpus).decoder
-        return {"decoder": entry.decoder or self.config.decoder or own, "right_edge_bonus": entry.right_edge_bonus}
+        decoder = entry.decoder or self.config.decoder or own
+        if entry.right_edge_bonus and decoder != "minimum-risk":
+            raise InputError(
+                f"systems.{system}: a right_edge_bonus is added to marginals, so it needs decoder: minimum-risk."
+            )
+        return {"decoder": decoder, "right_edge_bonus": entry.right_edge_bonus}
 
     def teachers(self, system: str, corpus: str, scale: str) -> list[str]:
         """The folders of a system's teachers. Systems with equal settings for them get equal folders."""
@@ -243,7 +274,7 @@ class Study:
         named = []
         if training.development.choice == "f1" and (trees := training.development.trees):
             entries = self.config.benchmarks.values()
-            same = [entry.label for entry in entries if entry.trees and self.path(entry.trees) == self.path(trees)]
+            same = [entry.label for entry in entries if self.path(trees) in map(self.path, entry.tree_files)]
             named.append(f"{trees} (the benchmark {same[0]} itself)" if same else trees)
         if start := training.start_from:
             named += describe_inherited(chosen_on(Path(self.path(start))))

@@ -1,32 +1,34 @@
 """A first config for a user's own folder, sized for a laptop, and the reasons for it."""
 
-import hashlib
 import json
 import math
-import os
-import re
-import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import jinja2
 
 from vidgram.base.cores import usable_cores
 from vidgram.base.errors import InputError
-from vidgram.base.files import CONFIG
-from vidgram.base.settings import NAME
+from vidgram.base.logs import describe_time
 from vidgram.punctuators.choice import require_punctuator
-from vidgram.recipes.settings import DEFAULT_RECIPE
-from vidgram.study.layers import load_config
+from vidgram.recipes.settings import DEFAULT_RECIPE, TrainingSettings
+from vidgram.study.naming import plain_name, study_name
 from vidgram.study.survey import Survey
 
 TRANSCRIBER = "openai/whisper-small"
 
 _WORDS_TO_SEE = 300_000
 """On a small corpus the paper's models get more epochs, up to ten, until they have seen about so many words."""
-_WORDS_A_VIDEO = 500
-"""A guess for a video that is yet to be transcribed."""
+_WORDS_A_SECOND = 2.5
+"""The pace of speech, for sound that is yet to be transcribed."""
+_WORDS_A_SENTENCE = 13
+COMPANIONS = 200
+"""The sentences of other videos with which the teachers `pictures` and `words` compare each sentence."""
+_ENOUGH_FOR_PICTURES = 10 * COMPANIONS
+"""Among fewer sentences, clips that look alike give nearly the same companions as random clips."""
+_ENOUGH_VIDEOS = 20
 _TEXTS_A_SHARD = 500
 _MAX_SHARDS = 8
 
@@ -38,7 +40,8 @@ class Starter:
     source: Path
     found: Survey
     language: str
-    trees: Path | None = None
+    trees: Sequence[Path] = ()
+    """The files or folders of reference trees."""
     transcriber: str | None = None
     punctuator: str | None = None
     unpunctuated: str | None = None
@@ -56,15 +59,21 @@ class Starter:
 
     @property
     def to_transcribe(self) -> int:
-        return 0 if self.transcriber == "none" else self.found.unheard
+        return 0 if self.transcriber == "none" else self.found.unheard["all"]
 
     def count(self, kind: str) -> int:
         """The texts that are `filmed`, or `all`, once Whisper has added its own."""
-        heard = self.to_transcribe and self.found.unheard_videos if kind == "filmed" else self.to_transcribe
-        return self.found.texts[kind] + heard
+        return self.found.texts[kind] + (self.found.unheard[kind] if self.to_transcribe else 0)
+
+    def seconds_to_transcribe(self, kind: str) -> float:
+        return self.found.unheard_seconds[kind] if self.to_transcribe else 0.0
 
     def words(self, kind: str) -> int:
-        return self.found.words[kind] + self.to_transcribe * _WORDS_A_VIDEO
+        return self.found.words[kind] + math.ceil(_WORDS_A_SECOND * self.seconds_to_transcribe(kind))
+
+    def sentences(self, kind: str) -> int:
+        """An estimate, since the text is yet to be split."""
+        return max(1, round(self.words(kind) / _WORDS_A_SENTENCE))
 
     @property
     def splitting(self) -> str:
@@ -79,7 +88,7 @@ class Starter:
 
     @property
     def video_epochs(self) -> int:
-        return min(10, math.ceil(_WORDS_TO_SEE / self.words("filmed")))
+        return min(10, math.ceil(_WORDS_TO_SEE / max(1, self.words("filmed"))))
 
     @property
     def threads(self) -> int:
@@ -103,18 +112,9 @@ class Starter:
             "_with_transcriber" if self.to_transcribe else "_with_punctuator" if self.punctuator else ""
         )
 
-    @property
+    @cached_property
     def study(self) -> str:
-        """A name for folders. Where it is not simply the source's own, a digest keeps it apart from others."""
-        path = self.source.resolve()
-        own = path.name if path.is_dir() else path.stem
-        if _serves_other_text(own.lower(), path):
-            own = f"{path.parent.name} {own}"
-        if re.fullmatch(NAME, own) and own.lower() != "example":
-            return own.lower()
-        letters = unicodedata.normalize("NFKD", own).encode("ascii", "ignore").decode()
-        name = re.sub(r"[^a-z0-9]+", "-", letters.lower()).strip("-") or "study"
-        return f"{name}-{hashlib.sha256(os.fsencode(own)).hexdigest()[:6]}"
+        return study_name(self.source, self.language)
 
     def config(self, expected: Mapping[str, int]) -> str:
         """`expected` gives the seconds of a job of each rule."""
@@ -126,6 +126,7 @@ class Starter:
             it=self,
             expected=json.dumps(expected).replace('"', ""),
             recipe=DEFAULT_RECIPE,
+            companions=COMPANIONS,
             punctuator=self.punctuator,
             transcriber=self.to_transcribe and (self.transcriber or TRANSCRIBER),
         )
@@ -140,9 +141,8 @@ class Starter:
             lines.append(f"Videos whose subtitles are an embedded track: {embedded:,}.")
         if self.to_transcribe:
             model = self.transcriber or TRANSCRIBER
-            lines.append(
-                f"Without subtitles: {found.unheard:,}, which {model} will transcribe (or --transcriber none)."
-            )
+            amount = f"{self.to_transcribe:,} ({describe_time(self.seconds_to_transcribe('all'))} of sound)"
+            lines.append(f"Without subtitles: {amount}, which {model} will transcribe (or --transcriber none).")
         if texts["unpunctuated"]:
             own = "vidgram's own punctuator" if self.language == "en" else "a punctuator learnt from the other texts"
             fate = {
@@ -154,20 +154,25 @@ class Starter:
             lines.append(f"Texts without punctuation: {texts['unpunctuated']:,}, {fate[self.splitting]}.")
         lines += found.report.drop_lines(but=("no_subtitles",) if self.to_transcribe else ())
         if self.trees:
-            lines.append(f"Reference trees: {self.trees}.")
+            lines.append(f"Reference trees: {', '.join(map(str, self.trees))}.")
         else:
             lines.append("No reference trees, so there will be no F1 table. --trees names some.")
-        video = ", and on the videos with timed text also with their pictures" if "videos" in self.corpora else ""
-        return [*lines, f"To train: the recipe {DEFAULT_RECIPE} on all the text{video}."]
+        if self.study != plain_name(self.source):
+            lines.append(f"results/{plain_name(self.source)} is of other text, and stays. This study is {self.study}.")
+        return [*lines, *self._training_lines()]
 
-
-def _serves_other_text(study: str, source: Path) -> bool:
-    """Whether the config that is to be replaced has results under this name, from a source that is still there."""
-    if not (Path(CONFIG).is_file() and Path("results", study).is_dir()):
-        return False
-    try:
-        config = load_config({}, [CONFIG])
-    except InputError:
-        return False
-    sources = [Path(config.data, name).resolve() for corpus in config.corpora.values() for name in corpus.text]
-    return config.study == study and source not in sources and any(map(Path.exists, sources))
+    def _training_lines(self) -> list[str]:
+        recipe = TrainingSettings.check({"recipe": DEFAULT_RECIPE})
+        lines = [
+            f"To train: the recipe {DEFAULT_RECIPE}. It takes an even sample of up to {recipe.focus.sentences:,} "
+            f"sentences, and skips those of over {recipe.max_words} words."
+        ]
+        if "videos" not in self.corpora:
+            return lines
+        lines.append("The videos with timed text also train it with their pictures, beside two controls.")
+        if self.sentences("filmed") < _ENOUGH_FOR_PICTURES or self.count("filmed") < _ENOUGH_VIDEOS:
+            lines.append(
+                f"That is too little to tell what the pictures add: about {self.sentences('filmed'):,} sentences "
+                f"from {self.count('filmed'):,} videos, where it takes {_ENOUGH_FOR_PICTURES:,} from {_ENOUGH_VIDEOS}."
+            )
+        return lines

@@ -237,8 +237,8 @@ class Steps(StepMaker):
 
     def copy_references(self, benchmark: str) -> Step:
         entry = self.config.benchmarks[benchmark]
-        inputs: Inputs = {"trees": [self._input(Trees, str(entry.trees))]}
-        params = {"normalise": entry.normalise, "version": 1}
+        inputs: Inputs = {"trees": [self._input(Trees, name) for name in entry.tree_files]}
+        params = {"normalise": entry.normalise, "version": 2}
         return self._step([f"{self.work}/references/{benchmark}.trees"], inputs, params, first_params=None)
 
     def hold_out_references(self, benchmark: str) -> Step:
@@ -257,7 +257,7 @@ class Steps(StepMaker):
     def join_references(self, benchmark: str) -> Step:
         entry = self.config.benchmarks[benchmark]
         assert entry.trees and entry.captions
-        brackets = packaged_brackets()[entry.trees]
+        brackets = packaged_brackets()[str(entry.trees)]
         return self._step(
             [f"{self.work}/references/{benchmark}.trees"],
             {"sentences": [self.read_captions(benchmark)]},
