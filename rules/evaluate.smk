@@ -74,6 +74,6 @@ rule score_run:
         description=lambda w: study.describe(study.runs[w.run]),
         benchmarks=lambda w: {name: study.describe_benchmark(name) for name in study.benchmarks[w.run]},
         convention=settings.convention,
-        version=2,
+        version=3,
     script:
         "../scripts/score_run.py"

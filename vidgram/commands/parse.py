@@ -33,6 +33,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--normalise", action="store_true", help="with --trees: also remove capitals and marks such as &"
     )
     words.add_argument("--verbatim", action="store_true", help="with --trees: keep traces and punctuation as words")
+    parser.add_argument(
+        "--convention", choices=["ptc-pcfg", "kim"], help="with --trees: parse the words that it scores"
+    )
     parser.add_argument("--decoder", choices=["viterbi", "minimum-risk"], help="default: the grammar's own")
     parser.add_argument(
         "--right-edge-bonus", type=float, default=0.0, metavar="X", help="for minimum-risk; negative for the left edge"
@@ -49,8 +52,9 @@ def main(options: argparse.Namespace) -> None:
     from vidgram.evaluation.baselines import BASELINES, baseline_trees
     from vidgram.evaluation.trees import MAX_PARSED_WORDS, Tree
 
-    if (options.normalise or options.verbatim) and not options.trees:
-        raise InputError(f"--{'normalise' if options.normalise else 'verbatim'} goes with --trees.")
+    for name in ("normalise", "verbatim", "convention"):
+        if getattr(options, name) and not options.trees:
+            raise InputError(f"--{name} goes with --trees.")
     path = options.trees or (Path("/dev/stdin") if options.file in (None, Path("-")) else options.file)
     with loading():
         parser = None if options.model in BASELINES else _load(options)
@@ -87,10 +91,12 @@ def _load(options: argparse.Namespace) -> "Parser":
 
 
 def _words_of_trees(path: Path, options: argparse.Namespace) -> Iterator["Words"]:
-    from vidgram.evaluation.treebank import spoken
+    from vidgram.evaluation.scoring import scored_words
     from vidgram.evaluation.trees import read_trees
 
-    trees = read_trees(path) if options.verbatim else spoken(read_trees(path), normalised=options.normalise)
+    trees = read_trees(path)
+    if not options.verbatim:
+        trees = scored_words(trees, options.convention, normalised=options.normalise)
     return (tree.words for tree in trees)
 
 

@@ -4,35 +4,59 @@ import unicodedata
 from dataclasses import replace
 from functools import lru_cache
 from itertools import compress, product
+from typing import NamedTuple
 
 from vidgram.evaluation.treebank import is_punctuation, plain, roles, select
-from vidgram.evaluation.trees import Tree, escape
-
-CURRENCY_TAGS = ("$", "#")
+from vidgram.evaluation.trees import Span, Tree, escape
 
 _SAME_LETTERS = str.maketrans({"\u0131": "i", "\u0307": None, "\u2019": "'"})
 
 
-def align(reference: Tree, prediction: Tree, *, raw: bool, currency: bool) -> tuple[Tree, Tree] | None:
-    """Both trees over the words that count, or None if they are of different sentences.
+class Aligned(NamedTuple):
+    """A reference and a prediction over the same words."""
 
-    Of a `raw` reference the spoken words count, and without `currency` none that has its tags. A parser may have
-    been given the traces, or the punctuation, or both or neither, and its tags say nothing sure.
+    reference: Tree
+    prediction: Tree
+    unseen: int = 0
+    """How many of these words the prediction lacked."""
+
+
+def align(reference: Tree, prediction: Tree, kept: list[bool], *, raw: bool) -> Aligned | None:
+    """Both trees over the reference's words that are `kept`, or None if they are of different sentences.
+
+    Of a `raw` reference a parser may have been given the traces, or the punctuation, or both or neither, and the
+    parser's tags say nothing sure.
     """
-    kept = [role == "word" for role in roles(reference)] if raw else _all(reference)
-    if reference.tags and not currency:
-        kept = [keep and tag not in CURRENCY_TAGS for keep, tag in zip(kept, reference.tags, strict=True)]
+    counted = select(reference, kept)
     # An empty tree is a parser's failure, and a reference may come from a parser too.
     if not reference.words or not prediction.words:
-        return select(reference, kept), Tree((), ())
+        return Aligned(counted, Tree((), ()))
     if reference.words == prediction.words:
-        return select(reference, kept), select(prediction, kept)
+        return Aligned(counted, select(prediction, kept))
     reference_keys, predicted_keys = _keys(reference), _keys(prediction)
-    parts = [_all(reference), kept, *(_readings(reference) if raw else [])]
-    for given, read in product(parts, [_all(prediction), *(_readings(prediction) if raw else [])]):
+    parts, readings = [_all(reference), kept], [_all(prediction)]
+    if raw:
+        parts += [[role != "trace" for role in roles(reference)], *_readings(reference)]
+        readings += _readings(prediction)
+    for given, read in product(parts, readings):
         if list(compress(reference_keys, given)) == list(compress(predicted_keys, read)):
-            return select(reference, kept), select(select(prediction, read), list(compress(kept, given)))
+            shared = select(select(prediction, read), list(compress(kept, given)))
+            seen = list(compress(given, kept))
+            return Aligned(counted, _spread(shared, counted.words, seen), seen.count(False))
     return None
+
+
+def _spread(prediction: Tree, words: tuple[str, ...], seen: list[bool]) -> Tree:
+    """The prediction over all `words`. One that it has not `seen` joins the smallest phrase around it."""
+    if all(seen):
+        return prediction
+    places, spans = list(compress(range(len(words)), seen)), []
+    for start, end, label in prediction.spans:
+        if end - start == len(places):
+            spans.append(Span(0, len(words), label))
+        else:
+            spans.append(Span(places[start], places[end - 1] + 1, label))
+    return Tree(words, tuple(spans))
 
 
 def onto(reference: Tree, prediction: Tree) -> Tree | None:

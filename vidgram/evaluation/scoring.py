@@ -1,16 +1,18 @@
 """Unlabelled F1 of predicted trees against reference trees (section 4.2), by length too, and recall by label."""
 
+import logging
 import math
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from itertools import pairwise, zip_longest
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from vidgram.base.errors import InputError
-from vidgram.evaluation.alignment import align
-from vidgram.evaluation.treebank import category, with_rawness
+from vidgram.evaluation import kim
+from vidgram.evaluation.alignment import Aligned, align
+from vidgram.evaluation.treebank import category, roles, spoken, with_rawness
 from vidgram.evaluation.trees import BLANK, Span, Tree, escape
 
 LABELS = ("NP", "VP", "PP", "SBAR", "ADJP", "ADVP")
@@ -21,9 +23,13 @@ LENGTHS = (5, 10, 15, 20, 30, 40)
 Convention = Literal["ptc-pcfg", "kim"]
 CONVENTIONS = {
     "ptc-pcfg": "sentences with no reference span are skipped, as in the code of Zhang et al. (2022)",
-    "kim": "only one-word sentences are skipped and two-word ones score 100, as in Kim et al. (2019)",
+    "kim": "as by compare_trees.py of Kim et al. (2019), which counts the span of a root's only child",
 }
-"""Both leave out one-word and whole-sentence spans. They differ over sentences that then have none."""
+"""docs/scoring.md sets the two side by side."""
+
+Note = TypeVar("Note")
+
+log = logging.getLogger(__name__)
 
 
 def band_names(lengths: Sequence[int]) -> list[str]:
@@ -56,7 +62,7 @@ class Scores:
     failed: int
     """Scored sentences whose prediction is empty, which is how parsers mark a failure. Each has F1 0."""
     ignored_words: int
-    """The references' traces and punctuation, and under `kim` their currency signs."""
+    """The references' traces and punctuation, and under `kim` any word whose tag the script leaves out."""
     matched_spans: int
     reference_spans: int
     predicted_spans: int
@@ -165,47 +171,92 @@ def sentence_f1(references: Iterable[Tree], predictions: Iterable[Tree], convent
     return [sentence.f1 for sentence in _compare(references, predictions, convention, None) if not sentence.skipped]
 
 
+def scored_words(references: Iterable[Tree], convention: str | None, *, normalised: bool = False) -> Iterator[Tree]:
+    """The references over the words that a convention scores, which are those to give to a parser."""
+    if convention == "kim":
+        return kim.cleaned(references, lower_case=normalised)
+    return spoken(references, normalised=normalised)
+
+
 def _compare(
     references: Iterable[Tree], predictions: Iterable[Tree], convention: str, raw: bool | None
 ) -> Iterator[_Compared]:
     if convention not in CONVENTIONS:
         raise InputError(f"{convention!r} is not a scoring convention. Choose from {', '.join(CONVENTIONS)}.")
-    for number, (original, looks_raw), given in _pairs(references, predictions):
-        pair = align(original, given, raw=looks_raw if raw is None else raw, currency=convention != "kim")
-        if pair is None and raw is None:
-            # Where only the prediction has been cleaned, the two are compared on what both have.
-            pair = align(original, given, raw=True, currency=convention != "kim")
+    compare = _by_kim if convention == "kim" else _by_ptc_pcfg
+    return compare(references, predictions, raw)
+
+
+def _by_ptc_pcfg(references: Iterable[Tree], predictions: Iterable[Tree], raw: bool | None) -> Iterator[_Compared]:
+    for number, (original, looks_raw), given in _pairs(with_rawness(references), predictions):
+        pair = None
+        if raw is False or (raw is None and not looks_raw):
+            pair = align(original, given, [True] * len(original.words), raw=False)
+        # Where only the prediction has been cleaned, the two are compared on what both have.
+        if pair is None and raw is not False:
+            pair = align(original, given, [role == "word" for role in roles(original)], raw=True)
         if pair is None:
-            raise InputError(
-                f"Sentence {number} has different words in the reference ({_written(original)!r}) "
-                f"and the prediction ({_written(given)!r})."
-            )
-        reference, prediction = pair
-        length = len(reference.words)
-        nodes = [span for span in reference.spans if 1 < span.end - span.start < length]
-        yield _Compared(
-            nodes,
-            expected={span[:2] for span in nodes},
-            predicted={span[:2] for span in prediction.spans if 1 < span.end - span.start < length},
-            failed=not given.words,
-            skipped=length < 2 or (not nodes and convention == "ptc-pcfg"),
-            ignored_words=len(original.words) - length,
-            length=length,
+            raise _different_words(number, original, given)
+        yield _inner_spans(pair, original, given)
+
+
+def _by_kim(references: Iterable[Tree], predictions: Iterable[Tree], raw: bool | None) -> Iterator[_Compared]:
+    unseen = 0
+    for number, (original, kept), given in _pairs(kim.counted_words(references, raw), predictions):
+        pair = align(original, kim.unwrapped(given), kept, raw=raw is not False)
+        if pair is None:
+            raise _different_words(number, original, given)
+        unseen += pair.unseen
+        sentence = _inner_spans(pair, original, given)
+        if kim.has_unary_root(pair.reference):
+            sentence.expected.add((0, sentence.length))
+        if kim.has_unary_root(pair.prediction):
+            sentence.predicted.add((0, sentence.length))
+        yield sentence._replace(skipped=not 2 <= sentence.length <= kim.MAX_WORDS)
+    if unseen:
+        log.warning(
+            "The predictions lack %d of the marks, such as %% and &, that are words for Kim et al. Each was put into "
+            "the smallest phrase around it. Give them to the parser: `vidgram parse --convention kim --trees` does.",
+            unseen,
         )
+
+
+def _inner_spans(pair: Aligned, original: Tree, given: Tree) -> _Compared:
+    """Compare the spans that are longer than a word and shorter than the sentence."""
+    length = len(pair.reference.words)
+    nodes = [span for span in pair.reference.spans if 1 < span.end - span.start < length]
+    return _Compared(
+        nodes,
+        expected={span[:2] for span in nodes},
+        predicted={span[:2] for span in pair.prediction.spans if 1 < span.end - span.start < length},
+        failed=not given.words,
+        skipped=not nodes,
+        ignored_words=len(original.words) - length,
+        length=length,
+    )
 
 
 def _f1(matched: int, reference: int, predicted: int) -> float:
     return 200 * matched / (reference + predicted) if reference + predicted else 100.0
 
 
-def _pairs(references: Iterable[Tree], predictions: Iterable[Tree]) -> Iterator[tuple[int, tuple[Tree, bool], Tree]]:
-    for number, (reference, prediction) in enumerate(zip_longest(with_rawness(references), predictions), 1):
+def _pairs(
+    references: Iterable[tuple[Tree, Note]], predictions: Iterable[Tree]
+) -> Iterator[tuple[int, tuple[Tree, Note], Tree]]:
+    for number, (reference, prediction) in enumerate(zip_longest(references, predictions), 1):
         if reference is None or prediction is None:
             missing, tree = ("reference", prediction) if reference is None else ("predicted", reference[0])
             raise InputError(
                 f"Sentence {number} ({' '.join(tree.words)!r}) has no {missing} tree: there are only {number - 1}."
             )
         yield number, reference, prediction
+
+
+def _different_words(number: int, reference: Tree, prediction: Tree) -> InputError:
+    return InputError(
+        f"Sentence {number} has different words in the reference ({_written(reference)!r}) "
+        f"and the prediction ({_written(prediction)!r})."
+    )
 
 
 def _written(tree: Tree) -> str:

@@ -105,6 +105,11 @@ def spoken(trees: Iterable[Tree], *, normalised: bool = False) -> Iterator[Tree]
 def normalise(tree: Tree, *, keep_punctuation: bool = False, keep_case: bool = False) -> Tree:
     """`tree` without traces, function tags, punctuation or capitals. Phrases left with no word go too."""
     tree = select(tree, [role == "word" or (keep_punctuation and role == "punctuation") for role in roles(tree)])
+    return respelled(tree, keep_case=keep_case)
+
+
+def respelled(tree: Tree, *, keep_case: bool) -> Tree:
+    """`tree` without function tags or escapes and, unless `keep_case`, without capitals."""
     return replace(
         tree,
         words=tuple(word if keep_case or word in _BRACKET_WORDS else word.lower() for word in map(plain, tree.words)),

@@ -238,15 +238,19 @@ class Steps(StepMaker):
     def copy_references(self, benchmark: str) -> Step:
         entry = self.config.benchmarks[benchmark]
         inputs: Inputs = {"trees": [self._input(Trees, name) for name in entry.tree_files]}
-        params = {"normalise": entry.normalise, "version": 2}
+        params = {"normalise": entry.normalise, "version": 2} | self._convention()
         return self._step([f"{self.work}/references/{benchmark}.trees"], inputs, params, first_params=None)
 
     def hold_out_references(self, benchmark: str) -> Step:
         split = self.config.benchmarks[benchmark].split
         assert split
         inputs: Inputs = {"split": [self.split_treebank(split.treebank)]}
-        params = split.model_dump(include={"part", "mirrored"})
+        params = split.model_dump(include={"part", "mirrored"}) | self._convention()
         return self._step([f"{self.work}/references/{benchmark}.trees"], inputs, params, first_params=None)
+
+    def _convention(self) -> dict[str, str]:
+        """A convention decides the references' words. The default is left out, so that earlier results stay current."""
+        return self.config.model_dump(include={"convention"}, exclude_defaults=True)
 
     def read_captions(self, benchmark: str) -> Step:
         captions = self.config.benchmarks[benchmark].captions
