@@ -25,13 +25,16 @@ def load(
 
     A grammar of a user's own family needs `allow_code`: true, or the family's name.
     """
+    from vidgram.grammar.cautions import UnknownWords, warn_of_little_text
     from vidgram.grammar.parser import load_parser
     from vidgram.grammar.saved import locate
     from vidgram.neural.hardware import choose
 
-    return load_parser(
-        locate(folder) if isinstance(folder, str) else Path(folder), choose(device, precision), allow_code
-    )
+    path = locate(folder) if isinstance(folder, str) else Path(folder)
+    parser = load_parser(path, choose(device, precision), allow_code)
+    parser.unknown_words = UnknownWords(parser.vocabulary, parser.language)
+    warn_of_little_text(path)
+    return parser
 
 
 def train(
@@ -49,7 +52,7 @@ def train(
     """Do what `vidgram train` does, and return the new grammar's parser.
 
     Args:
-        sentences: a file, or lines of text, or lists of words.
+        sentences: a file of text, harvested sentences or trees, or lines of text, or lists of words.
         settings: keys of a config's `training`, such as `recipe="released"` or `start_from="old-grammar"`.
     """
     refuse_windows("vidgram.train")

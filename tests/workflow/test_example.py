@@ -111,7 +111,8 @@ def test_a_plot_setting_redraws_figures_only(finished):
 
 
 def test_scoring_and_decoding_never_retrain(finished):
-    assert finished.plan(convention="kim") == {"score_run": 12} | SUMMARIES | PAGE
+    parses = {"copy_references": 1, "parse": 8, "parse_baseline": 4, "count_symbols": 3}
+    assert finished.plan(convention="kim") == parses | {"score_run": 12} | SUMMARIES | PAGE
     assert finished.plan(decoder="minimum-risk") == {"parse": 8, "score_run": 8, "count_symbols": 3} | SUMMARIES | PAGE
 
 

@@ -4,6 +4,7 @@ Each imports what it needs inside `main`, so that `--help` answers at once. This
 """
 
 import argparse
+from pathlib import Path
 from typing import Any
 
 from vidgram.base.errors import InputError
@@ -40,3 +41,8 @@ def assignments(options: argparse.Namespace) -> list[dict[str, Any]]:
             value = {part: value}
         layers.append(value)
     return layers
+
+
+def file_or_stdin(name: str | Path) -> Path:
+    """The path of an input, where `-` stands for standard input."""
+    return Path("/dev/stdin" if str(name) == "-" else name)

@@ -4,13 +4,15 @@ import argparse
 import logging
 from pathlib import Path
 
-from vidgram.commands import add_settings, assignments, given
+from vidgram.commands import add_settings, assignments, file_or_stdin, given
 
 log = logging.getLogger(__name__)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="files, folders, sheets or archives")
+    parser.add_argument(
+        "paths", nargs="+", type=file_or_stdin, metavar="PATH", help="files, folders, sheets or archives"
+    )
     parser.add_argument("-o", "--output", required=True, type=Path, metavar="FILE.jsonl")
     parser.add_argument("--punctuator", metavar="MODEL", help="a Hugging Face token classifier in place of our own")
     parser.add_argument("--transcriber", metavar="MODEL", help="a Whisper model, for videos without subtitles")

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import vidgram
 from vidgram.base.collector import loading
 from vidgram.base.errors import InputError
-from vidgram.commands import add_hardware
+from vidgram.commands import add_hardware, file_or_stdin
 
 if TYPE_CHECKING:
     from vidgram.evaluation.trees import Tree
@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help="en for English, a grammar's folder, or right, left or random")
     source = parser.add_mutually_exclusive_group()
-    source.add_argument("file", nargs="?", type=Path, metavar="FILE", help="one sentence a line; default: stdin")
+    source.add_argument("file", nargs="?", type=Path, metavar="FILE", help="text, a harvest or trees; default: stdin")
     source.add_argument("--trees", type=Path, metavar="FILE", help="parse the spoken words of these trees")
     words = parser.add_mutually_exclusive_group()
     words.add_argument(
@@ -55,7 +55,7 @@ def main(options: argparse.Namespace) -> None:
     for name in ("normalise", "verbatim", "convention"):
         if getattr(options, name) and not options.trees:
             raise InputError(f"--{name} goes with --trees.")
-    path = options.trees or (Path("/dev/stdin") if options.file in (None, Path("-")) else options.file)
+    path = file_or_stdin(options.trees or options.file or "-")
     with loading():
         parser = None if options.model in BASELINES else _load(options)
         sentences = _words_of_trees(path, options) if options.trees else _words_of_lines(path, parser, options)
@@ -92,17 +92,17 @@ def _load(options: argparse.Namespace) -> "Parser":
 
 def _words_of_trees(path: Path, options: argparse.Namespace) -> Iterator["Words"]:
     from vidgram.evaluation.scoring import scored_words
-    from vidgram.evaluation.trees import read_trees
+    from vidgram.harvest.inputs import given_trees
 
-    trees = read_trees(path)
+    trees = given_trees(path)
     if not options.verbatim:
         trees = scored_words(trees, options.convention, normalised=options.normalise)
     return (tree.words for tree in trees)
 
 
 def _words_of_lines(path: Path, parser: "Parser | None", options: argparse.Namespace) -> Iterator["Words"]:
+    from vidgram.harvest.inputs import read_text
     from vidgram.text.languages import usual_code
-    from vidgram.text.lines import read_text
 
     language = parser.language if parser else "en"
     seen = {usual_code(language)}
@@ -131,3 +131,5 @@ def _parse(
         short = (words if len(words) <= MAX_PARSED_WORDS else () for words in batch)
         trees = parser.parse(short, options.decoder, right_edge_bonus=options.right_edge_bonus)
         yield from zip(batch, trees, strict=True)
+    if parser.unknown_words:
+        parser.unknown_words.report_total()

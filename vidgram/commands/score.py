@@ -3,14 +3,15 @@
 import argparse
 import json
 import logging
-from pathlib import Path
+
+from vidgram.commands import file_or_stdin
 
 log = logging.getLogger(__name__)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("reference", type=Path, metavar="REFERENCE")
-    parser.add_argument("predicted", type=Path, metavar="PREDICTED")
+    parser.add_argument("reference", type=file_or_stdin, metavar="REFERENCE")
+    parser.add_argument("predicted", type=file_or_stdin, metavar="PREDICTED")
     parser.add_argument("--convention", choices=["ptc-pcfg", "kim"], default="ptc-pcfg", help="default: ptc-pcfg")
     words = parser.add_mutually_exclusive_group()
     words.add_argument("--normalise", action="store_true", help="leave out marks such as & from cleaned references too")
@@ -29,10 +30,10 @@ def _lengths(text: str) -> list[int]:
 
 def main(options: argparse.Namespace) -> None:
     from vidgram.evaluation.scoring import LENGTHS, score
-    from vidgram.evaluation.trees import read_trees
+    from vidgram.harvest.inputs import given_trees
 
     raw = options.normalise if options.normalise or options.verbatim else None
-    references, predictions = read_trees(options.reference), read_trees(options.predicted)
+    references, predictions = given_trees(options.reference), given_trees(options.predicted)
     scores = score(references, predictions, options.convention, raw=raw, lengths=options.lengths or LENGTHS)
     if scores.failed:
         log.warning("The parser failed on %d of the %d scored sentences. Each has F1 0.", scores.failed, scores.scored)

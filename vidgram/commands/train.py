@@ -4,13 +4,15 @@ import argparse
 import logging
 from pathlib import Path
 
-from vidgram.commands import add_hardware, add_settings, assignments, given
+from vidgram.commands import add_hardware, add_settings, assignments, file_or_stdin, given
 
 log = logging.getLogger(__name__)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("sentences", type=Path, metavar="SENTENCES", help="harvested sentences, or one a line")
+    parser.add_argument(
+        "sentences", type=file_or_stdin, metavar="SENTENCES", help="a harvest, one sentence a line, or trees"
+    )
     parser.add_argument("-o", "--output", required=True, type=Path, metavar="DIR")
     parser.add_argument("--seed", type=int, default=1110, metavar="N", help="default: 1110")
     parser.add_argument(
@@ -37,6 +39,7 @@ def main(options: argparse.Namespace) -> None:
     settings = overlay(given(options, "recipe", "epochs", "start_from"), watched, *assignments(options))
     TrainingSettings.check(settings)
     compute = ComputeSettings.check(given(options, "device", "precision", "checkpoint_every"))
+    from vidgram.grammar.cautions import warn_of_little_text
     from vidgram.recipes.text import train_on_text
 
     train_on_text(
@@ -50,3 +53,4 @@ def main(options: argparse.Namespace) -> None:
         replace=options.force,
     )
     log.info("The grammar is in %s", options.output)
+    warn_of_little_text(options.output)

@@ -14,6 +14,7 @@ from tqdm import tqdm
 from vidgram.base.errors import InputError
 from vidgram.evaluation.trees import MAX_PARSED_WORDS, Span, Tree
 from vidgram.grammar import decode
+from vidgram.grammar.cautions import UnknownWords
 from vidgram.grammar.family import Analysis, Batch, Family, Forest, evaluating
 from vidgram.grammar.language_model import SentenceEmbedder
 from vidgram.grammar.layout import Layout
@@ -40,6 +41,8 @@ class Parser:
 
     shows_progress = True
     """Whether a long call draws a bar on a terminal."""
+    unknown_words: UnknownWords | None = None
+    """The count behind a warning to users. Training parses its own text, and keeps none."""
 
     def __init__(
         self, grammar: Family, vocabulary: Vocabulary, language: str, hardware: Hardware, decoder: str = "viterbi"
@@ -96,6 +99,8 @@ class Parser:
 
     @torch.no_grad()
     def _for_each(self, sentences: list[Words], work: Callable[[Forest], Sequence[Result]]) -> list[Result | None]:
+        if self.unknown_words:
+            self.unknown_words.count(sentences)
         # A language model tells apart words that the grammar's vocabulary does not.
         keys = [(self._ids(words), tuple(map(str.lower, words)) if self._embedder else ()) for words in sentences]
         for number, words in enumerate(sentences, 1):

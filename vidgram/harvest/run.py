@@ -11,6 +11,7 @@ from typing import Protocol
 from tqdm import tqdm
 
 from vidgram.base.errors import InputError
+from vidgram.harvest.inputs import check_speech
 from vidgram.harvest.loops import without_loops
 from vidgram.harvest.outputs import check_outcome, check_outputs, together
 from vidgram.punctuators.choice import WITHOUT
@@ -63,6 +64,7 @@ def harvest(
     """
     inputs, output = [Path(path) for path in paths], Path(output)
     check_outputs(inputs, output, report_file)
+    check_speech(inputs)
     report = HarvestReport(settings.identity(mode="json"))
     whisper = None
     if transcriber:

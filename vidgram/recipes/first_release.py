@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from vidgram.text.lines import read_text
+from vidgram.harvest.inputs import read_text
 from vidgram.text.sentences import Sentence
 from vidgram.text.tokens import CLITICS, MAX_LETTERS
 from vidgram.training.checkpoints import CHECKPOINT, is_of_first_release

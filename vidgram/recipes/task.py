@@ -14,8 +14,9 @@ from vidgram.base.swap import current
 from vidgram.datasets.dataset import Dataset
 from vidgram.datasets.order import even_sample
 from vidgram.evaluation.treebank import spoken
-from vidgram.evaluation.trees import MAX_PARSED_WORDS, Tree, read_trees
+from vidgram.evaluation.trees import MAX_PARSED_WORDS, Tree
 from vidgram.grammar.saved import GRAMMAR, Description, read_description
+from vidgram.harvest.inputs import given_trees
 from vidgram.matching.settings import MatcherSettings
 from vidgram.neural.compute import ComputeSettings
 from vidgram.recipes.records import RUN, read_run
@@ -106,7 +107,7 @@ class Task:
     @cached_property
     def development_trees(self) -> list[Tree]:
         path = self.settings.development.trees
-        every = spoken(read_trees(Path(path))) if path else ()
+        every = spoken(given_trees(Path(path))) if path else ()
         trees = [tree for tree in every if 1 < len(tree.words) <= MAX_PARSED_WORDS]
         if path and all(len(tree.words) < 3 for tree in trees):
             raise InputError(f"{path} has no tree of three words or more to measure F1 on.")

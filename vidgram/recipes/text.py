@@ -17,6 +17,7 @@ from vidgram.base.settings import overlay
 from vidgram.base.swap import current
 from vidgram.datasets.dataset import Dataset, build_dataset
 from vidgram.grammar.saved import WEIGHTS, locate, read_description
+from vidgram.harvest.inputs import read_text
 from vidgram.neural.compute import ComputeSettings
 from vidgram.recipes import first_release
 from vidgram.recipes.development import KEPT
@@ -27,7 +28,6 @@ from vidgram.recipes.task import Task, training_size
 from vidgram.recipes.voting_grammar import teacher_digest, train_teacher
 from vidgram.subtitles.settings import HarvestSettings
 from vidgram.text.languages import identify
-from vidgram.text.lines import read_text
 from vidgram.training.checkpoints import CHECKPOINT, SET_ASIDE, Checkpoint, is_of_first_release
 
 _TEACHERS = ".teacher-*"

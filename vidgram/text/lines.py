@@ -1,20 +1,19 @@
 """Sentences that a user hands to a command: a sentences file, or plain text with one a line."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from vidgram.base.errors import InputError
-from vidgram.base.files import read_lines
 from vidgram.text.sentences import Sentence, parse_sentence
 from vidgram.text.tokens import tokenize
 
 
-def read_text(path: Path, language: str, *, tokenized: bool = False) -> Iterator[Sentence]:
-    """One sentence for each line, an empty one too. With `tokenized`, plain lines are only split at spaces."""
+def sentences_of(lines: Iterable[str], path: Path, language: str, *, tokenized: bool = False) -> Iterator[Sentence]:
+    """One sentence for each line of `path`, an empty one too. With `tokenized`, lines are only split at spaces."""
     is_json = True if path.name.lower().removesuffix(".gz").endswith(".jsonl") else None
     count = 0
-    for number, line in enumerate(read_lines(path), 1):
+    for number, line in enumerate(lines, 1):
         place, line = f"{path}, line {number}", line.strip()
         if "\0" in line:
             raise InputError(f"{place} holds a NUL character. Save the file as UTF-8 text.")

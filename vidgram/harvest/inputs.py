@@ -1,0 +1,85 @@
+"""A command reads each file that it is given as its kind, or names the command that does."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from vidgram.base.errors import InputError
+from vidgram.evaluation.treebank import spoken
+from vidgram.evaluation.trees import Tree, read_trees, trees_of
+from vidgram.harvest.kinds import TIMING, Kind, is_pipe, kind_of, opened, subtitle_suffix, wrong_kind
+from vidgram.subtitles.formats import FORMATS, UNSUPPORTED
+from vidgram.subtitles.names import split_suffix
+from vidgram.text.lines import sentences_of
+from vidgram.text.sentences import Sentence
+
+_SENTENCES = "sentences, as lines of text, a harvest or trees"
+_NO_SPEECH = (Kind.TREES, Kind.SENTENCES, Kind.GRAMMAR)
+_WATCHED_LINES = 20
+
+
+def read_text(path: Path, language: str, *, tokenized: bool = False) -> Iterator[Sentence]:
+    """One sentence for each line, an empty one too, or for each tree. With `tokenized`, lines are split at spaces."""
+    with opened(path) as (kind, lines):
+        if kind is Kind.TREES:
+            for number, tree in enumerate(spoken(_trees(path, lines)), 1):
+                yield Sentence(f"{path}, tree {number}", str(number), None, None, tree.words)
+        elif kind in (Kind.TEXT, Kind.SENTENCES):
+            lines = _without_timings(lines, path) if kind is Kind.TEXT else lines
+            yield from sentences_of(lines, path, language, tokenized=tokenized)
+        else:
+            raise wrong_kind(path, kind, _SENTENCES)
+
+
+def given_trees(path: Path) -> Iterator[Tree]:
+    """The trees of a file, folder or pipe that a user has named."""
+    with opened(path) as (kind, lines):
+        if kind not in (Kind.TREES, Kind.TEXT, Kind.FOLDER):
+            raise wrong_kind(path, kind, "trees")
+        # Trees without nested brackets pass for text, and so do those under a long heading.
+        trees = _trees(path, lines)
+        try:
+            first = next(trees, None)
+        except InputError as error:
+            if kind is Kind.TEXT and "outside brackets" in str(error):
+                raise InputError(f"{error} {wrong_kind(path, kind, 'trees')}") from error
+            raise
+        if first is not None:
+            yield first
+            yield from trees
+
+
+def check_speech(paths: Sequence[Path]) -> None:
+    """Stop a harvest of another kind of our files. A folder of such is passed over if other inputs hold speech."""
+    kinds = {path: _readable_kind(path) for path in paths}
+    has_speech = any(kind not in _NO_SPEECH for kind in kinds.values())
+    for path, kind in kinds.items():
+        if is_pipe(path):
+            raise InputError(f"A harvest cannot read {path}, since it goes by the names of files. Save it as a file.")
+        if kind in _NO_SPEECH and not (has_speech and path.is_dir()):
+            raise wrong_kind(path, kind, "subtitles, transcripts or videos")
+        suffix = split_suffix(path.name)[1]
+        if kind is Kind.SUBTITLES and (suffix == ".txt" or suffix not in (*FORMATS, *UNSUPPORTED)):
+            usual = subtitle_suffix(path)
+            # The reader of .txt knows stamps, SubRip and WebVTT.
+            if suffix != ".txt" or usual not in (".txt", ".vtt"):
+                raise InputError(f"{path} {kind.value}, of a format whose name must end in {usual}. Rename it.")
+
+
+def _readable_kind(path: Path) -> Kind | None:
+    """None for a pipe, and for what is missing or damaged. The harvest has its own words for those."""
+    try:
+        return kind_of(path) if path.is_file() or path.is_dir() else None
+    except (OSError, InputError):
+        return None
+
+
+def _trees(path: Path, lines: Iterable[str]) -> Iterator[Tree]:
+    return read_trees(path) if path.is_dir() else trees_of(lines, str(path))
+
+
+def _without_timings(lines: Iterable[str], path: Path) -> Iterator[str]:
+    """A slow pipe may have been judged by the number of its first cue alone."""
+    for number, line in enumerate(lines):
+        if number < _WATCHED_LINES and TIMING.match(line):
+            raise wrong_kind(path, Kind.SUBTITLES, _SENTENCES)
+        yield line
