@@ -1,29 +1,56 @@
 """The spaCy component `vidgram`: `nlp.add_pipe("vidgram")` for English, or with `config={"grammar": FOLDER}`."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Self
 
+from spacy import util
 from spacy.language import Language
 from spacy.tokens import Doc, Span
-from spacy.util import minibatch
 
 import vidgram
+from vidgram.base.errors import InputError
+from vidgram.base.swap import current
+from vidgram.grammar.cautions import RUN
+from vidgram.grammar.parser import Parser
+from vidgram.grammar.saved import GRAMMAR, WEIGHTS, locate
+
+_FILES = (GRAMMAR, WEIGHTS, RUN, "NOTICE")
+"""What a saved pipeline holds of a grammar's folder. None of it is code."""
 
 
 class Constituents:
     """Puts each sentence's phrases into `doc.spans[key]`, parents first, with their induced labels.
 
     The grammar reads the document's own tokens, less punctuation and blanks. A document without sentence
-    boundaries is one sentence.
+    boundaries is one sentence. A saved pipeline holds its grammar.
     """
 
     def __init__(self, grammar: str, decoder: str | None, key: str) -> None:
-        self.parser, self.decoder, self.key = vidgram.load(grammar), decoder, key
+        self.grammar, self.decoder, self.key = grammar, decoder, key
+        # spaCy makes a component from its config before it hands over what was saved. By then the folder may be
+        # gone, or hold another grammar, so nothing is loaded before it is needed.
+        self._files = _read(locate(grammar))
+        self._parser: Parser | None = None
+
+    @property
+    def parser(self) -> Parser:
+        if self._parser is None:
+            with TemporaryDirectory(prefix="vidgram-", ignore_cleanup_errors=True) as folder:
+                self.to_disk(folder)
+                try:
+                    self._parser = vidgram.load(Path(folder))
+                except InputError as error:
+                    raise InputError(str(error).replace(folder, self.grammar)) from error
+        return self._parser
 
     def __call__(self, doc: Doc) -> Doc:
         return next(self.pipe([doc]))
 
     def pipe(self, docs: Iterable[Doc], batch_size: int = 128) -> Iterator[Doc]:
-        for batch in minibatch(docs, batch_size):
+        for batch in util.minibatch(docs, batch_size):
             sentences = []
             for doc in batch:
                 doc.spans[self.key] = []
@@ -35,6 +62,41 @@ class Constituents:
                     first, last = tokens[start], tokens[end - 1]
                     first.doc.spans[self.key].append(Span(first.doc, first.i, last.i + 1, label))
             yield from batch
+
+    def to_disk(self, path: str | Path, **_: Any) -> None:
+        files = self._whole()
+        Path(path).mkdir(parents=True, exist_ok=True)
+        for name in _FILES:
+            if name in files:
+                Path(path, name).write_bytes(files[name])
+            else:
+                Path(path, name).unlink(missing_ok=True)
+
+    def from_disk(self, path: str | Path, **_: Any) -> Self:
+        """A pipeline of vidgram 0.2 has no folder for the component, and keeps the grammar that its config names."""
+        if Path(path).exists():
+            self.grammar, self._files, self._parser = str(path), _read(Path(path)), None
+        self._whole()
+        return self
+
+    def to_bytes(self, **_: Any) -> bytes:
+        return util.to_bytes({name: partial(bytes, content) for name, content in self._whole().items()}, ())
+
+    def from_bytes(self, content: bytes, **_: Any) -> Self:
+        files: dict[str, bytes] = {}
+        util.from_bytes(content, {name: partial(files.__setitem__, name) for name in _FILES}, ())
+        self._files, self._parser = files, None
+        return self
+
+    def _whole(self) -> dict[str, bytes]:
+        for name in (GRAMMAR, WEIGHTS):
+            if name not in self._files:
+                raise InputError(f"{self.grammar} holds no finished grammar: there is no {name} in it.")
+        return self._files
+
+
+def _read(folder: Path) -> dict[str, bytes]:
+    return {name: current(folder, name).read_bytes() for name in _FILES if current(folder, name).is_file()}
 
 
 @Language.factory(

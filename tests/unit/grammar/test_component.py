@@ -1,0 +1,85 @@
+"""A saved spaCy pipeline holds its grammar."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+import spacy
+
+from tests.models import WORDS, small_grammar
+from vidgram.base.errors import InputError
+from vidgram.grammar.saved import save_grammar
+from vidgram.text.vocabulary import Vocabulary
+
+TEXT = "w1 w2 w3 w4 w5 w6."
+
+
+@pytest.fixture(autouse=True)
+def grammar(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    save_grammar(Path("grammar"), small_grammar().float(), Vocabulary(WORDS), "en")
+
+
+def pipeline(grammar="grammar"):
+    nlp = spacy.blank("en")
+    nlp.add_pipe("sentencizer")
+    nlp.add_pipe("vidgram", config={"grammar": grammar})
+    return nlp
+
+
+def phrases(doc):
+    return [(span.text, span.label_) for span in doc.spans["constituents"]]
+
+
+@pytest.mark.parametrize("fate", ["removed", "damaged"])
+def test_the_saved_folder_or_bytes_are_enough(fate):
+    nlp = pipeline()
+    expected = phrases(nlp(TEXT))
+    if fate == "removed":
+        shutil.rmtree("grammar")
+    else:
+        Path("grammar/grammar.json").write_text("{")
+    nlp.to_disk("first")
+    spacy.load("first").to_disk("second")
+    shutil.rmtree("first")
+    assert len(expected) == 5
+    assert phrases(spacy.load("second")(TEXT)) == expected
+    assert phrases(type(nlp).from_config(nlp.config).from_bytes(nlp.to_bytes())(TEXT)) == expected
+
+
+def test_a_pipeline_that_only_names_its_grammar_still_loads():
+    nlp = pipeline()
+    nlp.to_disk("saved")
+    shutil.rmtree("saved/vidgram")
+    assert phrases(spacy.load("saved")(TEXT)) == phrases(nlp(TEXT))
+    shutil.rmtree("grammar")
+    with pytest.raises(InputError, match="grammar holds no finished grammar"):
+        spacy.load("saved")
+
+
+def test_a_saved_pipeline_runs_no_code_that_it_names():
+    pipeline().to_disk("saved")
+    Path("own.py").write_text("open('ran', 'w').close()")
+    record = json.loads(Path("saved/vidgram/grammar.json").read_text())
+    record["settings"]["family"] = "own.py:Family"
+    Path("saved/vidgram/grammar.json").write_text(json.dumps(record))
+    with pytest.raises(InputError, match=r"saved/vidgram is of the family own\.py"):
+        spacy.load("saved")(TEXT)
+    assert not Path("ran").exists()
+
+
+def test_a_missing_grammar_is_named():
+    with pytest.raises(InputError, match="absent holds no finished grammar"):
+        pipeline("absent")(TEXT)
+
+
+def test_running_again_after_a_merge_gives_phrases_of_the_new_tokens():
+    nlp = pipeline("en")
+    doc = nlp("They walked from Los Angeles to the big lake.")
+    with doc.retokenize() as retokenizer:
+        retokenizer.merge(doc[3:5])
+    nlp.get_pipe("vidgram")(doc)
+    texts = [text for text, _ in phrases(doc)]
+    assert len(texts) == 7
+    assert {"from Los Angeles", "to the big lake"} <= set(texts)
