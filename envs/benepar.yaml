@@ -6,16 +6,17 @@ dependencies:
   - python=3.11
   - pip
   - pip:
-      - beautifulsoup4==4.15.0
       - benepar==0.2.0
       - filelock==4.7.0
       - huggingface-hub==0.36.2
       - ijson==3.6.0
       - nltk==3.10.4
+      - numpy==2.4.6
       - pandas==3.1.2
       - protobuf==7.37.1
       - py3langid==0.4.0
       - pydantic==2.14.4
+      - regex==2026.12.32
       - sentencepiece==0.2.3
       - spacy==3.8.21
       - torch==2.13.0

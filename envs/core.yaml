@@ -8,7 +8,6 @@ dependencies:
   - ffmpeg=9
   - pip
   - pip:
-      - beautifulsoup4==4.15.0
       - defusedxml==0.7.1
       - ffmpeg-python==0.2.0
       - filelock==4.7.0
@@ -40,7 +39,6 @@ dependencies:
       - safetensors==0.8.0
       - scipy==1.17.1
       - spacy==3.8.21
-      - srt==3.5.3
       - sudachidict-core==20261015
       - sudachipy==0.7.0
       - tenacity==9.2.1
@@ -50,5 +48,4 @@ dependencies:
       - transformers==5.27.1
       - urllib3==2.8.1
       - usearch==2.26.6
-      - webvtt-py==0.6.0
       - yt-dlp[default,deno]==2026.12.12

@@ -6,7 +6,6 @@ dependencies:
   - ffmpeg=9
   - pip
   - pip:
-      - beautifulsoup4==4.15.0
       - facenet-pytorch==2.5.3  # 2.6 demands torch 2.2 and NumPy 1.
       - ffmpeg-python==0.2.0
       - filelock==4.7.0

@@ -44,13 +44,13 @@ def test_a_bad_gz_file_is_refused(tmp_path, content, message):
         sum(1 for _ in read_lines(tmp_path / "a.gz"))
 
 
-def test_any_text_comes_back_from_unicode_and_western_text_from_windows():
+def test_any_text_comes_back_from_unicode_and_one_bad_byte_is_refused():
     rng = random.Random(0)
     for _ in range(200):
-        western = " ".join(rng.choices(["crème", "½", "it\u2019s", "Größe", "à", "180°", "salt\n"], k=3))
-        mixed = western + "".join(rng.choices("高走ш잎♪ ab", k=rng.randint(0, 9)))
-        assert decode(western.encode("cp1252")) == western
-        assert {decode(mixed.encode(name)) for name in ("utf-8", "utf-8-sig", "utf-16")} == {mixed}
+        text = "".join(rng.choices(["crème ", "½", "it\u2019s", "salt\n", *"高走ш잎♪ ab"], k=rng.randint(1, 9)))
+        assert {decode(text.encode(name), "a") for name in ("utf-8", "utf-8-sig", "utf-16")} == {text}
+        with pytest.raises(InputError, match="not UTF-8 text: it has the byte A0"):
+            decode(text.encode() + b"\xa0 now", "a")
 
 
 @pytest.mark.parametrize(("text", "message"), [("[" * 10**5, "nested too deeply"), ("9" * 5000, "damaged")], ids=len)

@@ -18,10 +18,8 @@ PACKAGE = sorted((ROOT / "vidgram").rglob("*.py"))
 SCRIPTS = sorted((ROOT / "scripts").glob("*.py"))
 DISTRIBUTIONS = {
     "PIL": "pillow",
-    "bs4": "beautifulsoup4",
     "ffmpeg": "ffmpeg-python",
     "rattler": "py-rattler",
-    "webvtt": "webvtt-py",
     "yaml": "pyyaml",
 }
 

@@ -128,3 +128,10 @@ def test_a_config_is_never_replaced_unasked(init):
     with pytest.raises(SystemExit):
         init({"a.srt": MARKED})
     assert Path("vidgram.yaml").read_text() == "seeds: [1]"
+
+
+def test_the_users_own_work_folder_is_text_and_never_the_studys(init, tmp_path):
+    own = Path("work", tmp_path.name)
+    own.mkdir(parents=True)
+    study, output = init({"a.srt": MARKED, f"{own}/b.srt": MARKED}, folder=".")
+    assert "Texts in 'en': 2 " in output and study.config.study == f"{tmp_path.name}-2"

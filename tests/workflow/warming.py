@@ -15,7 +15,7 @@ MODULES = ["pytest", "snakemake.workflow", "vidgram.cli", "vidgram.study.groundi
 MODULES += ["torch._dynamo", "vidgram.recipes.run", "vidgram.punctuators.classifier", "vidgram.grammar.viterbi"]
 MODULES += ["vidgram.page.document", "vidgram.report.figures", "vidgram.report.intervals"]
 MODULES += ["snakemake.notebook", "snakemake.report", "nbformat", "smart_open", "yte", "vidgram.commands._progress"]
-MODULES += ["bs4", "nltk", "matplotlib.backends.backend_pdf", "matplotlib.backends.backend_svg", "vidgram.study.doctor"]
+MODULES += ["nltk", "matplotlib.backends.backend_pdf", "matplotlib.backends.backend_svg", "vidgram.study.doctor"]
 MODULES += [f"transformers.models.{name}.modeling_{name}" for name in ("auto", "bert", "convbert")]
 MODULES += ["transformers.models.auto.tokenization_auto"]
 

@@ -20,7 +20,16 @@ MAX_LINE = 10_000_000
 """Characters."""
 MAX_RATIO = 200
 """Of a file's size to its packed size. Text shrinks to a tenth or so, and a run of blanks to a thousandth."""
-_STUDY_FILES = {CONFIG, "work", "results", "logs"}
+STUDY_FOLDERS = ("work", "results", "logs")
+_STUDY_TRACES = (
+    "work/.done/work/*",
+    "work/.done/results/*",
+    "work/*/harvest/*/shard-*.report.json",
+    "results/*/runs/*/*/*/seed-*",
+    "logs/*/harvest*/*/shard-*.log",
+    "work/synthetic/README.txt",
+)
+"""Only a study writes these. Snakemake makes the first two before any job starts."""
 _BAD_BYTE = re.compile("[\udc80-\udcff]")
 
 
@@ -41,11 +50,24 @@ def lines_of(stream: IO[bytes], place: str) -> Iterator[str]:
             yield line.removesuffix("\n")
 
 
-def decode(content: bytes, code_page: str = "cp1252") -> str:
-    """The text of a file as an editor or a spreadsheet saves it: in UTF-8, UTF-16 or a code page of Windows."""
-    from bs4 import UnicodeDammit
+def decode(content: bytes, place: str) -> str:
+    """The text of the file `place`, which is in UTF-8 or UTF-16. Any other file is refused.
 
-    return str(UnicodeDammit(content, user_encodings=["utf-8", code_page]).unicode_markup) if content else ""
+    A code page is never tried: nearly all bytes are valid in one, so damaged UTF-8 would pass as other letters.
+    """
+    try:
+        return content.decode(json.detect_encoding(content))
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(
+            f"{place}, line {line} is not UTF-8 text: it has the byte {error.object[error.start]:02X}. "
+            "The file is damaged, or is in a code page such as Windows-1252. Save it as UTF-8."
+        ) from error
+
+
+def preview(head: bytes) -> str:
+    """The first bytes of a file as text, only to tell its format. They may be damaged, or end inside a character."""
+    return head.decode(json.detect_encoding(head), "replace")
 
 
 def unpacked(stream: IO[bytes], place: str) -> IO[bytes]:
@@ -88,22 +110,42 @@ def parse_json(text: str | bytes, place: str) -> Any:
         raise InputError(f"{place} is damaged, or is not JSON: {error}.") from error
 
 
-def walk(folder: Path | str, prefix: str = "", above: tuple[str, ...] = ()) -> Iterator[tuple[str, os.DirEntry]]:
+def walk(folder: Path | str) -> Iterator[tuple[str, os.DirEntry]]:
     """The files under a folder of inputs, with their names in it, in order. Links are followed, but not in circles.
 
-    Hidden files are left out. So are the config and outputs of a study that is run inside the folder.
+    Hidden files are left out. So are the config and outputs of a study that is run inside the folder, such as
+    `work/STUDY/`. The user's own files in `work/` are listed, before and after the study has run.
     """
-    if (real := os.path.realpath(folder)) in above:
+    return _walk(os.fspath(folder), "", (), frozenset())
+
+
+def study_names(folder: Path) -> set[str]:
+    """The names of the studies that have written outputs under `folder`."""
+    names = set()
+    for pattern in _STUDY_TRACES:
+        depth = 3 if pattern.startswith("work/.done") else 1
+        names |= {trace.relative_to(folder).parts[depth] for trace in folder.glob(pattern)}
+    return names
+
+
+def _walk(
+    folder: str, prefix: str, above: tuple[str, ...], outputs: frozenset[str]
+) -> Iterator[tuple[str, os.DirEntry]]:
+    """`above` has the real paths of the folders around this one, and `outputs` the names that are left out."""
+    real = os.path.realpath(folder)
+    if real in above:
         return
     entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
-    skipped = _STUDY_FILES if any(entry.name in (CONFIG, ".snakemake") for entry in entries) else ()
+    if any(entry.name in STUDY_FOLDERS for entry in entries):
+        outputs |= {f"{prefix}{kind}/{study}" for study in study_names(Path(folder)) for kind in STUDY_FOLDERS}
     for entry in entries:
-        if entry.name.startswith(".") or entry.name in skipped:
+        name = prefix + entry.name
+        if entry.name.startswith(".") or entry.name == CONFIG or name in outputs:
             continue
         if entry.is_dir():
-            yield from walk(entry.path, f"{prefix}{entry.name}/", (*above, real))
+            yield from _walk(entry.path, f"{name}/", (*above, real), outputs)
         else:
-            yield prefix + entry.name, entry
+            yield name, entry
 
 
 def can_write(folder: Path) -> bool:

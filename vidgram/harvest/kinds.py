@@ -11,11 +11,12 @@ from vidgram.base.errors import InputError
 from vidgram.base.files import lines_of, unpacked, walk
 from vidgram.evaluation.notation import bracketed_texts
 from vidgram.evaluation.trees import SUFFIXES as TREE_SUFFIXES
-from vidgram.subtitles.formats import FORMATS, UNSUPPORTED, is_paperwork
+from vidgram.subtitles.formats import FORMATS, UNSUPPORTED
 from vidgram.subtitles.names import MEDIA_SUFFIXES, split_suffix
-from vidgram.subtitles.sheet import whisper_header
 from vidgram.subtitles.sources import ARCHIVE_SUFFIXES
 from vidgram.subtitles.stamps import stamped_entries
+from vidgram.subtitles.strays import is_paperwork
+from vidgram.subtitles.tables import find_header, is_table
 
 
 class Kind(Enum):
@@ -187,17 +188,17 @@ def _subtitle_suffix(text: str) -> str | None:
         if _WORD_LIST.search(text) or not _TIMED_JSON.search(text):
             return None
         return ".jsonl" if re.match(r"\{.*\}\n\{", text) else ".json"
-    if whisper_header(text.splitlines()):
+    if find_header(text.splitlines()):
         return ".tsv"
     if TIMING.search(text) and "-->" not in text:
         return ".sbv"
-    return ".txt" if TIMING.search(text) or _has_stamps(text) else None
+    return ".txt" if TIMING.search(text) or is_table(text.splitlines()) or _has_stamps(text) else None
 
 
 def _has_stamps(text: str) -> bool:
     """Whether a harvest would take time stamps out of it: about one in six lines, or more."""
     try:
-        entries = stamped_entries(text)
+        entries = stamped_entries(text, "")
     except InputError:
         return True
     said = entries if isinstance(entries, str) else " ".join(entry[3] or "" for entry in entries)

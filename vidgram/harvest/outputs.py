@@ -60,14 +60,20 @@ def check_shard(report: HarvestReport, former: Path, language: str) -> None:
 
 
 @contextmanager
-def together(*paths: Path) -> Iterator[list[Path]]:
-    """`atomic` for several files. None is replaced before all are whole and on the disk."""
+def together(output: Path, *reports: Path) -> Iterator[list[Path]]:
+    """`atomic` for an output and its reports. None is replaced before all are whole and on the disk.
+
+    Two files cannot be renamed at once. So the old reports are taken away first, and a harvest that is killed
+    between the renames leaves no report, rather than one of other sentences.
+    """
     with ExitStack() as stack:
-        partials = [stack.enter_context(atomic(path)) for path in reversed(paths)][::-1]
+        partials = [stack.enter_context(atomic(path)) for path in reversed((output, *reports))][::-1]
         yield partials
         for partial in partials:
             with partial.open("r+b") as file:
                 os.fsync(file.fileno())
+        for report in reports:
+            report.unlink(missing_ok=True)
 
 
 def _check_kind(path: Path, role: str, is_ours: Callable[[Path], object]) -> None:

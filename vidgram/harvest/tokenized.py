@@ -9,10 +9,10 @@ from pathlib import Path
 
 from vidgram.base.errors import InputError
 from vidgram.base.files import lines_of
-from vidgram.subtitles.formats import is_paperwork
 from vidgram.subtitles.report import HarvestReport
 from vidgram.subtitles.settings import HarvestSettings
 from vidgram.subtitles.sources import ARCHIVE_SUFFIXES, Source, find_sources
+from vidgram.subtitles.strays import is_about_people, is_paperwork
 from vidgram.text.selection import EVERY_VIDEO, Selection
 from vidgram.text.sentences import Sentence, write_sentences
 
@@ -53,7 +53,8 @@ def read_files(path: Path) -> list[tuple[str, Path]]:
 
 
 def _is_text(source: Source) -> bool:
-    return source.named or (source.suffix in _SUFFIXES and not is_paperwork(source.stem))
+    is_aside = is_paperwork(source.stem) or is_about_people(source.stem)
+    return source.named or (source.suffix in _SUFFIXES and not is_aside)
 
 
 def _name(source: Source) -> str:

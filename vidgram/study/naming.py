@@ -4,9 +4,11 @@ import hashlib
 import os
 import re
 import unicodedata
-from itertools import chain, count
+from collections.abc import Iterator
+from itertools import chain, count, filterfalse
 from pathlib import Path
 
+from vidgram.base.files import STUDY_FOLDERS, study_names
 from vidgram.base.settings import NAME
 from vidgram.reruns.inputs import Text
 from vidgram.reruns.step import Receipt
@@ -15,7 +17,8 @@ from vidgram.reruns.step import Receipt
 def study_name(source: Path, language: str) -> str:
     """The name of the folder or sheet `source`. A number follows it if a study of other text has that name here."""
     own = plain_name(source)
-    names = chain([own], (f"{own}-{number}" for number in count(2)))
+    names: Iterator[str] = chain([own], (f"{own}-{number}" for number in count(2)))
+    names = filterfalse(_is_users_folder, names)
     return next(name for name in names if not _has_results(name) or _has_read(name, Text(str(source), language)))
 
 
@@ -28,6 +31,12 @@ def plain_name(source: Path) -> str:
     letters = unicodedata.normalize("NFKD", own).encode("ascii", "ignore").decode()
     name = re.sub(r"[^a-z0-9]+", "-", letters.lower()).strip("-") or "study"
     return f"{name}-{hashlib.sha256(os.fsencode(own)).hexdigest()[:6]}"
+
+
+def _is_users_folder(study: str) -> bool:
+    """Whether a folder such as `work/STUDY` is the user's own. Its files would be taken for the study's outputs."""
+    exists = any(Path(kind, study).exists() for kind in STUDY_FOLDERS)
+    return exists and study not in study_names(Path())
 
 
 def _has_results(study: str) -> bool:

@@ -1,6 +1,7 @@
 """The cue, which every timed format is read into."""
 
 import math
+import re
 from typing import Any, NamedTuple
 
 from vidgram.subtitles.report import HarvestReport
@@ -66,6 +67,15 @@ def seconds(value: Any) -> float:
         return float(value)
     except (TypeError, ValueError, OverflowError):
         return math.nan
+
+
+def stamp_seconds(stamp: str) -> float:
+    """The seconds of a stamp such as `1:02`, `12,5` or `3.5s`, or NaN.
+
+    The frames of an editor's time code, as in `00:00:01:12`, are left out, since their rate is unknown.
+    """
+    fields = re.split("[:;]", stamp.removesuffix("s").replace(",", "."))
+    return seconds(":".join(fields[:3]))
 
 
 def time_tag(time: float | None) -> str:

@@ -9,11 +9,12 @@ from typing import IO
 
 import ijson
 
-from vidgram.base.files import decode
+from vidgram.base.files import preview
 from vidgram.subtitles.howto100m import COLUMNS, StrictJson
 from vidgram.subtitles.names import MEDIA_SUFFIXES, split_suffix
 from vidgram.subtitles.segments import LISTS, TEXT_KEYS, TIME_KEYS
-from vidgram.subtitles.sheet import whisper_header
+from vidgram.subtitles.stamps import has_stamps
+from vidgram.subtitles.tables import find_header, is_table
 
 FORMATS = {
     ".json3": "json", ".json": "json", ".jsonl": "jsonl", ".vtt": "vtt", ".srt": "srt", ".tsv": "tsv", ".csv": "tsv",
@@ -23,19 +24,13 @@ FORMATS = {
 }  # fmt: skip
 """By suffix. Of the files that one tool writes for a video, the first has the most exact times."""
 UNSUPPORTED = (".sub", ".sup", ".scc")
-UNTIMED = ("txt", "json-text")
+UNTIMED = ("txt", "txt-stamped", "json-text")
+"""These rank below a video's other tracks. Stamps in plain text are coarse, and may turn out to time nothing."""
 
 Opener = Callable[[], AbstractContextManager[IO[bytes]]]
 
 # yt-dlp's metadata, and the halves of a video that it has not yet joined.
 _LEFTOVER = re.compile(r"\.(?:info|live_chat)\.json$|\.(?:f\d{3}(?:-\w+)?|temp)\.(?:mp4|mkv|webm|m4a)$")
-_PAPERWORK = re.compile(
-    r"(?:.*[ _.-])?read[ _-]?me(?:[ _.-].*)?|(?:.*\.)?(?:description|info|metadata|log)|"
-    r"(?:(?:my|video|file)[ _-]?)?(?:notes?|todo|list|links|urls|ids)[\d ()_-]*|"
-    r"licen[cs]e|copying|copyright|notice|changelog|credits|authors|citation|requirements|manifest|"
-    r"(?:md5|sha\d+|check)sums?|liesmich|lisezmoi|leeme",
-    re.IGNORECASE,
-)
 _DOWNLOAD_LINE = re.compile(r"https?://\S+|youtube [\w-]{11}")
 _XML_ROOT = re.compile(r"<(?:\w+:)?(?:tt|timedtext|transcript)[\s>]")
 _COLUMN = re.compile(rb'"(?:start|end|text)"\s*:\s*\[')
@@ -45,7 +40,7 @@ _HEAD, _JSON_HEAD, _JSON_EVENTS = 4096, 4_000_000, 20_000
 
 
 def format_of(name: str, opener: Opener) -> str | None:
-    """A value of `FORMATS`, `json-text`, `howto100m`, `media`, `unsupported`, or None for a file without speech."""
+    """A value of `FORMATS` or `UNTIMED`, `howto100m`, `media`, `unsupported`, or None for a file without speech."""
     suffix = split_suffix(name)[1]
     if _LEFTOVER.search(name):
         return None
@@ -55,8 +50,7 @@ def format_of(name: str, opener: Opener) -> str | None:
         return "unsupported" if suffix in UNSUPPORTED else FORMATS.get(suffix)
     with opener() as stream:
         head = stream.read(_JSON_HEAD if suffix == ".json" else _HEAD)
-    # Only its ASCII matters, and it may end inside a character.
-    text = decode(head, "latin-1")
+    text = preview(head)
     if suffix == ".json":
         return _json_format(text)
     if suffix == ".jsonl":
@@ -64,21 +58,22 @@ def format_of(name: str, opener: Opener) -> str | None:
     elif suffix == ".xml":
         is_speech = bool(_XML_ROOT.search(text))
     elif suffix == ".txt":
-        is_speech = not _serves_a_download(text.splitlines()[: -1 if len(head) == _HEAD else None])
+        return _text_format(text.splitlines()[: -1 if len(head) == _HEAD else None])
     else:
-        is_speech = bool(whisper_header(text.splitlines()))
+        is_speech = bool(find_header(text.splitlines()))
     return FORMATS[suffix] if is_speech else None
-
-
-def is_paperwork(stem: str) -> bool:
-    """Whether a text file's name, such as README or notes, says that it is about the data."""
-    return bool(_PAPERWORK.fullmatch(stem))
 
 
 def may_be_collection(opener: Opener) -> bool:
     """A glance at a `.json` file. Every shard must find HowTo100M's, whatever its name."""
     with opener() as stream:
         return bool(_COLUMN.search(stream.read(_HEAD)))
+
+
+def _text_format(lines: list[str]) -> str | None:
+    if _serves_a_download(lines):
+        return None
+    return "txt-stamped" if is_table(lines) or has_stamps(lines) else "txt"
 
 
 def _serves_a_download(lines: list[str]) -> bool:

@@ -52,7 +52,7 @@ _SORTING = re.compile(
     r"media|data|out|raw|auto|automatic|manual|asr|whisperx?|youtube|yt|backup|\d{3,4}p|"
     r"srt|vtt|json3?|tsv|txt|ass|ttml|mp[34]|mkv|webm|wav"
 )
-_YOUTUBE_ID = re.compile(r"(?:.*\[[\w-]{11}\])|(?=.*[a-z])(?=.+[A-Z].*[A-Z])[\w-]{11}", re.ASCII)
+YOUTUBE_ID = re.compile(r"(?:.*\[[\w-]{11}\])|(?=.*[a-z])(?=.+[A-Z].*[A-Z])[\w-]{11}", re.ASCII)
 
 
 def split_suffix(name: str) -> tuple[str, str]:
@@ -139,7 +139,7 @@ def are_several_videos(video: str, files: Iterable[Namesake]) -> bool:
 
     So `teas/01.srt` and `soups/01.srt` are two videos, and `mine/v.srt` and `theirs/v.mp4` one.
     """
-    if _YOUTUBE_ID.fullmatch(video):
+    if YOUTUBE_ID.fullmatch(video):
         return False
     seen: dict[str, set[Namesake]] = defaultdict(set)
     for file in files:

@@ -12,6 +12,8 @@ from vidgram.base.files import read_record, write_record
 KIND, VERSION = "harvest-report", 1
 UNITS = ("files", "videos", "cues", "phrases", "sentences", "leaves")
 MAX_PLACES = 50
+_STRAYS_SHOWN = 5
+_STRAY_ADVICE = "  Text of no video is left out: {}. To read such a file, name it, or put it in a folder `transcripts`."
 
 
 @dataclass
@@ -61,6 +63,8 @@ class HarvestReport:
                 places = self.places.get(f"{unit}.{reason}")
                 example = f" (first: {places[0]})" if places else ""
                 lines.append(f"Dropped {unit}, {reason.replace('_', ' ')}: {count:,}{example}")
+                if reason == "stray_text" and places:
+                    lines.append(_STRAY_ADVICE.format(", ".join(places[:_STRAYS_SHOWN])))
         return lines
 
     def write(self, path: Path) -> None:

@@ -13,7 +13,7 @@ class HarvestSettings(Settings):
     language_filter: bool = True
     """Drop a video whose text is clearly in another language, whatever its file name says."""
     duplicates: Literal["error", "first"] = "error"
-    """What to do when a video has two equally good tracks."""
+    """What to do when a video has two different tracks with the same name and language tag."""
     title_lines: NonNegativeInt = 0
     """Lines to skip at the top of each file of untimed text."""
     sound_descriptions: Literal["drop", "keep"] = "drop"

@@ -3,14 +3,14 @@
 import csv
 import io
 import unicodedata
-from collections.abc import Iterable, Iterator
-from itertools import islice, product
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from vidgram.base.errors import InputError
-from vidgram.base.files import decode, refuse_bomb
+from vidgram.base.files import decode, preview, refuse_bomb
 from vidgram.media.archives import DAMAGE, open_zip
+from vidgram.subtitles.tables import find_header
 
 _HEADINGS = {
     "id": ("id", "video id"),
@@ -20,6 +20,8 @@ _HEADINGS = {
 _COLUMNS = {heading: column for column, headings in _HEADINGS.items() for heading in headings}
 _HEADER_ROWS = 20
 """The header may follow a title."""
+_HEAD = 100_000
+"""The bytes in which a header is looked for."""
 _MAX_BYTES = 200_000_000
 """A million rows take half of this."""
 
@@ -30,26 +32,14 @@ class Row(NamedTuple):
     subtitles: Path | None
 
 
-class WhisperHeader(NamedTuple):
-    line: int
-    separator: str
-    columns: list[str]
-
-
-def whisper_header(lines: Iterable[str]) -> WhisperHeader | None:
-    """The header, if the lines begin as the table that Whisper or whisper.cpp writes."""
-    for (number, line), separator in product(enumerate(islice(lines, _HEADER_ROWS), 1), "\t;,"):
-        columns = [cell.strip(' "\n').lower() for cell in line.split(separator)]
-        if {"start", "end", "text"} <= set(columns) and "video" not in columns:
-            return WhisperHeader(number, separator, columns)
-    return None
-
-
 def is_sheet(path: Path) -> bool:
     suffix = path.suffix.lower()
     if suffix not in (".csv", ".tsv", ".xlsx") or not path.is_file():
         return False
-    return suffix == ".xlsx" or not whisper_header(_lines(path))
+    if suffix == ".xlsx":
+        return True
+    with path.open("rb") as file:
+        return not find_header(preview(file.read(_HEAD)).splitlines())
 
 
 def read_sheet(path: Path) -> list[Row]:
@@ -110,7 +100,7 @@ def _fit(header: list[str | None]) -> tuple[int, int]:
 def _lines(path: Path) -> Iterator[str]:
     if path.stat().st_size > _MAX_BYTES:
         raise InputError(f"{path} is larger than {_MAX_BYTES // 10**6} MB. Split it into several files.")
-    return io.StringIO(decode(path.read_bytes()), newline=None)
+    return io.StringIO(decode(path.read_bytes(), str(path)), newline=None)
 
 
 def _readings(path: Path) -> list[list[list[str]]]:

@@ -31,6 +31,7 @@ from vidgram.subtitles.names import (
     topic_of,
 )
 from vidgram.subtitles.sheet import Row, is_sheet, read_sheet
+from vidgram.subtitles.strays import is_paperwork, stray_texts
 from vidgram.text.languages import language_of_suffix
 
 ARCHIVE_SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
@@ -57,11 +58,13 @@ class Source:
     """The user gave this very file, and not a folder, sheet or archive that holds it."""
     video: str = ""
     """The id, from a sheet or from `name_videos`."""
+    origin: Path | None = None
+    """The path that the user gave, under which this file was found."""
 
     def __post_init__(self) -> None:
         self.stem, self.suffix = split_suffix(self.name)
         self.track = Name(self.stem)
-        self.is_paperwork = False
+        self.is_paperwork = self.is_stray = False
 
     @contextmanager
     def open_packed(self) -> Iterator[IO[bytes]]:
@@ -85,7 +88,7 @@ class Source:
 
     @property
     def holds_speech(self) -> bool:
-        return not self.is_paperwork and self.format is not None
+        return not self.is_paperwork and not self.is_stray and self.format is not None
 
     @property
     def is_collection(self) -> bool:
@@ -128,7 +131,7 @@ def find_sources(paths: Iterable[Path], archives: ExitStack | None) -> Iterator[
             if (identity := (real_folder(place.removesuffix(name)), name)) in seen:
                 continue
             seen.add(identity)
-            source = Source(place.removeprefix("./"), folder, name, named=named)
+            source = Source(place.removeprefix("./"), folder, name, named=named, origin=path)
             if not archives:
                 yield source
             elif (legible := source.place.encode(errors="replace").decode()) != source.place:
@@ -152,7 +155,9 @@ def name_videos(sources: list[Source], language: str) -> list[Source]:
         source.video = source.track.video
         by_name[source.video].append(source)
         if source.suffix == ".txt" and not source.named and source.video not in media:
-            source.is_paperwork = formats.is_paperwork(source.video)
+            source.is_paperwork = is_paperwork(source.video)
+    for source in stray_texts(sources):
+        source.is_stray = True
     for video, group in by_name.items():
         if len(group) == 1 or len({topic_of(source.folder) for source in group}) == 1:
             continue
@@ -169,6 +174,8 @@ def name_videos(sources: list[Source], language: str) -> list[Source]:
 
 def reason_to_skip(source: Source, language: str) -> str | None:
     """Why a file is none of its video's tracks or media."""
+    if source.is_stray and source.format:
+        return "stray_text"
     if not source.holds_speech:
         return "not_subtitles"
     if source.track.language not in (None, language):
@@ -260,7 +267,7 @@ def _members(archive: Source, archives: ExitStack) -> Iterator[Source]:
         if not member.is_file or any(part.startswith(".") and part != ".." for part in path.parts):
             continue
         folder = f"{archive.folder}/{archive.stem.removesuffix('.tar')}/{path.parent}"
-        source = Source(place, folder, path.name, partial(_open_member, member, place))
+        source = Source(place, folder, path.name, partial(_open_member, member, place), origin=archive.origin)
         if not is_zip:
             # Asked later and out of order, a packed tar would be unpacked from its start each time.
             _ = source.format

@@ -47,7 +47,7 @@ def _speakers(text: str) -> set[str]:
         return sure
     lines = text.strip().count("\n") + 1
     ordinary = set(regex.findall(r"\b\p{Ll}\w*", _LABEL.sub("", text)))
-    names = {name for name in possible if _looks_like_a_name(name) and name.lower() not in ordinary}
+    names = {name for name in possible if looks_like_a_name(name) and name.lower() not in ordinary}
     first = _LABEL.match(text.lstrip())
     turns = sum(counts[name] for name in names | sure)
     is_dialogue = 5 * turns >= lines or (first is not None and first["name"] in names | sure)
@@ -61,8 +61,13 @@ def _is_in_capitals(name: str) -> bool:
     return name.isupper() and len(name) > 1 and name.count(" ") < 3
 
 
-def _looks_like_a_name(name: str) -> bool:
-    """In a script without capitals, any few letters do."""
+def looks_like_a_name(name: str) -> bool:
+    """Whether each word has a capital, but for particles such as `van`. In a script without any, a few letters do."""
     if name.lower() == name.upper():
         return len(name) <= 12 and name.count(" ") <= 1 and (" " in name or len(name) <= 6)
     return name[0].isupper() and all(not word[0].islower() or word in _PARTICLES for word in name.split())
+
+
+def is_full_name(line: str) -> bool:
+    """Whether a line is two or more words that look like a name, and not like a heading such as `Step Two`."""
+    return " " in line and line != line.upper() and looks_like_a_name(line) and not _SPEECH.match(line)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
+import regex
 
 from vidgram.subtitles.bilingual import without_translation
 from vidgram.subtitles.cues import Cue, seconds
@@ -17,7 +18,7 @@ from vidgram.subtitles.settings import HarvestSettings
 from vidgram.subtitles.speakers import without_speakers
 from vidgram.subtitles.tracks import Track, TrackReader
 from vidgram.text.boundaries import MARKS
-from vidgram.text.languages import is_foreign
+from vidgram.text.languages import is_foreign, scripts
 from vidgram.text.selection import EVERY_VIDEO, Selection
 from vidgram.text.tokens import CLITICS, respelled, spaced
 
@@ -36,6 +37,9 @@ _DESCRIPTION = re.compile(
 _DETACHED = re.compile(rf" +(?=(?:{'|'.join(CLITICS)})(?![\w'])|[{MARKS},]+(?:\s|$))")
 _DASH_OR_STOP = re.compile(r"(?<=[。｡\uff01\uff1f।\u06d4؟።\u0589။។])|(?:^|(?<=\s))-+(?=[^\W\d])")
 _LETTER = re.compile(r"[^\W_]")
+_LEADING_MARKS = regex.compile(
+    r"""^(?P<marks>["')]?(?:[.!?,:;…؟،؛\u06d4] ?)++["']?)(?P<words>(?=.*[\p{Hebrew}\p{Arabic}]).+)""", regex.MULTILINE
+)
 
 _INSTANT = 0.05
 """Seconds. A shorter gap is no gap, and a shorter cue cannot be read."""
@@ -138,9 +142,23 @@ def _untagged(text: str) -> str:
 
 
 def _spoken(texts: list[str], settings: HarvestSettings) -> list[str]:
+    if {"Hebrew", "Arabic"} & set(scripts(settings.language)):
+        texts = _with_marks_last(texts)
     if settings.sound_descriptions == "keep":
         return texts
     return without_speakers([_DESCRIPTION.sub(" ", text) for text in texts])
+
+
+def _with_marks_last(texts: list[str]) -> list[str]:
+    """Move each line's leading marks to its end, in a track that is written from right to left.
+
+    Subtitlers type them first so that a left-to-right player shows them last. An ellipsis may really open a line, so
+    it moves only in a track where some other mark leads.
+    """
+    leading = (found["marks"] for text in texts for found in _LEADING_MARKS.finditer(text))
+    if all(".." in marks or "…" in marks for marks in leading):
+        return texts
+    return [_LEADING_MARKS.sub(lambda found: found["words"].rstrip(" -") + found["marks"], text) for text in texts]
 
 
 def _words(text: str, language: str) -> list[str]:

@@ -13,6 +13,8 @@ from defusedxml import ElementTree
 from vidgram.subtitles.cues import Entry, seconds, time_tag
 
 _OFFSET = re.compile(r"([\d.]+)(h|ms|m|s|f|t)")
+_APPLE = re.compile(r"""xmlns:\w+=["']https?://(?:music|itunes)\.apple\.com/lyric-ttml""")
+"""In Apple's dialect of TTML, every time counts from the start."""
 _ASIDES = ("metadata", "desc", "title", "agent")
 
 
@@ -25,7 +27,8 @@ def xml_entries(text: str) -> list[Entry]:
     if root.tag == "tt":
         frame = 1 / float(root.get("frameRate", 30))
         units = {"h": 3600, "m": 60, "s": 1, "ms": 0.001, "f": frame, "t": 1 / float(root.get("tickRate", 1))}
-        timed = [cue for body in root.iter("body") for cue in _ttml(body, 0, math.nan, units)]
+        is_absolute = bool(_APPLE.search(text))
+        timed = [cue for body in root.iter("body") for cue in _ttml(body, 0, math.nan, units, is_absolute)]
     elif root.tag in ("timedtext", "transcript"):
         timed = list(_youtube(root))
     else:
@@ -52,12 +55,19 @@ def _youtube(root: Element) -> Iterator[tuple[float, object, str]]:
 
 
 def _ttml(
-    element: Element, origin: float, limit: float, units: dict[str, float]
+    element: Element, origin: float, limit: float, units: dict[str, float], is_absolute: bool
 ) -> Iterator[tuple[float, object, str]]:
-    """An element's times count from the start of the one around it, at `origin`, which ends at `limit`."""
-    start = origin + _time(element.get("begin", "0s"), units)
+    """The cues in an element. The one around it starts at `origin` and ends at `limit`.
+
+    Times count from `origin` or, if they are absolute, from the start of the video.
+    """
+    zero = 0 if is_absolute else origin
+    start = zero + _time(element.attrib["begin"], units) if "begin" in element.attrib else origin
+    if start > limit:
+        # No player would show it, so it is counted as broken.
+        start = math.nan
     if "end" in element.attrib:
-        limit = origin + _time(element.attrib["end"], units)
+        limit = zero + _time(element.attrib["end"], units)
     elif "dur" in element.attrib:
         limit = start + _time(element.attrib["dur"], units)
     has_timed_parts = "begin" not in element.attrib and any("begin" in child.attrib for child in element)
@@ -65,7 +75,7 @@ def _ttml(
         yield start, ... if math.isnan(limit) else limit, _text(element, " ")
     elif element.tag not in (*_ASIDES, "br"):
         for child in element:
-            yield from _ttml(child, start, limit, units)
+            yield from _ttml(child, start, limit, units, is_absolute)
 
 
 def _time(expression: str, units: dict[str, float]) -> float:

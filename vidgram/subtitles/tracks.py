@@ -121,7 +121,10 @@ class TrackReader:
         return is_unsupported, is_untimed, not source.track.language, source.track.variant, is_misfiled
 
     def _settle_ties(self, texts: dict[str, list[Source]], in_order: list[Source]) -> None:
-        """Of different tracks that are equally good, keep the first or stop. Copies of one file are no tie."""
+        """Of different tracks that are equally good, keep the first or stop. Copies of one file are no tie.
+
+        Tracks with different tags, such as `en-GB` and `en-US`, are the same speech, so they never stop the harvest.
+        """
         ties = {video: rivals for video, tracks in texts.items() if len(rivals := self._rivals(tracks)) > 1}
         tied = {source for rivals in ties.values() for source in rivals}
         digests = {source: _digest(source) for source in in_order if source in tied}
@@ -129,7 +132,7 @@ class TrackReader:
         for video, rivals in ties.items():
             first, *others = sorted(rivals, key=position.__getitem__)
             others = [source for source in others if digests[source] != digests[first]]
-            self._refuse_tie(video, [first, *others])
+            self._refuse_tie(video, [first, *(other for other in others if other.track.tag == first.track.tag)])
             for source in others:
                 self._report.drop("files", "equally_good_track", source.place)
             texts[video] = [first, *(source for source in texts[video] if source not in (first, *others))]
@@ -181,8 +184,8 @@ class TrackReader:
                 "Convert it to SubRip, with a subtitle editor or with yt-dlp's --convert-subs srt."
             )
         with source.open() as stream:
-            text = read_text(stream, source.place, self._settings.language)
-        if source.format == "txt":
+            text = read_text(stream, source.place)
+        if source.format in ("txt", "txt-stamped"):
             # Blank lines keep the numbers of the others.
             skipped = self._settings.title_lines
             text = "\n" * skipped + "\n".join(text.split("\n")[skipped:])
@@ -206,7 +209,7 @@ class TrackReader:
             return None
         place = f"{media.place}, stream {index}"
         try:
-            text = read_text(io.BytesIO(read_subtitles(Path(media.place), index, _TIMEOUT)), place, wanted)
+            text = read_text(io.BytesIO(read_subtitles(Path(media.place), index, _TIMEOUT)), place)
             cues = read_track(text, "srt", place, self._report)
         except InputError as error:
             raise DecoderError(str(error).rstrip(".")) from error

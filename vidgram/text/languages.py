@@ -42,11 +42,6 @@ _SCRIPTS = _by_code({
     "Malayalam": "ml", "Myanmar": "my", "Oriya": "or", "Sinhala": "si", "Tamil": "ta", "Telugu": "te", "Thai": "th",
     "Tibetan": "bo dz",
 })  # fmt: skip
-_CODE_PAGES = _by_code({
-    "cp874": "th", "cp932": "ja", "cp949": "ko", "cp1250": "bs cs hr hu pl ro sk sl", "cp1251": "be bg mk ru uk",
-    "cp1253": "el", "cp1254": "az tr", "cp1255": "he", "cp1256": "ar fa ur", "cp1257": "et lt lv", "cp1258": "vi",
-    "gbk": "zh",
-})  # fmt: skip
 _CLOSE = _by_code({"no": "nn", "hr": "bs sr", "id": "ms", "zh": "wuu yue", "ar": "ary arz", "he": "hbo", "el": "grc"})
 """The identifier takes these for each other."""
 
@@ -76,11 +71,6 @@ def language_of_suffix(suffix: str, wanted: str) -> str | None:
 def scripts(language: str) -> list[str]:
     """Unicode's names of the scripts in which a language is written."""
     return _SCRIPTS.get(usual_code(language), "Latin").split()
-
-
-def code_page(language: str) -> str:
-    """What Windows means by "ANSI" where the language is spoken."""
-    return _CODE_PAGES.get(usual_code(language), "cp1252")
 
 
 def identify(words: Sequence[str]) -> str | None:

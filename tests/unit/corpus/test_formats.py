@@ -6,6 +6,7 @@ import json
 import pytest
 
 from tests.media import srt, vtt
+from vidgram.base.errors import InputError
 
 CUES = [(1, 4, "Rinse the rice."), (4, 8, "Let it drain well.")]
 ROWS = [("v", 1, 4, "rinse the rice"), ("v", 4, 8, "let it drain well")]
@@ -42,6 +43,24 @@ FILES = [
     ("v.ttml", TTML.format("", each('<p begin="00:00:0{a}.000" end="00:00:0{b}:00"><span>{t}</span><br/></p>'))),
     ("v.dfxp", TTML.format('p:tickRate="100"', each('<div begin="{a}t"><p dur="{d}t">{t}</p></div>', 100))),
     ("v.xml", TTML.format('p:frameRate="25"', each('<p><span begin="{a}f" end="{b}f">{t}</span></p>', 25))),
+    (
+        "v.ttml",
+        TTML.format(
+            'xmlns:itunes="http://music.apple.com/lyric-ttml-internal"',
+            '<div begin="1.000" end="8.000">' + each('<p begin="{a}.000" end="{b}.000">{t}</p>') + "</div>",
+        ),
+    ),
+    ("v.srt", each("1\n0:0:{a},0 -> 0:0:{b}\n{t}\n\n").replace("->", "-->")),
+    ("v.vtt", "WEBVTT\n\n" + each("name\n0:0{a}.0 --> 00:00:0{b}.000 align:start\n{t}\n\n")),
+    ("v.csv", "start,end,text\n" + each("{a},{b},{t}\n")),
+    ("v.csv", "start,end,text\n" + each("{a}.0,{b}.0,{t}\n", 1000)),
+    ("v.csv", "start,end,text\n" + each('"{a},0","{b},0",{t}\n')),
+    ("v.csv", "Begin (ms);End (ms);Text\n" + each("{a};{b};{t}\n", 1000)),
+    (
+        "v.csv",
+        '"Speaker Name","Start Time","End Time","Text"\n' + each('"Lee, Ann","00;00;0{a};12","00;00;0{b};00","{t}"\n'),
+    ),
+    ("v.txt", "start\tend\ttext\n" + each("{a}\t{b}\t{t}\n", 1000)),
     ("v.srv1", "<transcript>" + each('<text start="{a}" dur="{d}">{t}</text>') + "</transcript>"),
     ("v.srv2", "<timedtext>" + each('<text t="{a}" d="{d}">{t}</text>', 1000) + "</timedtext>"),
     (
@@ -82,17 +101,23 @@ def test_packed_files(run, name, text):
 
 
 @pytest.mark.parametrize(
-    ("language", "encoding", "text", "words"),
+    ("content", "fault"),
     [
-        ("en", "cp1252", "It\u2019s a crêpe.", "it 's a crêpe"),
-        ("pl", "cp1250", "Pokrój cebulę.", "pokrój cebulę"),
+        (srt((0, 2, "Don\u2019t stir the crème."), (2, 4, "Wait@now.")).encode().replace(b"@", b"\xa0"), "line 7.* A0"),
+        (srt((0, 2, "Суп готов")).strip().encode()[:-1], "line 3.* D0"),
+        (srt((0, 2, "It\u2019s a crêpe.")).encode("cp1252"), "line 3.* 92"),
     ],
+    ids=["one bad byte", "cut short", "code page"],
 )
-def test_windows_code_pages(run, language, encoding, text, words):
-    assert run({"v.srt": srt((0, 2, text)).encode(encoding)}, language=language)[0] == [("v", 0, 2, words)]
+def test_a_file_that_is_not_unicode_is_refused_and_costs_only_itself(run, folder, content, fault):
+    rows, report = run({"bad.srt": content, "v.srt": srt(*CUES)})
+    assert (rows, report.dropped["videos"]) == (ROWS, {"unreadable": 1})
+    assert "bad.srt" in report.summary()
+    with pytest.raises(InputError, match=f"bad.srt, {fault}.*Save it as UTF-8"):
+        run([folder({}) / "bad.srt"])
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_sheet_that_excel_saved(run, folder, encoding):
     path = folder({"s.csv": "id\tsubtitles\r\nv\tcafé.srt\r\n".encode(encoding), "café.srt": srt(*CUES)})
     assert run([path / "s.csv"])[0] == ROWS
@@ -135,3 +160,38 @@ def test_xml_entities_are_never_expanded(run):
 def test_a_useless_file_does_not_hide_a_good_one(run, broken):
     rows, report = run({"v.json": broken, "v.srt": srt(*CUES), "v.txt": "Untimed text."})
     assert (rows, report.kept["files"], report.dropped["files"].total()) == (ROWS, 1, 2)
+
+
+def test_a_table_in_seconds_with_fractions(run):
+    table = "start,end,text\n2.5,4.0,Rinse the rice.\n4.0,7.25,Let it drain well.\n"
+    assert [row[1:3] for row in run({"v.csv": table})[0]] == [(2.5, 4), (4, 7.25)]
+
+
+def test_a_table_whose_unit_is_unclear_needs_it_in_the_header(run, folder):
+    rows = "100,140,Rinse the rice.\n140,190,Let it drain well.\n"
+    with pytest.raises(InputError, match="may be seconds or milliseconds"):
+        run([folder({"v.csv": f"start,end,text\n{rows}"}) / "v.csv"])
+    assert [row[1] for row in run({"v.csv": f"start_s,end_s,text\n{rows}"})[0]] == [100, 140]
+
+
+def test_standard_ttml_counts_from_the_parent_and_shows_nothing_past_its_end(run):
+    body = '<div begin="20s" end="26s"><p begin="1s" end="3s">Rinse it.</p><p begin="23s" end="26s">Lost it.</p></div>'
+    rows, report = run({"v.ttml": TTML.format("", body)})
+    assert (rows, report.dropped["cues"]) == ([("v", 21, 23, "rinse it")], {"broken_times": 1})
+
+
+@pytest.mark.parametrize(
+    ("language", "lines"),
+    [
+        ("he", [("שוטפים את האורז", ","), ("ואז מסננים אותו", "."), ("כמה מים צריך", "?"), ("שתי כוסות", "!")]),
+        ("ar", [("نغسل الأرز", "،"), ("ثم نصفيه جيدا", "."), ("كم نحتاج من الماء", "؟"), ("نحتاج كوبين", ".")]),
+    ],
+)
+def test_marks_that_are_typed_first_in_a_right_to_left_line_end_it(run, language, lines):
+    def harvested(pattern):
+        cues = [(2 * at, 2 * at + 2, pattern.format(*line)) for at, line in enumerate(lines)]
+        return run({"v.srt": srt(*cues)}, language=language)[0]
+
+    logical = harvested("{0}{1}")
+    assert [row[1:3] for row in logical] == [(0, 4), (4, 6), (6, 8)]
+    assert harvested("{1}{0}") == harvested("<i>{1}{0} -</i>") == harvested("...{0}{1}") == logical

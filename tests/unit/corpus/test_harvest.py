@@ -142,9 +142,11 @@ def test_the_language_picks_the_track(run):
     rows, report = run(files, language="de")
     assert rows == [("v", 0, 9, GERMAN.lower()[:-1])]
     assert report.dropped["files"] == {"other_language": 1}
-    with pytest.raises(InputError, match=r"v\.de-AT\.srt and .*v\.de\.vtt"):
-        run({"v.de-AT.srt": srt((0, 9, GERMAN))}, language="de")
-    assert len(run({}, language="de", duplicates="first")[0]) == 1
+
+
+def test_of_two_regions_tracks_the_first_is_read_and_the_other_counted(run):
+    rows, report = run({"v.en-US.srt": srt((0, 2, "Pick a color.")), "v.en-GB.srt": srt((0, 2, "Pick a colour."))})
+    assert (rows, report.dropped["files"]) == ([("v", 0, 2, "pick a colour")], {"equally_good_track": 1})
 
 
 def test_timed_text_beats_untimed_and_a_path_counts_once(run, folder):
@@ -216,8 +218,8 @@ def test_unpunctuated_text_of_another_language_needs_a_model(run, tmp_path, text
 
 @pytest.mark.parametrize("cleaning", ["drop", "keep"])
 def test_silent_and_foreign_videos_need_no_model(run, cleaning):
-    files = {"a.srt": "", "b.vtt": "WEBVTT\n", "c.srt": srt((0, 9, "[Loud music]")), "d.txt": GERMAN[:-1]}
-    rows, report = run(files | {"e.txt": "Tofu, miso."}, sound_descriptions=cleaning)
+    files = {"a.srt": "", "b.vtt": "WEBVTT\n", "c.srt": srt((0, 9, "[Loud music]")), "transcripts/d.txt": GERMAN[:-1]}
+    rows, report = run(files | {"transcripts/e.txt": "Tofu, miso."}, sound_descriptions=cleaning)
     assert (texts(rows), report.dropped["videos"]) == (["tofu miso"], {"no_speech": 3, "other_language": 1})
 
 
@@ -232,7 +234,7 @@ def test_silent_and_foreign_videos_need_no_model(run, cleaning):
     ],
 )
 def test_an_unreadable_file_is_an_error_only_if_named(run, folder, name, content, message):
-    path = folder({name: content, "w.txt": "Wash it."})
+    path = folder({name: content, "transcripts/w.txt": "Wash it."})
     with pytest.raises(InputError, match=message):
         run([path / name])
     rows, report = run([path])
@@ -251,7 +253,7 @@ def test_paths_without_subtitles(run, folder):
 
 
 def test_archives_read_like_folders(run, folder, tmp_path):
-    path = folder({"a.srt": srt((0, 1, "Wash it.")), "._a.srt": b"\xff", "b/c.txt": "Dry it."})
+    path = folder({"a.srt": srt((0, 1, "Wash it.")), "._a.srt": b"\xff", "b/transcript.txt": "Dry it."})
     folder({"raw_caption.json": raw_captions(d=[(0, 1, "Eat it.")])})
     with tarfile.open(tmp_path / "all.tar.gz", "w:gz") as tar:
         tar.add(path, ".")

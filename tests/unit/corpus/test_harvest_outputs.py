@@ -93,7 +93,7 @@ def test_a_wrong_language_fails_and_leaves_the_old_harvest(command):
     with pytest.raises(InputError, match="left as it was"):
         harvest(["subs"], Path("out.jsonl"), HarvestSettings(language="de"))
     assert files() == before
-    Path("subs/stray.txt").write_text(GERMAN)
+    Path("subs/stray.srt").write_text(srt((0, 9, GERMAN)))
     assert "earlier harvest was in 'en'" in command(*COMMAND, "--language=de", status=1)
     assert Path("out.jsonl").read_bytes() == before["out.jsonl"]
 
@@ -143,10 +143,12 @@ def test_stopped_at_any_write_the_old_result_or_the_new_one_is_whole(command):
             Path(name).write_bytes(old[name])
         status = stopped(arguments, size, renames, is_kill=number % 2)
         now = {name: content for name, content in files().items() if not name.startswith(".")}
-        assert now.keys() == old.keys() and all(now[name] in (old[name], new[name]) for name in now)
-        replaced = tuple(now[name] == new[name] for name in outputs)
+        assert all(now[name] in (old[name], new[name]) for name in now)
+        assert old.keys() - now.keys() <= {"report.json"}
+        replaced = tuple(now.get(name) == new[name] for name in outputs)
+        assert "report.json" not in now or replaced[0] == replaced[1]
         assert (status == 0) == all(replaced)
-        assert size == largest or not any(replaced)
+        assert size == largest or now == old
         seen.add(replaced)
-    assert {(False, False), (True, True)} <= seen
+    assert {(False, False), (True, False), (True, True)} == seen
     command(*arguments)

@@ -70,6 +70,7 @@ def test_copies_are_no_tie_and_different_tracks_are(run):
     assert len(run({"a/x [aB3dE6gH9jK].srt": WASH, "b/x [aB3dE6gH9jK].srt": WASH})[0]) == 1
     with pytest.raises(InputError, match="2 tracks"):
         run({"b/x [aB3dE6gH9jK].srt": DRY})
+    assert run({}, duplicates="first")[0][0][3] == "wash it"
 
 
 def test_one_name_in_several_folders_is_several_videos(run, folder, tmp_path):
@@ -162,7 +163,7 @@ def test_a_deep_collection_is_refused(run):
         run({"c.json": '{"v": {"text": ' + "[" * 5000 + "]" * 5000 + "}}"})
 
 
-@pytest.mark.parametrize("name", ["b.srt", "b.json", "b.txt"])
+@pytest.mark.parametrize("name", ["b.srt", "b.json", "transcripts/b.txt"])
 def test_a_zip_of_blanks_is_counted(run, tmp_path, name):
     with zipfile.ZipFile(tmp_path / "a.zip", "w", zipfile.ZIP_DEFLATED) as zipped:
         zipped.writestr("v.srt", WASH)

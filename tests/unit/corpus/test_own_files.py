@@ -65,7 +65,7 @@ def test_whispers_table_as_a_spreadsheet_saves_it(run, folder):
     assert run({"v.tsv": '"Text"\t"Start"\t"End"\tNote\r"Wash it."\t"500"\t2000\tok\r'})[0] == [
         ("v", 0.5, 2, "wash it")
     ]
-    with pytest.raises(InputError, match="line 2: times must be whole milliseconds"):
+    with pytest.raises(InputError, match=r"line 2: the time 2\.000 follows 500"):
         run([folder({"v.tsv": "start\tend\ttext\n500\t2.000\tWash it."}) / "v.tsv"])
 
 
@@ -193,9 +193,12 @@ def test_whisper_writes_down_what_is_said_and_when(tmp_path):
 
 
 def test_cues_and_lines_can_stand_for_sentences(run):
-    files = {"a.srt": srt((0, 2, "wash the\nleek"), (2, 3, "dry it")), "b.txt": "add oil\n\n[music]\nfry it"}
+    files = {
+        "a.srt": srt((0, 2, "wash the\nleek"), (2, 3, "dry it")),
+        "transcripts/b.txt": "add oil\n\n[music]\nfry it",
+    }
     rows, report = run(files | {"c.srt": srt((0, 1, "Eat it"), (1, 2, "all up."))}, unpunctuated="cues")
-    assert [row[3] for row in rows] == ["wash the leek", "dry it", "add oil", "fry it", "eat it all up"]
+    assert [row[3] for row in rows] == ["wash the leek", "dry it", "eat it all up", "add oil", "fry it"]
     assert (rows[1][1:3], report.kept["videos_split_at_cues"]) == ((2, 3), 2)
 
 
@@ -229,10 +232,17 @@ def test_a_name_that_is_not_utf8_is_named(run):
         run({"caf\udce9.srt": WASH})
 
 
-def test_a_study_inside_its_folder_and_links_in_circles_are_not_input(run, folder):
-    path = folder({"a.srt": WASH, "vidgram.yaml": "", "results/b.srt": DRY, "more/work/c.srt": DRY})
-    (path / "more/back").symlink_to(path)
-    assert [row[0] for row in run({})[0]] == ["a", "c"]
+@pytest.mark.parametrize(
+    "trace",
+    ["work/.done/work/s/a", "work/s/harvest/text/shard-0.report.json", "results/s/runs/auto/text/all/seed-1/run.json"],
+)
+def test_a_study_inside_its_folder_changes_no_input(run, folder, trace):
+    path = folder({"a.srt": WASH, "work/b.srt": DRY, "results/day/c.srt": DRY, "logs/d.srt": DRY})
+    (path / "work/back").symlink_to(path)
+    before = run({})
+    assert [row[0] for row in before[0]] == ["a", "d", "c", "b"]
+    outputs = ["vidgram.yaml", ".snakemake/log/a", trace, "work/s/e.srt", "results/s/f.srt", "logs/s/g.log"]
+    assert run(dict.fromkeys(outputs, WASH)) == before
 
 
 SHEET = [["video", "subtitles"], ["films/a, é.mp4", "text/one.srt"], ["films/b.mp4", ""]]
