@@ -1,7 +1,7 @@
 # F1 against scale on English transcripts: the default recipe, and the paper's C-PCFG.
 #   vidgram run scales --configfile english   # the README's table
-#   vidgram run --configfile english          # C-PCFG and the figures too
-# Its text and references are those of the open study. docs/english.md has the results.
+#   vidgram run --configfile english          # C-PCFG, LC-PCFG and the figures too
+# docs/english.md has the results.
 
 study: english
 data: data
@@ -39,6 +39,7 @@ experiments:
   # Seven more seeds, to see whether any collapses.
   - {systems: [auto], corpus: transcripts, scales: [10k], seeds: [1, 2, 3, 4, 5, 6, 7], benchmarks: [didemo, youcook2]}
   - {systems: [c-pcfg], corpus: transcripts, scales: [2.96k, 29.6k, 296k], benchmarks: *all}
+  - {systems: [lc-pcfg], corpus: transcripts, scales: [29.6k], seeds: [1110], benchmarks: *all}
 
 tables:
   - name: scales
@@ -49,8 +50,17 @@ tables:
     caption: C-PCFG by the number of sentences that it learns from, beside the paper's values on HowTo100M.
     rows: [{systems: [right, c-pcfg]}]
     paper: true
+  - name: recall
+    caption: Recall by label on DiDeMo, beside the paper's values on HowTo100M.
+    benchmarks: [didemo]
+    metrics: [NP, VP, PP, SBAR, ADJP, ADVP, c_f1, s_f1]
+    rows: [{systems: [left, right, c-pcfg]}, {systems: [auto], scales: [100k]}]
+    paper: true
+  - name: language-model
+    caption: LC-PCFG, which reads each sentence with a pretrained language model, beside C-PCFG.
+    rows: [{systems: [right, c-pcfg, lc-pcfg], scales: [29.6k]}]
 
 figures:
-  - {name: didemo, benchmark: didemo, corpus: transcripts, baselines: [right], paper: true}
-  - {name: youcook2, benchmark: youcook2, corpus: transcripts, baselines: [right], paper: true}
-  - {name: msrvtt, benchmark: msrvtt, corpus: transcripts, baselines: [right], paper: true}
+  - {name: didemo, benchmark: didemo, corpus: transcripts, systems: [auto, c-pcfg], baselines: [right], paper: true}
+  - {name: youcook2, benchmark: youcook2, corpus: transcripts, systems: [auto, c-pcfg], baselines: [right], paper: true}
+  - {name: msrvtt, benchmark: msrvtt, corpus: transcripts, systems: [auto, c-pcfg], baselines: [right], paper: true}

@@ -161,14 +161,15 @@ def test_run_says_which_study_it_runs(vidgram, tmp_path, monkeypatch, typed, pas
 
 
 def test_doctor_names_what_is_there_and_what_will_be_fetched(vidgram, tmp_path, pytestconfig):
-    (tmp_path / "mine/clips/videos").mkdir(parents=True)
-    config = str(pytestconfig.rootpath / "configs/open.yaml")
+    (tmp_path / "mine/transcripts").mkdir(parents=True)
+    (tmp_path / "mine/transcripts/cooking-asr.tar.gz").write_bytes(b"text")
+    config = str(pytestconfig.rootpath / "configs/english.yaml")
     report = vidgram("doctor", "--configfile", config, "--config", "data=mine").out
     states = {line[9:].partition(":")[0]: line[:9].strip() for line in report.splitlines()}
-    assert states["mine/clips/videos"] == "ok"
-    assert states["mine/subtitles/farming-srt.tar.gz"] == "to fetch"
+    assert states["mine/transcripts/cooking-asr.tar.gz"] == "ok"
+    assert states["mine/transcripts/farming-whisper.tar.gz"] == "to fetch"
     assert states["mine/benchmarks/didemo/test_data.json"] == "to fetch"
-    assert "microsoft/xclip-base-patch32" in states and "GB in all" in report
+    assert "sentence-transformers/all-MiniLM-L6-v2" in states and "GB in all" in report
 
 
 def test_the_help_of_run_is_short_and_leads_to_snakemakes(vidgram):

@@ -24,8 +24,8 @@ def empty_folder(tmp_path, monkeypatch):
     ("typed", "passed"),
     [
         (
-            "--configfile paper configs/open.yaml -- paper",
-            "--configfile @configs/paper.yaml @configs/open.yaml -- paper",
+            "--configfile paper configs/english.yaml -- paper",
+            "--configfile @configs/paper.yaml @configs/english.yaml -- paper",
         ),
         ("--configfile=paper.yaml paper", "--configfile=@configs/paper.yaml paper"),
         ("--profile slurm slurm", "--profile @profiles/slurm slurm"),

@@ -50,7 +50,7 @@ def test_a_bad_config_is_refused_with_its_key(study, changes, message):
 
 
 def test_the_examples_small_sizes_do_not_leak_into_other_studies(study):
-    assert study("configs/open.yaml").training("c-pcfg", "transcripts").grammar.latent_size == 64
+    assert study("configs/english.yaml").training("c-pcfg", "transcripts").grammar.latent_size == 64
 
 
 def test_a_study_of_ones_own_has_nothing_of_the_example(study, tmp_path):

@@ -40,9 +40,9 @@ def test_a_figure_plans_only_its_own_runs(tmp_path):
     assert not {"write_table", "encode_phrases", "collect_runs"} & set(plan)
 
 
-def test_the_open_study_can_be_planned_from_public_sources_alone(tmp_path):
-    plan = Workflow(tmp_path, ROOT / "configs/open.yaml", ROOT / "configs/open-benepar.yaml").plan("all")
-    assert (plan["retrieve"], plan["parse_references"], plan["copy_references"]) == (7, 3, 0)
+def test_the_english_study_can_be_planned_from_public_sources_alone(tmp_path):
+    plan = Workflow(tmp_path, ROOT / "configs/english.yaml", ROOT / "configs/english-benepar.yaml").plan("all")
+    assert (plan["retrieve"], plan["parse_references"], plan["copy_references"]) == (6, 3, 0)
 
 
 def environment(workflow, name, conda, **overlay):

@@ -20,7 +20,7 @@ from vidgram.text.tokens import respelled
 CONFIGS = Path(__file__).parents[3] / "configs"
 BENCHMARKS = {
     entry["trees"]: entry
-    for name in ("open.yaml", "first-run.yaml")
+    for name in ("english.yaml", "first-run.yaml")
     for entry in read_config(CONFIGS / name)["benchmarks"].values()
 }
 CAPTIONS = [("owls", "see", "newts"), ("not", "parsed"), ("crabs", "hide")]

@@ -1,7 +1,7 @@
-# The open study on text alone, with references that Benepar makes.
-#   snakemake all --cores 8 --use-conda --configfile configs/open.yaml configs/open-benepar.yaml
+# The English study's C-PCFG, with references that Benepar makes.
+#   snakemake all --cores 8 --use-conda --configfile configs/english.yaml configs/english-benepar.yaml
 
-study: open-benepar
+study: english-benepar
 
 benchmarks:
   didemo: &benepar {trees: null, references: model-labelled by Benepar (benepar_en3)}
@@ -19,4 +19,7 @@ tables:
     caption: C-PCFG on real transcripts, beside the paper's values on HowTo100M.
     paper: true
 
-differences: []
+figures:
+  - {name: didemo, benchmark: didemo, corpus: transcripts, paper: true}
+  - {name: youcook2, benchmark: youcook2, corpus: transcripts, paper: true}
+  - {name: msrvtt, benchmark: msrvtt, corpus: transcripts, paper: true}
