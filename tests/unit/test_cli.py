@@ -139,7 +139,7 @@ def test_run_hands_snakemake_its_arguments_with_targets_kept_apart(vidgram, monk
     for name in ("a.yaml", "b.yml", "mine"):
         Path(name).write_text("study: example")
     vidgram("run", *typed.split())
-    assert commands[0][2:] == passed.split()
+    assert commands[0][3:] == passed.split()
 
 
 @pytest.mark.parametrize(
@@ -157,7 +157,7 @@ def test_run_says_which_study_it_runs(vidgram, tmp_path, monkeypatch, typed, pas
     (tmp_path / "study").mkdir()
     (tmp_path / "study/vidgram.yaml").touch()
     assert message in vidgram("run", *typed.split()).err
-    assert commands[0][2:] == passed.split()
+    assert commands[0][3:] == passed.split()
 
 
 def test_doctor_names_what_is_there_and_what_will_be_fetched(vidgram, tmp_path, pytestconfig):
