@@ -17,7 +17,6 @@ include: "rules/steps.smk"
 if not REPORT_ONLY:
 
     include: "rules/retrieve.smk"
-    include: "rules/punctuator.smk"
     include: "rules/cues.smk"
     include: "rules/harvest.smk"
     include: "rules/features.smk"

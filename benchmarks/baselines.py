@@ -6,8 +6,8 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
+from benchmarks import plain_grammar as plain
 from benchmarks.workload import Workload
-from vidgram.grammar import plain
 from vidgram.grammar.compound import CompoundPCFG
 from vidgram.neural.hardware import Hardware
 from vidgram.training.batches import Batcher

@@ -7,8 +7,8 @@ from concurrent.futures import ProcessPoolExecutor
 import numpy as np
 import torch
 
+from benchmarks import plain_grounding as plain
 from benchmarks.timing import peak_resident_bytes, print_table, seconds
-from vidgram.grounding import plain
 from vidgram.grounding.attention import contrastive_loss
 from vidgram.grounding.model import Blueprint, ClipModel
 from vidgram.grounding.settings import OptimiserSettings

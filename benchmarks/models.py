@@ -7,10 +7,10 @@ from concurrent.futures import ProcessPoolExecutor
 
 import torch
 
+from benchmarks import plain_grammar as plain
 from benchmarks.baselines import floor, plain_stepper, torch_struct_likelihood
 from benchmarks.timing import peak_resident_bytes, print_table, seconds, side_by_side
 from benchmarks.workload import Size, Workload
-from vidgram.grammar import plain
 from vidgram.grammar.parser import Parser
 from vidgram.neural.hardware import Hardware, choose, has_native_bfloat16, tune_process
 

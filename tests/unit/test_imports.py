@@ -53,7 +53,7 @@ def reached(*files):
 
 def packages(files):
     tops = {name.partition(".")[0] for file in files for name in imports(file)}
-    tops -= {*sys.stdlib_module_names, "vidgram", "benchmarks", "tests"}
+    tops -= {*sys.stdlib_module_names, "vidgram", "benchmarks", "tests", "tools"}
     return {DISTRIBUTIONS.get(top, top).replace("_", "-") for top in tops}
 
 
@@ -73,6 +73,7 @@ def test_every_imported_package_is_declared():
     # Benepar needs an older transformers than the rest, and so has only an environment.
     assert packages([*PACKAGE, *SCRIPTS]) - declared("languages", "video", "youtube") == {"benepar"}
     assert not packages((ROOT / "benchmarks").glob("*.py")) - declared("benchmarks")
+    assert not packages((ROOT / "tools").rglob("*.py")) - declared()
     known = declared(*PROJECT["optional-dependencies"]) | environment("benepar")
     assert not packages((ROOT / "tests").rglob("*.py")) - known
 

@@ -7,8 +7,8 @@ import torch
 from safetensors.torch import load_file
 from torch.testing import assert_close
 
+from benchmarks import plain_grammar as plain
 from tests.models import MMC, ORACLES, PTC, WORDS, gradients, make_batch, small_grammar, span_context
-from vidgram.grammar import plain
 from vidgram.grammar.inside import inside
 from vidgram.grammar.parser import Parser
 from vidgram.matching.matcher import Matcher

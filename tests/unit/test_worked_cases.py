@@ -12,8 +12,8 @@ import torch
 from torch.distributions import Normal, kl_divergence
 from torch.testing import assert_close
 
+from benchmarks import plain_grammar as plain
 from tests.models import MMC, PTC, SMALL, WORDS, gradients, make_batch, small_grammar, small_matcher
-from vidgram.grammar import plain
 from vidgram.grammar.parser import Parser
 from vidgram.matching.matcher import GatedMixture
 from vidgram.neural.hardware import choose

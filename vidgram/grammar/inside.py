@@ -1,4 +1,4 @@
-"""The inside algorithm as matrix products over scaled probabilities. `plain.py` is its reference.
+"""The inside algorithm as matrix products over scaled probabilities. `benchmarks/plain_grammar.py` is its reference.
 
 A span keeps its inside probabilities divided by their maximum, beside the logarithm of that maximum. The
 scales are constants to autograd: they cancel in the result, so every derivative is exact, the second too.

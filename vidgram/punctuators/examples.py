@@ -1,14 +1,11 @@
 """Texts whose sentence ends are known, as a punctuator learns from them and is scored on them."""
 
 from collections.abc import Sequence
-from difflib import SequenceMatcher
 from typing import NamedTuple
 
 import numpy as np
 
-from vidgram.punctuators.timing import timing_features
-from vidgram.subtitles.speech import Speech
-from vidgram.text.boundaries import bare, marked_ends, sentence_spans
+from vidgram.text.boundaries import bare, sentence_spans
 
 NOTHING, COMMA, END = LABELS = range(3)
 """What follows a word. Commas are learnt only because they teach where clauses meet."""
@@ -17,8 +14,6 @@ UNKNOWN = -100
 _COMMAS = tuple(",;:、،\uff0c\uff1b\uff1a")
 _LONGEST_SENTENCE = 100
 """Words. A longer run is a stretch where the transcriber left the marks out."""
-_LONGEST_MISMATCH = 3
-_MIN_AGREEMENT = 0.7
 
 
 class Example(NamedTuple):
@@ -49,32 +44,6 @@ def without_repeats(example: Example) -> Example:
         sentences.setdefault(tuple(words[first:stop]), labels[first:stop])
     said = [word for sentence in sentences for word in sentence]
     return Example(example.name, said, np.concatenate([labels[:0], *sentences.values()]))
-
-
-def timed(captions: Speech) -> Example:
-    """English captions with their own marks as labels."""
-    example = labelled(captions.video, captions.words, marked_ends(captions.words))
-    return example._replace(timing=timing_features(captions, example.words))
-
-
-def aligned(captions: Speech, transcript: Example) -> Example | None:
-    """Unpunctuated captions with the labels of a transcript of the same video. None if the two differ too much."""
-    example = timed(captions)
-    labels = np.full(len(example.words), UNKNOWN)
-    matcher = SequenceMatcher(None, example.words, transcript.words)
-    for change, first, stop, their_first, their_stop in matcher.get_opcodes():
-        theirs = transcript.labels[their_first:their_stop]
-        if change == "equal":
-            labels[first:stop] = theirs
-        elif max(stop - first, len(theirs)) > _LONGEST_MISMATCH or not np.isin(theirs[:-1], (NOTHING, COMMA)).all():
-            labels[max(first - 1, 0) : stop] = UNKNOWN
-        elif first < stop:
-            # Words that the transcript leaves out, such as "um", belong to the sentence that follows.
-            labels[first:stop] = NOTHING
-            labels[stop - 1] = theirs[-1] if len(theirs) else NOTHING
-        elif first and theirs[-1] == END:
-            labels[first - 1] = END
-    return example._replace(labels=labels) if np.mean(labels != UNKNOWN) >= _MIN_AGREEMENT else None
 
 
 def boundary_scores(examples: Sequence[Example], found: Sequence[np.ndarray]) -> dict[str, float]:

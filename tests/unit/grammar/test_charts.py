@@ -9,8 +9,9 @@ import pytest
 import torch
 from torch.testing import assert_close
 
+from benchmarks import plain_grammar as plain
 from tests.models import gradients, make_batch, small_grammar
-from vidgram.grammar import decode, plain, viterbi
+from vidgram.grammar import decode, viterbi
 from vidgram.grammar.compound import CompoundPCFG
 from vidgram.grammar.emissions import _powers_of_two, emission_scores
 from vidgram.grammar.inside import inside

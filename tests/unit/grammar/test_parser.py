@@ -8,11 +8,11 @@ import spacy
 import torch
 
 import vidgram
+from benchmarks import plain_grammar as plain
 from tests.models import SMALL, WORDS, small_grammar
 from vidgram.base.errors import InputError
 from vidgram.evaluation.baselines import baseline_trees
 from vidgram.evaluation.trees import MAX_PARSED_WORDS
-from vidgram.grammar import plain
 from vidgram.grammar.compound import CompoundPCFG
 from vidgram.grammar.family import new_grammar
 from vidgram.grammar.parser import Parser

@@ -3,7 +3,7 @@ import math
 import pytest
 import torch
 
-from vidgram.grounding import plain
+from benchmarks import plain_grounding as plain
 from vidgram.grounding.attention import Tokens, build_attention, contrastive_loss
 from vidgram.grounding.model import Blueprint, ClipModel
 from vidgram.grounding.settings import AttentionSettings

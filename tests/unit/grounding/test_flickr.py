@@ -7,10 +7,10 @@ import torch
 import transformers
 from PIL import Image
 
+from benchmarks import plain_grounding as plain
 from tests import miniature_grounding as miniature
 from tests.miniature import write_zip
 from vidgram.base.errors import InputError
-from vidgram.grounding import plain
 from vidgram.grounding.flickr.captions import Captions, encode_captions
 from vidgram.grounding.flickr.entities import SPLITS, Phrase, read_entities, read_splits
 from vidgram.grounding.flickr.model import PhraseModel, make_batch

@@ -6,9 +6,9 @@ import torch
 from torch.nn.functional import normalize
 from torch.testing import assert_close
 
+from benchmarks import plain_grammar as plain
 from tests.models import MMC, PTC, gradients, make_batch, small_grammar, small_matcher, span_context
 from vidgram.base.errors import InputError
-from vidgram.grammar import plain
 from vidgram.grammar.layout import Layout
 from vidgram.matching.clips import ExpertTransformer, sine_positions
 from vidgram.matching.loss import hinges

@@ -9,14 +9,15 @@ import torch
 import transformers
 
 from tests.media import srt
+from tools.english_punctuator import corpora, finish_english
+from tools.english_punctuator.__main__ import rebuild, retrieved
+from tools.english_punctuator.settings import SOURCES, ReaderTraining
 from vidgram.base.errors import InputError
 from vidgram.harvest.run import harvest
-from vidgram.punctuators import corpora, finish_english, train_reader
 from vidgram.punctuators.choice import ENGLISH
 from vidgram.punctuators.english import EnglishPunctuator
 from vidgram.punctuators.examples import COMMA, END, NOTHING
 from vidgram.punctuators.reader import SPECIAL, subword_tokenizer
-from vidgram.punctuators.settings import ReaderTraining
 from vidgram.punctuators.timing import FEATURES
 from vidgram.subtitles.settings import HarvestSettings
 from vidgram.text.sentences import read_sentences
@@ -95,7 +96,18 @@ def test_a_rebuild_learns_from_words_and_from_timing(tmp_path, monkeypatch):
     transformers.PreTrainedTokenizerFast(tokenizer_object=backend).save_pretrained(tmp_path / "base")
     monkeypatch.setattr(finish_english, "_LISTENER_STEPS", 60)
     settings = ReaderTraining(base_model=str(tmp_path / "base"), layers=1, steps=120, batch_size=1)
-    train_reader.train_reader(tmp_path / "examples.jsonl", tmp_path / "reader", settings)
-    scores = finish_english.finish_english(tmp_path / "examples.jsonl", tmp_path / "reader", tmp_path / "whole")
+    scores = rebuild({}, tmp_path, settings)
     assert 75 < scores["held_out"]["captions"]["f1"] < 92 < 98 < scores["held_out"]["captions, timed"]["f1"]
-    assert EnglishPunctuator.load(tmp_path / "whole").thresholds == scores["thresholds"]
+    assert EnglishPunctuator.load(tmp_path / "english-weights").thresholds == scores["thresholds"]
+
+
+def test_a_rebuild_downloads_only_the_sources_that_it_lacks(tmp_path, monkeypatch):
+    fetched = []
+    monkeypatch.setattr("tools.english_punctuator.__main__.retrieve", lambda source, _: fetched.append(source.name))
+    files = retrieved(tmp_path)
+    assert sorted(fetched) == sorted(files) == sorted(SOURCES)
+    files["masc"].parent.mkdir(parents=True, exist_ok=True)
+    files["masc"].touch()
+    fetched.clear()
+    retrieved(tmp_path)
+    assert set(SOURCES) - set(fetched) == {"masc"}

@@ -3,7 +3,8 @@ import pytest
 import torch
 
 from tests.media import srt
-from vidgram.punctuators.examples import COMMA, END, NOTHING, UNKNOWN, Example, aligned, boundary_scores, labelled
+from tools.english_punctuator.corpora import aligned
+from vidgram.punctuators.examples import COMMA, END, NOTHING, UNKNOWN, Example, boundary_scores, labelled
 from vidgram.punctuators.packing import pack, unpack
 from vidgram.punctuators.tagging import batches, tag, windows
 from vidgram.punctuators.timing import timing_features

@@ -3,16 +3,18 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from difflib import SequenceMatcher
 from pathlib import Path
 
 import numpy as np
 
 from vidgram.base.files import atomic, read_lines
 from vidgram.media.archives import open_members
-from vidgram.punctuators.examples import Example, aligned, labelled, timed, without_repeats
+from vidgram.punctuators.examples import COMMA, END, NOTHING, UNKNOWN, Example, labelled, without_repeats
+from vidgram.punctuators.timing import timing_features
 from vidgram.subtitles.report import HarvestReport
 from vidgram.subtitles.settings import HarvestSettings
-from vidgram.subtitles.speech import read_speech, transcribe
+from vidgram.subtitles.speech import Speech, read_speech, transcribe
 from vidgram.subtitles.tracks import Track
 from vidgram.text.boundaries import is_punctuated, marked_ends, needs_marks
 from vidgram.text.selection import Selection, stable_hash
@@ -22,6 +24,8 @@ _TAG = re.compile(r"_[^_\s]+(?=\s|$)")
 _DETACHED = re.compile(r" +(?=[;:])")
 _CONLLU_TEXT = re.compile(r"^# text = (.*)$", re.MULTILINE)
 _MIN_WORDS = 20
+_LONGEST_MISMATCH = 3
+_MIN_AGREEMENT = 0.7
 _COOKING_SHARE = 0.1
 _PARTS = {"held-out": 5, "development": 4, "timing": 20, "training": 71}
 """Percent of the videos and documents. A video's transcript and its captions fall into the same part."""
@@ -58,6 +62,32 @@ def read_part(path: Path, part: str) -> dict[str, list[Example]]:
     for examples in corpora.values():
         examples.sort(key=lambda example: stable_hash(example.name, "punctuator's order"))
     return corpora
+
+
+def timed(captions: Speech) -> Example:
+    """English captions with their own marks as labels."""
+    example = labelled(captions.video, captions.words, marked_ends(captions.words))
+    return example._replace(timing=timing_features(captions, example.words))
+
+
+def aligned(captions: Speech, transcript: Example) -> Example | None:
+    """Unpunctuated captions with the labels of a transcript of the same video. None if the two differ too much."""
+    example = timed(captions)
+    labels = np.full(len(example.words), UNKNOWN)
+    matcher = SequenceMatcher(None, example.words, transcript.words)
+    for change, first, stop, their_first, their_stop in matcher.get_opcodes():
+        theirs = transcript.labels[their_first:their_stop]
+        if change == "equal":
+            labels[first:stop] = theirs
+        elif max(stop - first, len(theirs)) > _LONGEST_MISMATCH or not np.isin(theirs[:-1], (NOTHING, COMMA)).all():
+            labels[max(first - 1, 0) : stop] = UNKNOWN
+        elif first < stop:
+            # Words that the transcript leaves out, such as "um", belong to the sentence that follows.
+            labels[first:stop] = NOTHING
+            labels[stop - 1] = theirs[-1] if len(theirs) else NOTHING
+        elif first and theirs[-1] == END:
+            labels[first - 1] = END
+    return example._replace(labels=labels) if np.mean(labels != UNKNOWN) >= _MIN_AGREEMENT else None
 
 
 def _part(name: str) -> str:

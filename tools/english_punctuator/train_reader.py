@@ -11,14 +11,14 @@ import torch
 import transformers
 from torch import Tensor
 
+from tools.english_punctuator.corpora import read_part
+from tools.english_punctuator.settings import ReaderTraining
 from vidgram.base.files import atomic
 from vidgram.neural.hardware import choose, tune_process
 from vidgram.neural.hub import load_network, load_preprocessor
-from vidgram.punctuators.corpora import read_part
 from vidgram.punctuators.examples import UNKNOWN, Example
 from vidgram.punctuators.packing import pack, unpack
 from vidgram.punctuators.reader import SPECIAL, TABLE, WINDOW, Reader, subword_tokenizer
-from vidgram.punctuators.settings import ReaderTraining
 from vidgram.punctuators.tagging import batches, fit
 
 log = logging.getLogger(__name__)

@@ -9,16 +9,16 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from tools.english_punctuator.corpora import read_part
+from tools.english_punctuator.train_reader import first_words
 from vidgram.base.files import atomic, read_record, write_record
 from vidgram.neural.hardware import choose, tune_process
 from vidgram.neural.weights import write_weights
 from vidgram.punctuators.choice import SCORES, SCORES_KIND, SCORES_VERSION
-from vidgram.punctuators.corpora import read_part
 from vidgram.punctuators.english import TIMING_WEIGHTS, TIMING_WINDOW, EnglishPunctuator, Listener, version_of
 from vidgram.punctuators.examples import Example, boundary_scores
 from vidgram.punctuators.reader import FILES, KIND, SHAPE, VERSION, Reader
 from vidgram.punctuators.tagging import batches, best_threshold, end_probabilities, fit
-from vidgram.punctuators.train_reader import first_words
 
 log = logging.getLogger(__name__)
 

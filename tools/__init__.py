@@ -1,0 +1,1 @@
+"""Programs that build what the package ships. They run from a clone, and are not in the wheel."""

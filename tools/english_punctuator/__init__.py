@@ -1,0 +1,1 @@
+"""Rebuilds the weights of the English punctuator: see docs/punctuation.md."""
