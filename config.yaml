@@ -16,17 +16,11 @@ compute:
 
 # Things by name. Only what the lists at the end choose is run.
 
-punctuators:
-  shapes:
-    transcripts: [transcripts]  # Or `model:`, any Hugging Face token classifier.
-    training: {steps: 150}
-
 corpora:
   shapes:
     label: Shapes
-    description: synthetic videos of moving shapes, narrated in a language that only they make unambiguous, and split by a punctuator trained from scratch
+    description: synthetic videos of moving shapes, narrated in a language that only they make unambiguous
     text: [subtitles]
-    punctuator: shapes
     videos: videos
     shards: 2
     training:  # Where the example departs from the paper's settings, which are the defaults. docs/video.md says why.

@@ -8,15 +8,11 @@ seeds: [1110, 1117, 1119]
 
 example: {world: ambiguous, videos: 11, transcripts: 16, benchmark_sentences: 150}
 
-punctuators:
-  shapes: {transcripts: ["synthetic:transcripts"], training: {steps: 150}}
-
 corpora:
   shapes:
     label: Shapes
     description: synthetic videos of moving shapes, narrated in a language that only they make unambiguous
     text: ["synthetic:subtitles"]
-    punctuator: shapes
     videos: "synthetic:videos"
     training:
       epochs: 5

@@ -75,7 +75,6 @@ wildcard_constraints:
     benchmark=NAME,
     corpus=NAME,
     encoder=NAME,
-    punctuator=NAME,
     scale=NAME,
     system=NAME,
     group=r"[^/]+",

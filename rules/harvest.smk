@@ -1,25 +1,6 @@
 # Subtitles, transcripts, captions or a treebank -> sentences -> one memory-mapped training set for all scales.
 
 
-rule train_punctuator:
-    input:
-        needs(steps.train_punctuator),
-    output:
-        done(f"{WORK}/punctuators/{{punctuator}}"),
-    log:
-        f"{LOGS}/train_punctuator/{{punctuator}}.log",
-    conda:
-        "../envs/core.yaml"
-    threads: settings.threads
-    resources:
-        mem_mb=memory(4000),
-        runtime=minutes(lambda w, input: settings.punctuators[w.punctuator].training.steps / 100),
-    params:
-        step=defined_by(steps.train_punctuator),
-    script:
-        "../scripts/train_punctuator.py"
-
-
 rule split_treebank:
     input:
         needs(steps.split_treebank),
@@ -106,7 +87,6 @@ rule summarise_corpus:
         reports=lambda w: [done(shard.outputs[1]) for shard in steps.shards(steps.harvest, w.corpus)],
         catalogues=catalogues,
         dataset=rules.build_dataset.output[0],
-        punctuator=lambda w: done(paths(steps.trained_punctuator(w.corpus))),
     output:
         report(f"{RESULTS}/corpora/{{corpus}}.csv", "captions/corpus.rst", "Corpora"),
     log:

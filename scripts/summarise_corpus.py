@@ -13,5 +13,4 @@ with logged(snakemake.log[0]):
         [Path(report) for report in inputs.reports],
         [Path(catalogue) for catalogue in inputs.catalogues],
         Path(inputs.dataset),
-        next(map(Path, inputs.punctuator), None),
     )

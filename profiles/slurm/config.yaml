@@ -20,7 +20,6 @@ set-resources:
   train_teacher: *gpu
   extract_features: *gpu
   encode_phrases: *gpu
-  train_punctuator: *gpu
   harvest_with_punctuator: *gpu
   harvest_with_transcriber: *gpu
   parse_references: *gpu

@@ -54,7 +54,6 @@ def test_a_trial_of_other_settings_does_not_spoil_it():
     [
         ({"corpora": {"films": {"harvest": {"min_words": 3}}}}, "harvest"),
         ({"corpora": {"films": {"text": ["transcripts"]}}}, "harvest"),
-        ({"punctuators": {"own": {"training": {"steps": 9}}}}, "train_punctuator"),
         ({"encoders": {"hue": {"frames": 2}}}, "extract_features"),
         ({"grounding": {"model": {"size": 16}}}, "train_comma"),
         ({"grounding": {"flickr30k": {"regions": {"count": 5}}}}, "extract_regions"),
@@ -69,7 +68,6 @@ def test_what_was_made_with_other_settings_is_due(changes, rule):
     [
         ("subtitles/*", "harvest"),
         ("listed/*.txt", "harvest"),
-        ("transcripts/*", "train_punctuator"),
         ("videos/*", "extract_features"),
         ("features/*", "import_features"),
         ("weights/*/model.safetensors", "encode_phrases"),
@@ -81,6 +79,16 @@ def test_what_was_made_from_other_files_is_due(pattern, rule):
     file = first_of(pattern)
     file.write_bytes(file.read_bytes()[:-1] + b"~")
     assert rule in Stepping(CONFIG).plan()
+
+
+def test_the_punctuator_that_it_trained_is_watched_and_is_needed():
+    assert Stepping(CONFIG).plan() == CHEAP
+    with (WORK / "punctuators/own/config.json").open("a") as file:
+        file.write("\n")
+    assert Stepping(CONFIG).plan()["harvest"] == 2
+    shutil.rmtree(WORK / "punctuators/own")
+    with pytest.raises(InputError, match="Give it a `model`, or remove"):
+        Stepping(CONFIG).plan()
 
 
 def test_an_old_record_never_vouches_for_a_new_result():

@@ -49,13 +49,10 @@ def test_only_unused_weights_may_be_absent(bert, load):
         load(str(bert))
 
 
-def test_a_head_may_be_new_only_when_it_is_to_be_trained(bert):
+def test_a_model_that_lacks_its_head_is_refused(bert):
     classifier = transformers.AutoModelForTokenClassification
     with pytest.raises(InputError, match=r"as a punctuator: it lacks weights .* classifier\.bias"):
         load_network(str(bert), classifier, "a punctuator")
-    assert load_network(str(bert), classifier, "a punctuator", new_head=True, num_labels=3).classifier.out_features == 3
-    with pytest.raises(InputError, match=r"lacks weights .* bert\.encoder\.layer\.1"):
-        load_network(str(bert), classifier, "a punctuator", new_head=True, num_hidden_layers=2)
 
 
 def test_a_tokenizer_without_its_files_is_refused(bert):

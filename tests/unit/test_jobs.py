@@ -40,8 +40,8 @@ def test_grammars_are_grouped_by_their_benchmarks_with_the_commonest_first():
 
 
 def test_a_corpus_is_harvested_by_the_rule_of_its_costliest_model():
-    for changes, model in ({}, "punctuator"), ({"punctuator": None}, None), ({"transcriber": "a/b"}, "transcriber"):
-        planned = study(corpora={"shapes": changes})
+    for changes, model in ({"punctuator": "p"}, "punctuator"), ({}, None), ({"transcriber": "a/b"}, "transcriber"):
+        planned = study(corpora={"shapes": changes}, punctuators={"p": {"model": "a/b"}})
         assert [kind for kind in (None, "punctuator", "transcriber") if jobs.harvested_with(planned, kind)] == [model]
 
 

@@ -1,9 +1,6 @@
 # The example, shrunk: every stage, on too little data to learn from.
 example: {videos: 4, sentences_per_video: 20, transcripts: 8, benchmark_sentences: 20}
 compute: {device: cpu}
-punctuators:
-  shapes:
-    training: {steps: 60, held_out: 0.25}
 corpora:
   shapes:
     training:

@@ -47,7 +47,6 @@ def test_every_model_scale_and_seed_reaches_the_tables_and_figures(first_run):
     for name in ("table1.csv", "table1.md", "table1.tex"):
         assert "synthetic" in (results / "tables" / name).read_text()
     assert (results / "figures/figure1.png").read_bytes().startswith(b"\x89PNG")
-    assert "sentence-boundary f1" in (results / "corpora/shapes.csv").read_text()
     assert "nats a word" in (workflow.folder / "logs/example/train/c-pcfg/shapes/40/seed-1110.log").read_text()
     assert int(re.search(r"Provided cores: (\d+)", output)[1]) <= len(os.sched_getaffinity(0))
 
@@ -152,7 +151,7 @@ def test_a_users_folders_are_judged_by_the_files_in_them_whatever_their_names(tm
     folder = tmp_path / "study {1}"
     data = folder / "vids {2023} [a]*"
     workflow, target = Workflow(folder, SMALL), "work/example/datasets/shapes"
-    corpus = {"text": ["talk {x}"], "punctuator": None, "shards": 1}
+    corpus = {"text": ["talk {x}"], "shards": 1}
     changes = {"study": "example", "data": data.name, "corpora": {"shapes": corpus}}
     video = film(data / "videos/clip {1}.mp4")
     (text := data / f"talk {{x}}/{video.stem}.txt").parent.mkdir()
@@ -277,7 +276,6 @@ def test_in_the_world_of_phrases_text_alone_beats_the_random_baseline(tmp_path):
     Workflow(tmp_path).run(
         "results/example/runs.csv",
         example={"world": "phrases", "videos": 40, "transcripts": 40, "benchmark_sentences": 300},
-        punctuators={"shapes": {"training": {"steps": 300}}},
         corpora={"shapes": {"training": training}},
         experiments=[{"systems": systems, "corpus": "shapes", "scales": ["4k"], "benchmarks": benchmarks}],
     )

@@ -12,7 +12,7 @@ import pytest
 
 from tests import miniature
 from tests.workflow.running import ROOT, Workflow, conda_arguments
-from vidgram.example.language import sample_derivation
+from vidgram.example.language import WORDS, sample_derivation
 from vidgram.study.reading import read_config
 
 PAPER = ROOT / "configs/paper.yaml"
@@ -94,12 +94,20 @@ def shrunk(server, encoders):
     }
 
 
-def train_tiny_punctuator(folder, output):
-    from vidgram.punctuators.train_classifier import train_punctuator
-    from vidgram.subtitles.settings import HarvestSettings, PunctuatorTraining
+def save_tiny_punctuator(output):
+    """A token classifier without layers, which ends a sentence after each word for a shape."""
+    import tokenizers
+    import torch
+    import transformers
 
-    settings = HarvestSettings(**miniature.HARVEST, unpunctuated="drop")
-    train_punctuator([folder / "howto100m/raw_caption.zip"], output, settings, PunctuatorTraining(held_out=0.25))
+    words = ["[PAD]", "[UNK]", *WORDS["shape"].split()]
+    backend = tokenizers.Tokenizer(tokenizers.models.WordLevel({word: at for at, word in enumerate(words)}, "[UNK]"))
+    transformers.PreTrainedTokenizerFast(tokenizer_object=backend, pad_token="[PAD]").save_pretrained(output)
+    sizes = {"vocab_size": len(words), "hidden_size": 2, "num_hidden_layers": 0, "num_attention_heads": 1}
+    model = transformers.BertForTokenClassification(transformers.BertConfig(**sizes, id2label={0: "O", 1: "PERIOD"}))
+    model.bert.embeddings.word_embeddings.weight.data = torch.eye(2)[[0, 0] + [1] * (len(words) - 2)]
+    model.classifier.weight.data = torch.eye(2)
+    model.save_pretrained(output)
 
 
 @pytest.mark.slow
@@ -117,7 +125,7 @@ def test_the_paper_is_rehearsed_from_downloads_to_every_table_and_figure(tmp_pat
     # Folders stand in for the models of a hub. Files are downloaded.
     for folder in filter(Path.is_dir, (served / "weights").iterdir()):
         shutil.copytree(folder, data / "weights" / folder.name)
-    train_tiny_punctuator(served, data / "weights/tiny-punctuator")
+    save_tiny_punctuator(data / "weights/tiny-punctuator")
 
     dead, html, cut = "weights/s3d_howto100m.pth", "weights/s3d_dict.npy", "howto100m/raw_caption.zip"
     with miniature.serve(served, faults={dead: "dead", html: "html", cut: "cut"}) as server:

@@ -271,7 +271,6 @@ def test_work_that_is_asked_for_is_done_again():
     [
         ("subtitles/*", 2),
         ("subtitles/*", 4),
-        ("transcripts/*", 5),
         ("videos/*", 4),
         ("features/*", 3),
         ("listed/*.txt", 1),

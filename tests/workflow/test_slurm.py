@@ -82,8 +82,8 @@ def test_training_resumes_after_a_requeue_and_after_its_time_limit(tmp_path):
     assert retry["MinMemoryNode"] == jobs[requeued]["MinMemoryNode"]
     by_rule = {job["Comment"].removeprefix("rule_").partition("_wildcards")[0]: job for job in jobs.values()}
     with_gpu = {rule for rule, job in by_rule.items() if "gpu:1" in job.get("TresPerJob", "")}
-    assert with_gpu == {"train", "extract_features", "train_punctuator", "harvest_with_punctuator"}
-    without = {"choose_videos", "catalogue_videos", "build_dataset", "index_clips", "parse"}
+    assert with_gpu == {"train", "extract_features"}
+    without = {"harvest", "choose_videos", "catalogue_videos", "build_dataset", "index_clips", "parse"}
     assert set(by_rule) - with_gpu == without | {"count_symbols", "sample_clips"}
     assert all(job["NumTasks"] == "1" for job in jobs.values())
 

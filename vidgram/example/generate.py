@@ -30,8 +30,8 @@ Everything in this folder is synthetic. vidgram generated it from a small known 
 Scores on it show that the pipeline works. They say nothing about real language or real video.
 
 videos/       coloured shapes that move as each sentence says, while it is said
-subtitles/    the narration, without punctuation, in cues that ignore sentence boundaries
-transcripts/  other sentences, punctuated, to train the punctuator
+subtitles/    the narration, in cues that ignore sentence boundaries
+transcripts/  other sentences, which have no video
 references/   the generating grammar's trees, for sentences found in no subtitle or transcript
 """
 
@@ -79,7 +79,7 @@ def _write(path: Path, lines: Iterable[str]) -> None:
 
 def _cues(trees: list[Tree], rng: random.Random) -> Iterable[str]:
     """SRT cues of 4 to 9 words, wherever the sentences end."""
-    words = [word for tree in trees for word in tree.leaves()]
+    words = " ".join(" ".join(tree.leaves()) + "." for tree in trees).split()
     number, start = 1, 0
     while start < len(words):
         end = min(start + rng.randint(4, 9), len(words))

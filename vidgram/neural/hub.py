@@ -20,15 +20,13 @@ def load_network(
     role: str,
     *,
     unused: Collection[str] = (),
-    new_head: bool = False,
     dtype: torch.dtype | str = torch.float32,
     **configuration: Any,
 ) -> Any:
     """The model `name`, built by a class such as `AutoModel`. Messages call it `role`, such as "a punctuator".
 
     transformers fills absent weights with random numbers, which would pass for pretrained ones. So every weight
-    must be in the checkpoint, but for those of the model's `unused` children and, with `new_head`, those outside
-    its base model, which the caller means to train.
+    must be in the checkpoint, but for those of the model's `unused` children.
     """
     with _loading(name, role):
         model, report = architecture.from_pretrained(
@@ -42,9 +40,8 @@ def load_network(
 
     def is_needed(key: str) -> bool:
         child = key.partition(".")[0]
-        is_head = new_head and child != model.base_model_prefix
         # Older checkpoints have no batch counters, which only training reads.
-        return not (child in unused or is_head or key.endswith("num_batches_tracked"))
+        return not (child in unused or key.endswith("num_batches_tracked"))
 
     # Version 5 gives the two shapes beside each name.
     misshapen = (entry if isinstance(entry, str) else entry[0] for entry in report["mismatched_keys"])

@@ -65,9 +65,10 @@ def end_labels(labels: dict[int, str], named: Sequence[str] = ()) -> list[int]:
     return ends
 
 
-def load_classifier(name: str, role: str, **options: Any) -> tuple[Any, Any]:
-    """The model and tokenizer of a hub name or folder. The options are those of `load_network`."""
-    model = load_network(name, transformers.AutoModelForTokenClassification, role, **options)
+def load_classifier(name: str) -> tuple[Any, Any]:
+    """The model and tokenizer of a hub name or folder."""
+    role = "a punctuator"
+    model = load_network(name, transformers.AutoModelForTokenClassification, role)
     # Byte-level tokenizers spell a word differently after a space, and the words come without theirs.
     tokenizer = load_preprocessor(name, transformers.AutoTokenizer, role, add_prefix_space=True)
     if not tokenizer.is_fast:
@@ -93,7 +94,7 @@ class Punctuator:
 
     @classmethod
     def load(cls, name: str, settings: HarvestSettings, hardware: Hardware | None = None) -> "Punctuator":
-        model, tokenizer = load_classifier(name, "a punctuator")
+        model, tokenizer = load_classifier(name)
         punctuator = cls(model, tokenizer, settings, hardware)
         punctuator.identity = {
             "name": name,

@@ -179,6 +179,13 @@ class Weights(Model):
         return Stock(self._digest(files), self.path, min(1, len(files)), places=places)
 
 
+class StoredPunctuator(Files):
+    """A punctuator that an earlier release trained in the study. It keeps the digest that it had as a step's result."""
+
+    def _digest(self, files: Named) -> str:
+        return digest_of(file_digests([file for _, file in files], self._memory("files")))
+
+
 class HubModel(Model):
     """`path` is a name on the Hugging Face hub."""
 

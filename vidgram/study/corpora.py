@@ -1,6 +1,7 @@
 """The schema of a corpus: where its text, videos and features come from."""
 
-from typing import Literal, Self
+from collections.abc import Mapping
+from typing import Any, Literal, Self
 
 from pydantic import Field, PositiveInt, model_validator
 
@@ -8,7 +9,7 @@ from vidgram.base.settings import Name, Settings
 from vidgram.sources.settings import FetchSettings, SuppliedSettings
 from vidgram.study.fields import Scale, Training
 from vidgram.study.treebanks import Split
-from vidgram.subtitles.settings import HarvestSettings, PunctuatorTraining
+from vidgram.subtitles.settings import HarvestSettings
 
 
 class Captions(Settings):
@@ -35,14 +36,19 @@ class Punctuator(Settings):
     model: str | None = None
     """A Hugging Face token classifier, by name or folder."""
     transcripts: tuple[str, ...] = ()
-    """Without a model: punctuated text from which to train one."""
-    harvest: HarvestSettings = HarvestSettings()
-    training: PunctuatorTraining = PunctuatorTraining()
+    """Marks a punctuator that an earlier release trained. The study goes on using its stored weights."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _drop_training(cls, given: Any) -> Any:
+        if not isinstance(given, Mapping):
+            return given
+        return {key: value for key, value in given.items() if key not in ("harvest", "training")}
 
     @model_validator(mode="after")
     def _has_one_origin(self) -> Self:
         if bool(self.model) == bool(self.transcripts):
-            raise ValueError("give either model or transcripts")
+            raise ValueError("give a `model`, or remove the entry: vidgram no longer trains a named punctuator")
         return self
 
 

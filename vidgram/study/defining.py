@@ -27,7 +27,8 @@ class StepMaker:
     def generate_example(self) -> Step:
         outputs = [f"{FOLDER}/{part}" for part in PARTS]
         # What a user has edited there is theirs, and is not generated again.
-        return self._step(outputs, {}, {"settings": self.config.example.identity()}, telling=["README.txt"])
+        params = {"settings": self.config.example.identity(), "version": 2}
+        return self._step(outputs, {}, params, telling=["README.txt"])
 
     def generate_crowds(self) -> Step:
         return self._step([f"{CROWDS}/{part}" for part in CROWD_PARTS], {}, {}, telling=["README.txt"])

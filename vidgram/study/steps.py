@@ -13,7 +13,7 @@ from vidgram.base.errors import InputError
 from vidgram.datasets.brackets import packaged_brackets
 from vidgram.harvest.treebank.settings import SplitSettings
 from vidgram.recipes.settings import TrainingSettings
-from vidgram.reruns.inputs import Code, Files, HubModel, Input, Model, Text, Trees, Videos, Weights
+from vidgram.reruns.inputs import Code, Files, HubModel, Input, Model, StoredPunctuator, Text, Trees, Videos, Weights
 from vidgram.reruns.step import Inputs, Step, without
 from vidgram.study.corpora import Captions
 from vidgram.study.defining import CATALOGUE, STORE, StepMaker, own_code
@@ -31,15 +31,6 @@ class Steps(StepMaker):
         shared = "harvest", "choose_videos", "catalogue_videos", "build_dataset", "stores", "index_clips"
         for name in (*shared, "extract_features", "train_teacher", "train", "references"):
             setattr(self, name, cache(getattr(self, name)))
-
-    def train_punctuator(self, punctuator: str) -> Step:
-        entry = self.config.punctuators[punctuator]
-        inputs: Inputs = {
-            "text": [self._input(Text, name, entry.harvest.language) for name in entry.transcripts],
-            "models": self._models(entry.training.base_model),
-        }
-        params = {"harvest": entry.harvest.identity(), "training": entry.training.identity()}
-        return self._step([f"{self.work}/punctuators/{punctuator}"], inputs, params)
 
     def split_treebank(self, treebank: str) -> Step:
         entry = self.config.treebanks[treebank]
@@ -60,7 +51,7 @@ class Steps(StepMaker):
         if entry.transcriber:
             settings |= {"transcriber": self.study.model(entry.transcriber), "transcripts": f"{self.work}/transcripts"}
         named = self.config.punctuators[entry.punctuator].model if entry.punctuator else None
-        trained = self.trained_punctuator(corpus)
+        trained = self._stored_punctuator(entry.punctuator)
         inputs: Inputs = {
             "text": [self._input(Text, name, entry.harvest.language, entry.tokenized) for name in entry.text],
             "captions": [self._captions(entry.captions)] if entry.captions else [],
@@ -285,9 +276,17 @@ class Steps(StepMaker):
     def shards(self, step: Callable[..., Step], corpus: str, *names: str) -> list[Step]:
         return [step(corpus, *names, shard) for shard in range(self.config.corpora[corpus].shards)]
 
-    def trained_punctuator(self, corpus: str) -> list[Step]:
-        name = self.config.corpora[corpus].punctuator
-        return [self.train_punctuator(name)] if name and self.config.punctuators[name].transcripts else []
+    def _stored_punctuator(self, name: str | None) -> list[StoredPunctuator]:
+        """The weights that an earlier release trained for this study, if the config's entry is of that kind."""
+        if not name or not self.config.punctuators[name].transcripts:
+            return []
+        stored = StoredPunctuator(f"{self.work}/punctuators/{name}")
+        if not (stored.exists() or self.config.redraw or self.config.finished_only):
+            raise InputError(
+                f"punctuators.{name} has `transcripts` to train on, which vidgram no longer does, and {stored.path} "
+                "holds no earlier result. Give it a `model`, or remove the corpus's `punctuator` to use vidgram's own."
+            )
+        return [stored]
 
     def catalogues(self, corpus: str) -> list[Step]:
         entry = self.config.corpora[corpus]

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from vidgram.base.commit import commit
-from vidgram.base.files import atomic, read_record
+from vidgram.base.files import atomic
 from vidgram.base.plugins import is_users
 from vidgram.base.settings import PartSettings
 from vidgram.base.swap import current
@@ -102,27 +102,19 @@ def _with_options(kind: str, options: Mapping[str, Any]) -> str:
     return f"{kind}({', '.join(f'{key}={value!r}' for key, value in options.items())})" if options else kind
 
 
-def summarise_corpus(
-    output: Path, reports: Sequence[Path], catalogues: Sequence[Path], dataset: Path, punctuator: Path | None
-) -> None:
+def summarise_corpus(output: Path, reports: Sequence[Path], catalogues: Sequence[Path], dataset: Path) -> None:
     """Write a table of what each stage kept and dropped. It holds counts only, and none of the text."""
     columns = ("stage", "measure", "value")
-    rows = (dict(zip(columns, row, strict=True)) for row in _counts(reports, catalogues, dataset, punctuator))
+    rows = (dict(zip(columns, row, strict=True)) for row in _counts(reports, catalogues, dataset))
     with atomic(output) as partial:
         write_csv(partial, columns, rows)
 
 
-def _counts(
-    reports: Sequence[Path], catalogues: Sequence[Path], dataset: Path, punctuator: Path | None
-) -> Iterator[tuple[str, str, object]]:
+def _counts(reports: Sequence[Path], catalogues: Sequence[Path], dataset: Path) -> Iterator[tuple[str, str, object]]:
     harvest = HarvestReport.merge(map(HarvestReport.read, reports))
     yield from (("punctuator", key, value) for key, value in (harvest.punctuator or {}).items())
     if harvest.transcriber:
         yield "transcriber", "name", harvest.transcriber
-    if punctuator:
-        scores = read_record(punctuator / "scores.json", "punctuator-scores", 1)
-        for key in ("precision", "recall", "f1"):
-            yield "punctuator", f"sentence-boundary {key} on held-out videos", round(scores[key], 2)
     yield from (("harvest", f"{unit} kept".replace("_", " "), count) for unit, count in harvest.kept.items())
     for unit, reasons in harvest.dropped.items():
         for reason, count in reasons.most_common():

@@ -1,4 +1,4 @@
-"""Settings of the harvest (section 3.1) and of the punctuator's training."""
+"""Settings of the harvest (section 3.1)."""
 
 from typing import Literal, Self
 
@@ -44,28 +44,3 @@ class HarvestSettings(Settings):
         if self.min_words > self.max_words:
             raise ValueError("min_words is greater than max_words")
         return self
-
-
-class PunctuatorTraining(Settings):
-    base_model: str | None = None
-    """The Hugging Face encoder to fine-tune, by name or folder. If null, one is trained from scratch."""
-    layers: PositiveInt | None = None
-    """How many of the base model's lowest layers to keep. If null, all of them, or two from scratch."""
-    width: int = Field(default=64, gt=0, multiple_of=32)
-    """Hidden size of a model trained from scratch."""
-    vocabulary: PositiveInt = 10_000
-    """Words known to a model trained from scratch."""
-    words: PositiveInt = 3_000_000
-    """Reading stops once there are this many words to train on."""
-    held_out: float = Field(default=0.05, gt=0, lt=1)
-    """The share of the videos read that is kept for scoring."""
-    window: int = Field(default=64, ge=16)
-    """Subwords that the model sees at once, in training and in use."""
-    batch_size: PositiveInt = 16
-    """Windows in a step."""
-    steps: PositiveInt = 300
-    """Optimiser steps."""
-    learning_rate: PositiveFloat | None = None
-    """AdamW's peak rate. If null, 0.0003 for fine-tuning and 0.003 from scratch."""
-    seed: NonNegativeInt = 0
-    """Seeds the initial weights, the dropout and the draw of windows."""

@@ -1,4 +1,3 @@
-import json
 import random
 import string
 from types import SimpleNamespace
@@ -12,8 +11,7 @@ from safetensors.torch import load_file, save_file
 from vidgram.base.errors import InputError
 from vidgram.harvest.run import harvest
 from vidgram.punctuators.classifier import Punctuator, end_labels
-from vidgram.punctuators.train_classifier import train_punctuator
-from vidgram.subtitles.settings import HarvestSettings, PunctuatorTraining
+from vidgram.subtitles.settings import HarvestSettings
 from vidgram.text.sentences import read_sentences
 
 LIMIT = 32
@@ -67,21 +65,6 @@ def silent(tmp_path_factory):
     model = transformers.BertForTokenClassification(letter_config())
     model.classifier.bias.data = torch.tensor([50.0, -50.0])
     return save(model, tmp_path_factory.mktemp("silent"))
-
-
-def toy_sentence(rng):
-    def thing():
-        return f"the {rng.choice(['', 'red ', 'big '])}{rng.choice(['ball', 'box', 'star'])}"
-
-    return f"{thing()} " + rng.choice(["spins", "falls", f"hits {thing()}", f"follows {thing()}"])
-
-
-@pytest.fixture(scope="module")
-def transcripts(tmp_path_factory):
-    folder, rng = tmp_path_factory.mktemp("transcripts"), random.Random(0)
-    for video in range(20):
-        (folder / f"{video}.txt").write_text(" ".join(f"{toy_sentence(rng)}." for _ in range(20)))
-    return folder
 
 
 @pytest.mark.parametrize(("subword", "letter"), [("first", 0), ("last", -1)])
@@ -141,39 +124,3 @@ def test_a_checkpoint_that_lacks_a_weight_is_refused(tmp_path):
     save_file({name: weight.clone() for name, weight in weights.items()}, tmp_path / "model.safetensors")
     with pytest.raises(InputError, match=r"lacks weights.*layer\.1"):
         Punctuator.load(folder, HarvestSettings())
-
-
-def test_a_punctuator_from_scratch_splits_new_text(transcripts, tmp_path):
-    training = PunctuatorTraining(steps=80, window=16, width=32, held_out=0.2)
-    scores = train_punctuator([transcripts], tmp_path / "model", HarvestSettings(), training)
-    assert (scores["kind"], scores["held_out_videos"], scores["training_videos"]) == (
-        "trained from scratch",
-        4,
-        16,
-    )
-    assert json.loads((tmp_path / "model/scores.json").read_text())["f1"] == scores["f1"] > 95
-    rng = random.Random(1)
-    sentences = [toy_sentence(rng) for _ in range(30)]
-    (tmp_path / "v.txt").write_text(" ".join(sentences))
-    output, model = tmp_path / "out.jsonl", str(tmp_path / "model")
-    report = harvest([tmp_path / "v.txt"], output, HarvestSettings(), punctuator=model)
-    assert [" ".join(sentence.words) for sentence in read_sentences(output)] == sentences
-    assert report.punctuator["kind"] == "trained from scratch"
-
-
-def test_fine_tuning_keeps_the_lowest_layers_and_follows_its_seed(transcripts, tmp_path):
-    base = save(transformers.BertModel(letter_config()), tmp_path / "base")
-    versions = []
-    for name, seed in [("a", 0), ("b", 0), ("c", 1)]:
-        training = PunctuatorTraining(base_model=base, layers=1, steps=2, window=16, words=500, seed=seed)
-        train_punctuator([transcripts], tmp_path / name, HarvestSettings(), training)
-        versions.append(Punctuator.load(str(tmp_path / name), HarvestSettings()).identity["version"])
-    assert versions[0] == versions[1] != versions[2]
-    assert json.loads((tmp_path / "a/config.json").read_text())["num_hidden_layers"] == 1
-
-
-def test_training_needs_two_videos_and_a_new_folder(transcripts, tmp_path):
-    with pytest.raises(InputError, match="two or more"):
-        train_punctuator([transcripts / "0.txt"], tmp_path / "m", HarvestSettings(), PunctuatorTraining())
-    with pytest.raises(InputError, match="already exists"):
-        train_punctuator([transcripts], transcripts, HarvestSettings(), PunctuatorTraining())

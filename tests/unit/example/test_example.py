@@ -78,7 +78,7 @@ def test_a_colour_is_on_screen_while_it_is_said(example):
     shown = [
         ((frames[int(time * FPS)] > 100) == lit[word]).all(2).sum() > 10
         for (word, time), (following, _) in itertools.pairwise(words)
-        if word in lit and following in WORDS["shape"].split()
+        if word in lit and following.rstrip(".") in WORDS["shape"].split()
     ]
     # A figure is sometimes hidden by another, or has been repainted.
     assert len(shown) > 10

@@ -41,7 +41,7 @@ def test_english_is_split_by_default_and_with_no_network(tmp_path, monkeypatch):
     words = " ".join(SPOKEN).split()
     cues = [(at / 3, (at + 7) / 3, " ".join(words[at : at + 7])) for at in range(0, len(words), 7)]
     (tmp_path / "timed.srt").write_text(srt(*cues))
-    (tmp_path / "untimed.txt").write_text(" ".join(words).upper())
+    (tmp_path / "transcript.txt").write_text(" ".join(words).upper())
     report = harvest([tmp_path], tmp_path / "out.jsonl", HarvestSettings())
     found = [" ".join(sentence.words).replace(" '", "'") for sentence in read_sentences(tmp_path / "out.jsonl")]
     assert found == 2 * SPOKEN
