@@ -27,6 +27,7 @@ _ABOUT_PEOPLE = re.compile(
     re.IGNORECASE,
 )
 _TRANSCRIPT = re.compile("trans[ck]ri", re.IGNORECASE)
+_TEXT_FOLDER = re.compile(r"trans[ck]ri|(?<![a-z])(?:texts?|txt|corpus|corpora)(?![a-z])", re.IGNORECASE)
 _SURE_SUFFIXES = (".srt", ".vtt", *MEDIA_SUFFIXES)
 """Such a file need not be opened to know that it stands for a video."""
 _FEWEST_TRANSCRIPTS, _VIDEOS_A_TRANSCRIPT = 3, 4
@@ -90,7 +91,7 @@ def _are_transcripts(texts: list["Source"], beside: list["Source"]) -> bool:
     """Whether a folder's name or their number shows it, for the folder's texts that belong to no video."""
     most = _VIDEOS_A_TRANSCRIPT * len(texts)
     videos = _count_videos(beside, most + 1)
-    if not videos and any(map(_TRANSCRIPT.search, _subfolders(texts[0]))):
+    if not videos and any(map(_TEXT_FOLDER.search, _subfolders(texts[0]))):
         return True
     return len(texts) >= _FEWEST_TRANSCRIPTS and videos <= most
 

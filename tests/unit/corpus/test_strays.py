@@ -55,7 +55,7 @@ def test_a_stray_text_in_an_archive(run, tmp_path):
     [
         {"a.txt": TEXT, "more/b.txt": TEXT, "why we ask for consent every time.txt": TEXT},
         {"v.srt": WASH, "text/w.txt": TEXT, "w.mp4": ""},
-        {"v.srt": WASH, "transcripts/w.txt": TEXT},
+        {"v.srt": WASH, "transcripts/w.txt": TEXT, "My texts/old/book.txt": TEXT},
         {"v.srt": WASH, "call transcript.txt": TEXT, "aB3dE6gH9jK.txt": TEXT},
         {"v.srt": WASH, "call.txt": "0:01\nDry\n0:02\nit."},
         texts("v{}.srt", 12, WASH) | texts("talk{}.txt", 3),
