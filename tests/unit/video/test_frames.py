@@ -20,7 +20,7 @@ def test_each_frame_shows_the_middle_of_its_interval(clock, fps):
 
 @pytest.mark.parametrize("name", ["v.mp4", "v.mkv"])
 def test_variable_rate_video_keeps_its_times(clock, name):
-    path = clock(name, 6, "-vf", "select='not(between(t,1.05,3.95))'", "-vsync", "vfr")
+    path = clock(name, 6, "-vf", "select='not(between(t,1.05,3.95))'", "-fps_mode", "vfr")
     times = frames_of(path, 1).mean((1, 2, 3)) / 20
     np.testing.assert_allclose(times, [0.5, 1, 1, 1, 4.5, 5.5], atol=0.2)
 
