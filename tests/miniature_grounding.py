@@ -100,7 +100,8 @@ def _annotation(image, boxes):
 def _write_tagger(path):
     tagger = PerceptronTagger(load=False)
     tagger.train([list(_TAGS.items())] * 30, nr_iter=1)
-    parts = zip(tagger.param_files("eng"), tagger.encode_json_obj(), strict=True)
+    names = [f"averaged_perceptron_tagger_eng.{part}.json" for part in ("weights", "tagdict", "classes")]
+    parts = zip(names, tagger.encode_json_obj(), strict=True)
     write_zip(path, {f"{path.stem}/{name}": json.dumps(part) for name, part in parts})
 
 
@@ -111,6 +112,9 @@ def _write_models(folder):
     backbone = transformers.ResNetConfig(embedding_size=8, hidden_sizes=[8, 8], depths=[1, 1])
     sides = {"layers": 1, "attention_heads": 2, "ffn_dim": 16}
     detector = transformers.DetrConfig(
+        backbone=None,
+        use_timm_backbone=False,
+        use_pretrained_backbone=False,
         **{f"{side}_{key}": value for side in ("encoder", "decoder") for key, value in sides.items()},
         backbone_config=backbone,
         d_model=16,

@@ -78,6 +78,13 @@ def test_every_imported_package_is_declared():
     assert not packages((ROOT / "tests").rglob("*.py")) - known
 
 
+def test_what_we_patch_is_capped_and_the_repackaged_fonts_are_pinned():
+    requirements = [*PROJECT["dependencies"], *PROJECT["optional-dependencies"]["slurm"]]
+    patched = [re.search(r">=(\d+)\.(\d+).*,<(\d+)\.(\d+)$", line) for line in requirements if "snakemake" in line]
+    assert [(int(bounds[3]) - int(bounds[1]), int(bounds[4]) - int(bounds[2])) for bounds in patched] == [(0, 1)] * 2
+    assert ["==" in line for line in requirements if "noto" in line] == [True] * 3
+
+
 def test_the_core_environment_is_an_install_with_every_language():
     assert environment("core") == declared("languages", "youtube") - {"snakemake", "py-rattler"}
 

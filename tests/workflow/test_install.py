@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+import tomllib
 import zipfile
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from tests.workflow.running import ROOT, SMALL
 from vidgram.media.programs import locate
 
 WORKFLOW = ("Snakefile", "config.yaml", "configs", "envs", "profiles", "rules", "scripts")
+TORCH = re.search(r"torch==\S+", (ROOT / "envs/core.yaml").read_text())[0]
 
 
 def call(*command, **options):
@@ -140,8 +142,28 @@ def test_a_read_only_install_draws_a_figure_without_a_warning(locked):
 def test_a_clean_environment_runs_the_example(origin, wheel, tmp_path):
     """The git URL gives what is committed."""
     call(sys.executable, "-m", "venv", tmp_path / "venv")
-    torch = re.search(r"torch==\S+", (ROOT / "envs/core.yaml").read_text())[0]
-    call(tmp_path / "venv/bin/pip", "install", torch, wheel if origin == "wheel" else f"git+{ROOT.as_uri()}")
+    call(tmp_path / "venv/bin/pip", "install", TORCH, wheel if origin == "wheel" else f"git+{ROOT.as_uri()}")
     (empty := tmp_path / "empty").mkdir()
     call(tmp_path / "venv/bin/vidgram", "run", "--cores", "2", "all", "--configfile", SMALL, cwd=empty)
     assert "synthetic" in (empty / "results/example/report.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.slow
+def test_the_lowest_versions_pass_the_unit_tests_and_run_the_example(tmp_path):
+    """Each lower bound is installed as it is written, so it must name a release, and all must fit together.
+
+    It leaves out torch's bound, whose build on PyPI brings gigabytes of CUDA, and the extras `video`, which needs that
+    build, and `slurm`, which demands newer versions of the rest.
+    """
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    extras = project["optional-dependencies"]
+    bounded = [*project["dependencies"], *extras["languages"], *extras["youtube"]]
+    lowest = [line.replace(">=", "==") for line in bounded if not line.startswith("torch>")]
+    tools = [line for line in extras["dev"] if not line.startswith("vidgram")]
+    call(sys.executable, "-m", "venv", tmp_path / "venv")
+    python = tmp_path / "venv/bin/python"
+    call(python, "-m", "pip", "install", TORCH, *lowest, *tools, ROOT)
+    example = "tests/workflow/test_example.py::test_the_page_shows_each_system_beside_the_references"
+    call(
+        python, "-m", "pytest", "-q", "--tb=short", f"--basetemp={tmp_path / 'tests'}", "tests/unit", example, cwd=ROOT
+    )
