@@ -269,18 +269,23 @@ def test_the_example_as_shipped_runs_under_conda_and_its_video_decides_the_trees
 
 @pytest.mark.slow
 def test_in_the_world_of_phrases_text_alone_beats_the_random_baseline(tmp_path):
+    """Over twenty seeds C-PCFG leads by 18 points, with a standard deviation of 11 between seeds.
+
+    So the mean of eight has a standard error of 4, and a lead of 5 lies three of those below the expected one.
+    """
     systems, benchmarks = ["auto", "c-pcfg", "mmc-pcfg", "ptc-pcfg", "random"], ["descriptions", "instructions"]
     grammar = {"nonterminals": 20, "preterminals": 40, "symbol_size": 64, "latent_size": 1}
     matching = {"weight": 0.01, "spans": "short", "margin": 0.2}
     training = {"epochs": 3, "learning_rate": 0.01, "batches": "random", "grammar": grammar, "matching": matching}
     Workflow(tmp_path).run(
         "results/example/runs.csv",
+        seeds=list(range(1110, 1118)),
         example={"world": "phrases", "videos": 40, "transcripts": 40, "benchmark_sentences": 300},
         corpora={"shapes": {"training": training}},
         experiments=[{"systems": systems, "corpus": "shapes", "scales": ["4k"], "benchmarks": benchmarks}],
     )
     runs = pd.read_csv(tmp_path / "results/example/runs.csv")
-    scores = runs[["descriptions:s_f1", "instructions:s_f1"]]
+    scores = runs[["descriptions:s_f1", "instructions:s_f1"]].mean(axis="columns")
     trained = scores[runs.sentences == runs.sentences.max()].groupby(runs.system).mean()
     assert len(trained) == 4
-    assert (trained > scores[runs.system == "random"].mean() + 10).all(axis=None)
+    assert (trained > scores[runs.system == "random"].mean() + 5).all(), trained
