@@ -8,6 +8,7 @@ from itertools import pairwise
 from vidgram.base.errors import InputError
 from vidgram.subtitles.cues import MAX_CUE, UNTIMED, Entry, stamp_seconds
 from vidgram.subtitles.speakers import is_full_name, looks_like_a_name
+from vidgram.subtitles.unknown_stamps import LINES_A_STAMP, REMEDY, refuse_stamps
 
 _CLOCK = r"(?:\d{1,3}(?:[:;][0-5]\d){1,2}(?:[.,]\d{1,6}|[:;]\d\d)?|\d\d?:[0-5]?\d:[0-5]?\d\.\d{1,3})"
 _TIME = rf"(?:{_CLOCK}(?![\d:])|\d{{1,6}}\.\d{{1,6}}s?|\d{{1,6}}s)"
@@ -25,41 +26,41 @@ _SURE = [
     re.compile(rf"\[{_NAME}\] (?P<time>{_SPAN})"),
     re.compile(rf"(?P<name>Speaker \w+) (?P<time>{_SPAN})"),
 ]
+_HEADING = re.compile(rf"{_NAME}(?::| [\u2013•·-])?\s+(?P<time>{_SPAN}):?")
+"""As in "Ada Brook 0:03". It counts where a text has two."""
 _LIKELY = [
     re.compile(rf"(?P<time>{_SPAN}):?\s+(?:[|\u2013-] )?(?P<text>.*)"),
     re.compile(rf"{_NAME}:?\s+(?P<time>{_BRACKETED})\s+(?P<text>.*)"),
-    re.compile(rf"{_NAME}(?::| [\u2013•·-])?\s+(?P<time>{_SPAN}):?"),
+    _HEADING,
     re.compile(rf"{_NAME}:?\s+(?P<time>{_SPAN})(?::\s|\t)(?P<text>.*)"),
 ]
 """A line of speech may look so too: "10:30 is too late". These count only where the text has many stamps."""
 
-_SPELLED = re.compile(
-    r"(?=\d)(?:(?P<hours>\d\d?) hours?,? ?)?(?:(?P<minutes>\d\d?) minutes?,? ?)?(?:(?P<seconds>\d\d?) seconds?)?"
-)
+_HOURS, _MINUTES = r"(?:hours?|hr|Stunden?|heures?|horas?)", r"[Mm]in(?:ut(?:en|es?|os?))?"
+_SECONDS = r"(?:sec(?:onde?s?)?|Sekunden?|segundos?)"
+_SPELLED = re.compile(rf"(?=\d)(?:(\d\d?) {_HOURS},? ?)?(?:(\d\d?) {_MINUTES},? ?)?(?:(\d\d?) {_SECONDS})?")
 """A stamp as Teams and YouTube spell it out for screen readers. It is copied along with the text."""
 _SHORT_CLOCK = re.compile(r"(?:\d\d?:)?\d\d?:\d\d")
-_SPELLED_HEADING = re.compile(rf"(?:{_NAME}\s+)?(?P<time>(?:\d\d? hours?,? )?\d\d? minutes?,? \d\d? seconds?)[\d:]*")
-_ASIDE = re.compile(r"Transcribed by https://otter\.ai|.{1,60} (?:started|stopped) transcription")
+_SPELLED_HEADING = re.compile(
+    r"(?:(?P<name>\D{1,60}?|Speaker \d+)\s+)?"
+    rf"(?P<time>(?:\d\d? (?:{_HOURS}|{_MINUTES}|{_SECONDS}),? ?){{1,3}})(?:{_SHORT_CLOCK.pattern})?"
+)
+_ASIDE = re.compile(
+    r"^(?:Transcribed by https://otter\.ai|.{1,60} (?:started|stopped) transcription)$|"
+    r"^Meeting ended after [\d:]+.{0,3}$|^From .{1,60} to Everyone ?:"
+)
+"""What meeting programs add to the speech."""
+_ATTENDEES = re.compile(r"\A(?:.*\n){0,5}Attendees\s*\n.*\n\s*Transcript\s*\n(?:This editable transcript.*)?")
+"""The head of Google Meet's transcript."""
 _BARE_SPEAKER = re.compile(r"Speaker \w+|Unknown(?: Speaker)?")
 _LABEL = re.compile(r"(?:\S+ ){0,5}\S*(?:[\w)\]:]|\b\w\.)")
 """A few words that no sentence mark ends."""
 _IN_PASSING = re.compile(rf"[\[(]{_SPAN}[\])]|#\d\d:\d\d:\d\d-\d#")
 """A stamp in the middle of a paragraph, as transcribers and the program f4 set them."""
-_ANY_STAMP = re.compile(
-    r"(?<![\w:.<\[])(?:\d{1,3}(?:[:;]\d\d?){0,2}[:;]\d\d(?:[.,]\d+)?|\d+h ?\d+m(?: ?\d+s)?|\d+m ?\d+s)(?!\d)"
-)
-_BEFORE_A_SPOKEN_TIME = re.compile(
-    r"\b(?:at|by|from|to|till|until|before|after|about|around|is|was|um|bis|à|las) $", re.IGNORECASE
-)
-_NEVER_SAID = re.compile(r"0\d?[:;]\d\d?[:;]\d|00:\d\d")
-_NUMBERS = re.compile(r"(?:^|[\t,;|])\s*\d[\d.]*\s*[\t,;|]\s*\d[\d.]*\s*(?:[\t,;|]|$)|^\d+\.\d+s?\W+\d+\.\d+s?\W")
-"""Two cells with numbers, or two decimals at the start of a line."""
-_COLOUR = re.compile(r"\x1b\[[\d;]*m")
-_REMEDY = "Export it as .srt or .vtt, or without stamps."
+_DECORATION = re.compile(r"\x1b\[[\d;]*m|\*\*|^(?:#+ |@)(?=\d)")
+"""A terminal's colours, and Markdown around names and stamps."""
 _LATEST_START = 3600
 """Seconds. A later first stamp is the time of day, or a broadcaster's time code."""
-_LINES_A_STAMP = 4
-"""A text with more lines than this for each stamp may only mention times."""
 _LONGEST_TITLE = 15
 """Lines."""
 
@@ -84,16 +85,17 @@ def stamped_entries(text: str, place: str) -> list[Entry] | str:
 
     Speakers' names above or below the stamps are removed. A text is refused if stamps would be left among its words.
     """
+    text = _ATTENDEES.sub(lambda head: "\n" * head[0].count("\n"), text)
     lines = _numbered(text.split("\n"))
     title, *parts = _split(lines)
     if not parts:
         text = _IN_PASSING.sub(" ", text)
-        _refuse_stamps(text.split("\n"), place)
+        refuse_stamps(text.split("\n"), place)
         return text
     if title.said and len(parts[-1].times) > 1 and not parts[-1].said:
-        raise InputError(f"{place} seems to have each time stamp below its text. {_REMEDY}")
+        raise InputError(f"{place} seems to have each time stamp below its text. {REMEDY}")
     _remove_speakers(title, parts)
-    _refuse_stamps([line for part in parts for line in part.said], place)
+    refuse_stamps([line for part in parts for line in part.said], place)
     times = _seconds(parts)
     starts = [start for start, *_ in times]
     entries: list[Entry] = [
@@ -116,18 +118,33 @@ def stamped_entries(text: str, place: str) -> list[Entry] | str:
 
 def _numbered(lines: list[str]) -> list[tuple[int, str]]:
     """The lines that are not blank, with their numbers."""
-    plain = (_COLOUR.sub("", line).replace("\u00a0", " ").strip() for line in lines)
-    return [(number, _in_digits(line)) for number, line in enumerate(plain, 1) if line]
+    plain = (_DECORATION.sub("", line).replace("\u00a0", " ").strip() for line in lines)
+    numbered = [(number, line) for number, line in enumerate(plain, 1) if line]
+    headings = [_spelled_heading(line) for _, line in numbered]
+    is_full = [bool(heading and len(heading["time"].split()) > 2) for heading in headings]
+    # A line such as "30 seconds" may be speech, unless the text's stamps are all spelled out.
+    is_spelled = any(is_full) and not any(_SHORT_CLOCK.fullmatch(line) for _, line in numbered)
+    return [
+        (number, _in_digits(heading) if heading and (full or is_spelled) else _without_echo(line))
+        for (number, line), heading, full in zip(numbered, headings, is_full, strict=True)
+    ]
 
 
-def _in_digits(line: str) -> str:
-    """Write a stamp that is spelled out as a clock's time, or remove it where it only repeats one."""
-    if "second" not in line[:120] and "minute" not in line[:120]:
-        return line
-    heading = _SPELLED_HEADING.fullmatch(line)
-    if heading and (not heading["name"] or looks_like_a_name(heading["name"])):
-        total = _spelled_seconds(heading["time"])[0]
-        return f"{heading['name'] or ''}  {total // 60}:{total % 60:02}".strip()
+def _spelled_heading(line: str) -> re.Match[str] | None:
+    """The match of a line that holds only a stamp in words, with or without a speaker's name."""
+    heading = _SPELLED_HEADING.fullmatch(line) if len(line) < 120 else None
+    if heading and heading["name"] and not looks_like_a_name(heading["name"]):
+        return None
+    return heading
+
+
+def _in_digits(heading: re.Match[str]) -> str:
+    minutes, seconds = divmod(_spelled_seconds(heading["time"])[0], 60)
+    return f"{heading['name'] or ''}  {minutes}:{seconds:02}".strip()
+
+
+def _without_echo(line: str) -> str:
+    """Remove the words that only repeat a line's stamp, as in YouTube's `0:033 secondsPeel it`."""
     clock = _SHORT_CLOCK.match(line)
     if clock:
         rest = line[clock.end() :]
@@ -159,13 +176,15 @@ def _stamp(line: str, patterns: list[re.Pattern[str]]) -> re.Match[str] | None:
 
 def _are_many(stamps: list[re.Match[str] | None]) -> bool:
     count = sum(map(bool, stamps))
-    return count >= 2 and _LINES_A_STAMP * count >= len(stamps)
+    return count >= 2 and LINES_A_STAMP * count >= len(stamps)
 
 
 def _split(lines: list[tuple[int, str]]) -> list[_Part]:
     stamps = [_stamp(line, _SURE + _LIKELY) for _, line in lines]
     if not _are_many(stamps):
-        stamps = [stamp and _stamp(stamp.string, _SURE) for stamp in stamps]
+        headings = sum(stamp.re is _HEADING for stamp in stamps if stamp)
+        patterns = [*_SURE, _HEADING] if headings > 1 else _SURE
+        stamps = [stamp and _stamp(stamp.string, patterns) for stamp in stamps]
     parts = [_Part(1, [])]
     for (number, line), stamp in zip(lines, stamps, strict=True):
         if stamp:
@@ -175,41 +194,44 @@ def _split(lines: list[tuple[int, str]]) -> list[_Part]:
                 parts.append(_Part(number, times))
             parts[-1].has_speaker |= "name" in stamp.groupdict()
             line = stamp.groupdict().get("text") or ""
-        line = _IN_PASSING.sub(" ", line).strip()
+        line = _ASIDE.sub("", _IN_PASSING.sub(" ", line)).strip()
         is_heading = not parts[-1].said and (_SPELLED.fullmatch(line) or _BARE_SPEAKER.fullmatch(line))
-        if line and not is_heading and not _ASIDE.fullmatch(line):
+        if line and not is_heading:
             parts[-1].said.append(line)
     return parts
 
 
 def _remove_speakers(title: _Part, parts: list[_Part]) -> None:
     """Remove the names that stand on lines of their own, just below the stamps or just above them."""
+    has_case = any(line != line.upper() for part in parts for line in part.said)
     below = [part.said[0] if len(part.said) > 1 and not part.has_speaker else "" for part in parts]
-    names = _speakers(below)
-    for part, line in zip(parts, below, strict=True):
-        if line in names:
+    names = _speakers(below, has_case)
+    for part in parts:
+        if part.said and part.said[0] in names:
             del part.said[0]
             part.has_speaker = True
     before = [title, *parts[:-1]]
-    above = [part.said[-1] if len(part.said) > (part is not title) else "" for part in before]
-    names = _speakers(above)
-    for earlier, part, line in zip(before, parts, above, strict=True):
-        if line in names:
-            del earlier.said[-1]
+    above = [part.said[-1] if len(part.said) > 1 or (part.said and part is title) else "" for part in before]
+    names = _speakers(above, has_case)
+    for earlier, part in zip(before, parts, strict=True):
+        if earlier.said and earlier.said[-1] in names:
+            name = earlier.said.pop()
             part.has_speaker = True
             # Teams shows the speaker's initials in place of a picture.
-            if earlier.said[-1:] == ["".join(word[0] for word in line.split())]:
+            if earlier.said[-1:] == ["".join(word[0] for word in name.split())]:
                 del earlier.said[-1]
 
 
-def _speakers(lines: list[str]) -> set[str]:
-    """Which of these lines are names or cue numbers. There is one for each stamp, empty if nothing stands there."""
+def _speakers(lines: list[str], has_case: bool) -> set[str]:
+    """Which of these lines are names or cue numbers. There is one for each stamp, empty if nothing stands there.
+
+    Capitals tell a name only if the text `has_case`. Otherwise it must recur.
+    """
     labels = Counter(line for line in lines if len(line) <= 60 and _LABEL.fullmatch(line))
     names = {label for label in labels if looks_like_a_name(label) or label.isdigit()}
     if 5 * labels.total() >= 4 * len(lines) and len(lines) > 1:
         recur = 3 * len(labels) <= 2 * labels.total()
-        is_mixed_case = all(label != label.upper() or label.isdigit() for label in labels)
-        if recur or (names == labels.keys() and is_mixed_case):
+        if recur or (names == labels.keys() and has_case):
             return set(labels)
     # Some programs name the speaker only where another takes over.
     full_names = {name for name in names if is_full_name(name)}
@@ -225,33 +247,3 @@ def _seconds(parts: list[_Part]) -> list[list[float]]:
     if any(re.fullmatch(r"\d:(?:\d:\d\d?|\d\d:\d)\.\d+", time) for times in stamps for time in times):
         stamps = [[re.sub(r"(?<=\.)\d+$", lambda ms: ms[0].zfill(3), time) for time in times] for times in stamps]
     return [list(map(stamp_seconds, times)) for times in stamps]
-
-
-def _refuse_stamps(lines: list[str], place: str) -> None:
-    """Stop at lines of speech that hold stamps in an unknown layout. People also mention times, but seldom so."""
-    lines = [line.strip() for line in lines if line.strip()]
-    found = [
-        stamp for line in lines if ":" in line or ";" in line or "m" in line for stamp in _ANY_STAMP.finditer(line)
-    ]
-    suspects = [stamp.string for stamp in found if _NEVER_SAID.match(stamp[0])]
-    at_edges = [stamp.string for stamp in found if _is_at_edge(stamp)] + list(filter(_NUMBERS.search, lines))
-    if _LINES_A_STAMP * len(at_edges) >= len(lines):
-        suspects = max(suspects, at_edges, key=len)
-    # A transcript that has lost its line breaks counts up from its first minute.
-    if len(found) > 2 and found[0][0].startswith("0:") and found[0].start() == 0:
-        suspects = [stamp.string for stamp in found]
-    if len(suspects) > 1:
-        raise InputError(
-            f"{place} has time stamps in a layout that vidgram does not know, as in {suspects[0][:80]!r}. "
-            f"They would be read as words. {_REMEDY}"
-        )
-
-
-def _is_at_edge(stamp: re.Match[str]) -> bool:
-    """Whether a time opens or ends its line, or follows only a label."""
-    before, after = stamp.string[max(0, stamp.start() - 60) : stamp.start()], stamp.string[stamp.end() :][:20]
-    if _BEFORE_A_SPOKEN_TIME.search(before):
-        return False
-    ends_line = re.fullmatch(r"(?: ?[AP]M)?[\])>*:]*", after)
-    is_labelled = len(before) < 60 and not any(word.islower() for word in before.split()[-1:])
-    return bool(ends_line) or is_labelled

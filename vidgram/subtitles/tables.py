@@ -96,9 +96,14 @@ def _headed_rows(lines: list[str], header: Header) -> Iterator[_Row]:
         yield _Row(number, row.get("start", ""), row.get("end", ""), row.get("text"))
 
 
+def _bare_row(line: str) -> re.Match[str] | None:
+    """A spreadsheet may have quoted or padded the cells."""
+    return _ROW.fullmatch("\t".join(cell.strip(' "') for cell in line.split("\t")))
+
+
 def _are_bare_rows(lines: list[str]) -> bool:
     filled = [line for line in lines if line.strip() and not line.startswith(_FREQUENCIES)]
-    rows = sum(bool(_ROW.fullmatch(line)) for line in filled if "\t" in line)
+    rows = sum(bool(_bare_row(line)) for line in filled if "\t" in line)
     return rows > 0 and 3 * rows >= 2 * len(filled)
 
 
@@ -106,7 +111,7 @@ def _bare_rows(lines: list[str], place: str) -> Iterator[_Row]:
     """A line that is no row gets no times, so it is counted as broken."""
     tiers_of_participant, tiers_of_span = defaultdict(set), defaultdict(set)
     for number, line in enumerate(lines, 1):
-        row = _ROW.fullmatch(line)
+        row = _bare_row(line)
         if not row:
             if line.strip() and not line.startswith(_FREQUENCIES):
                 yield _Row(number, "", "", line)

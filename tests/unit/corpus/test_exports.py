@@ -25,6 +25,16 @@ LAYOUTS = {
     "Teams' document": "Weekly call\n5 May 2024, 2:03PM\n1m 5s\nAnn Lee started transcription\n"
     + export("{n}   {m}:{s:02}\n{t}\n")
     + "Ann Lee stopped transcription",
+    "Teams in German": export("{n}\n{m} Minuten {s} Sekunden\n{t}\n\n"),
+    "Teams without the minutes": export("{n}\n{m} minute {s} seconds\n{t}\n\n").replace("0 minute ", ""),
+    "Teams in capitals": export("0:{m}:{s}.0 --> 0:{M}:{S}.320\n{i} X\n{t}\n\n"),
+    "Google Meet": "Weekly call\nAttendees\nAnn Lee, Bo Park\nTranscript\n"
+    + export("00:0{m}:{s:02}\n{n}: {t}\n")
+    + "Meeting ended after 00:01:05",
+    "Zoom's chat": export("00:0{m}:{s:02} From {n} to Everyone:\n\t{t}\n"),
+    "Markdown": export("**{n}** (0{m}:{s:02}): {t}\n\n"),
+    "Fathom": export("@{m}:{s:02} - {n}\n{t}\n"),
+    "ELAN through a spreadsheet": export('"T{k}"\t"{n}"\t {a}.0 \t{b}.0\t"{t}"\n'),
     "one blank": export("{n} {m}:{s:02}\n{t}\n"),
     "Otter": export("{n}  {m}:{s:02}  \n{t}\n\n") + "Transcribed by https://otter.ai",
     "Zoom": export("[{n}] 00:0{m}:{s:02}\n{t}\n\n"),
@@ -62,6 +72,16 @@ def test_a_speaker_who_is_named_only_where_another_takes_over(run):
     assert [row[3] for row in run({"v.txt": text})[0]] == ["rinse it", "drain it", "dry it", "boil it", "eat it"]
 
 
+def test_headings_far_apart(run):
+    rows, _ = run({"v.txt": export("{n} {m}:{s:02}\n{t}\nWe wait.\nIt boils.\nWe stir.\nIt thickens.\n")})
+    assert [(row[1], row[3]) for row in rows[::5]] == SAID
+
+
+def test_amounts_at_the_start_of_lines_are_no_stamps(run):
+    lines = ["1.5 cups of flour go in.", "2.5 cups of milk follow.", "Add 2-3 eggs.", "Wait 4-5 minutes.", "30 seconds"]
+    assert [row[3][:3] for row in run({"v.txt": "\n".join(lines)})[0]] == ["1.5", "2.5", "add", "wai", "30 "]
+
+
 def test_the_first_of_a_cues_two_lines_is_no_name(run):
     text = "0:01\nFirst we rinse\nthe rice.\n0:04\nThen\nwe drain it.\n0:07\nNew York\nhas soft water."
     said = ["first we rinse the rice", "then we drain it", "new york has soft water"]
@@ -81,6 +101,13 @@ def test_stamps_in_passing_are_removed(run):
         ("{m}:{s:02} {t} ", "time stamps in a layout"),
         ("{n} | {m}m{s}s | {t}\n", "time stamps in a layout"),
         ("{n},{a}.5,{b}.0,{t}\n", "time stamps in a layout"),
+        ("[SPEAKER_0{k}] {a}.20-{b}.40: {t}\n", "time stamps in a layout"),
+        ("{n} {a}000 {b}000 {t}\n", "time stamps in a layout"),
+        ("T{k}\t{n}\t{a}.2\t{t}\n", "time stamps in a layout"),
+        ("{a}.2\t{n}\t{t}\t{b}.0\n", "time stamps in a layout"),
+        ("00.0{m}.{s:02} {t}\n", "time stamps in a layout"),
+        ("<0{m}:{s:02}> {t}\n", "time stamps in a layout"),
+        ("{n}\n{a} seconds\n{t}\n", "time stamps in a layout"),
         ("{a}.5 {b}.0 {t}\n", "time stamps in a layout"),
         ("2024-05-05 14:0{m}:{s:02} {n}: {t}\n", "time stamps in a layout"),
         ("{n}, 2:0{k} PM\n{t}\n", "time stamps in a layout"),
