@@ -1,6 +1,5 @@
 """A table of grounding results: our systems, then guesses that need no model, then the published values."""
 
-import statistics
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypedDict
@@ -8,7 +7,7 @@ from typing import NamedTuple, TypedDict
 from vidgram.base.files import atomic
 from vidgram.grounding.scores import Scores
 from vidgram.report.markup import MISSING, Cell, Grid, to_latex, to_markdown
-from vidgram.report.results import Estimate
+from vidgram.report.results import Estimate, over_seeds
 from vidgram.report.spreadsheet import write_csv
 
 VERSION = 1
@@ -90,12 +89,7 @@ def write_table(layout: Layout, files: Sequence[Path], csv: Path, markdown: Path
 
 
 def _over_seeds(runs: Mapping[int, Scores]) -> dict[str, Estimate]:
-    estimates = {}
-    for metric in next(iter(runs.values())).values:
-        values = [run.values[metric] for run in runs.values()]
-        spread = statistics.stdev(values) if len(values) > 1 else None
-        estimates[metric] = Estimate(statistics.fmean(values), spread, dict(zip(runs, values, strict=True)))
-    return estimates
+    return over_seeds((metric, seed, value) for seed, run in runs.items() for metric, value in run.values.items())
 
 
 def _fixed(values: Mapping[str, float]) -> dict[str, Estimate]:

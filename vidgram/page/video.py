@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from vidgram.recipes.records import RUN, read_run
 from vidgram.report.likelihoods import Group
-from vidgram.report.results import Estimate, Result, estimate
+from vidgram.report.results import Estimate, Result, over_seeds
 from vidgram.report.rows import read_rows
 
 _CONTROLS = {"shuffled": "Shuffled clips", "text": "Text alone"}
@@ -54,7 +54,7 @@ def _less(first: Estimate | None, second: Estimate | None) -> Estimate | None:
         return None
     if first.by_seed.keys() != second.by_seed.keys():
         return Estimate(first.mean - second.mean, None)
-    return estimate({seed: value - second.by_seed[seed] for seed, value in first.by_seed.items()})
+    return over_seeds(("gain", seed, value - second.by_seed[seed]) for seed, value in first.by_seed.items())["gain"]
 
 
 def _picture_score(folder: Path | None) -> float:

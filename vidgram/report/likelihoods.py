@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from vidgram.report.results import Estimate, Result, estimate
+from vidgram.report.results import Estimate, Result, over_seeds
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,9 @@ def comparable_groups(results: Sequence[Result]) -> list[Group]:
     groups = defaultdict(list)
     for result in results:
         if result.corpus:
-            fit = Fit(result, _estimate(result, "held_out_nats_per_word"), _estimate(result, "nats_per_word"))
+            columns = "held_out_nats_per_word", "nats_per_word"
+            nats = over_seeds((name, run.seed, getattr(run, name)) for name in columns for run in result.runs)
+            fit = Fit(result, *map(nats.get, columns))
             groups[_conditions(fit)].append(fit)
     return [Group(title, fits) for title, fits in groups.items()]
 
@@ -53,11 +55,6 @@ def caveats(groups: Sequence[Group]) -> Iterator[str]:
             "≤ marks a grammar with a latent vector z. Its figure estimates an upper bound, so the true one may be "
             "lower, and a grammar with a smaller figure need not be better."
         )
-
-
-def _estimate(result: Result, column: str) -> Estimate | None:
-    by_seed = {run.seed: value for run in result.runs if (value := getattr(run, column)) is not None}
-    return estimate(by_seed) if by_seed else None
 
 
 def _conditions(fit: Fit) -> str:

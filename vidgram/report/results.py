@@ -1,12 +1,11 @@
 """Runs summarised over their seeds, in the form that the paper's numbers take too."""
 
 import math
-import statistics
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from vidgram.base.errors import InputError
 from vidgram.evaluation.baselines import CEILING, COLLAPSED
@@ -15,6 +14,8 @@ from vidgram.report.rows import Run
 
 Column = tuple[str, str]
 """A benchmark and a metric."""
+
+Key = TypeVar("Key")
 
 HOURS: Column = ("", "hours")
 ONE_SIDED = {"left": "Left-branching", "right": "Right-branching"}
@@ -159,11 +160,9 @@ def _unbeaten(result: Result, baselines: Sequence[Result]) -> Iterator[tuple[Col
 
 def _summarise_seeds(runs: list[Run]) -> Result:
     first = runs[0]
-    values: dict[Column, dict[int | None, float]] = defaultdict(dict)
+    values = [(HOURS, run.seed, run.seconds and run.seconds / 3600) for run in runs]
     benchmarks: dict[str, Benchmark] = {}
     for run in runs:
-        if run.seconds is not None:
-            values[HOURS][run.seed] = run.seconds / 3600
         for name, scores in run.scores.items():
             mirror_of = (scores.model_extra or {}).get("mirror_of", "")
             benchmark = Benchmark(scores.label or name, scores.references, scores.convention, mirror_of)
@@ -172,8 +171,7 @@ def _summarise_seeds(runs: list[Run]) -> Result:
                     f"The seeds of {first.system} differ in the label, references or convention of {name}, "
                     "so they cannot be averaged. Score them again."
                 )
-            for metric, value in scores.metrics().items():
-                values[name, metric][run.seed] = value
+            values += [((name, metric), run.seed, value) for metric, value in scores.metrics().items()]
     return Result(
         published=False,
         system=first.system,
@@ -187,7 +185,7 @@ def _summarise_seeds(runs: list[Run]) -> Result:
         data="; ".join(dict.fromkeys(run.data for run in runs if run.data)),
         encoders="; ".join(dict.fromkeys(run.encoders for run in runs if run.encoders)),
         benchmarks=benchmarks,
-        estimates={column: estimate(by_seed) for column, by_seed in values.items()},
+        estimates=over_seeds(values),
         hardware=" or ".join(dict.fromkeys(filter(None, map(_hardware, runs)))),
         prior=_prior(runs),
         collapsed=sum(max(run.left_branching or 0, run.right_branching or 0) >= COLLAPSED for run in runs),
@@ -211,6 +209,15 @@ def _hardware(run: Run) -> str:
     return ", ".join(filter(None, [columns.get("processor"), threads, columns.get("precision")]))
 
 
-def estimate(by_seed: dict[int | None, float]) -> Estimate:
-    values = list(by_seed.values())
-    return Estimate(statistics.fmean(values), statistics.stdev(values) if len(values) > 1 else None, by_seed)
+def over_seeds(values: Iterable[tuple[Key, int | None, float | None]]) -> dict[Key, Estimate]:
+    """An estimate for each measure, from rows of a measure, a seed and its value. A missing value is passed over."""
+    # Planning and scoring import this module, and should not wait for pandas.
+    import pandas as pd
+
+    table = pd.DataFrame(values, columns=["measure", "seed", "value"], dtype=object).astype({"value": float})
+    groups = table.dropna(subset="value").groupby("measure", sort=False)
+    summary = groups.agg(mean=("value", "mean"), sd=("value", "std"), seeds=("seed", list), values=("value", list))
+    return {
+        measure: Estimate(mean, None if math.isnan(sd) else sd, dict(zip(seeds, scores, strict=True)))
+        for measure, mean, sd, seeds, scores in summary.itertuples(name=None)
+    }
