@@ -4,6 +4,7 @@ import tarfile
 from itertools import product
 
 import pandas as pd
+import pytest
 import yaml
 
 from tests.miniature import serve
@@ -49,3 +50,21 @@ def test_a_downloaded_treebank_is_a_corpus_and_benchmarks_with_mirror_images(tmp
     assert '"見る", "を"' in (tmp_path / "work/mine/harvest/ja-mirrored/shard-0.jsonl").read_text(encoding="utf-8")
     assert "held out as test trees" in (results / "report.html").read_text(encoding="utf-8")
     assert not workflow.plan()
+
+
+def test_a_study_scores_again_on_the_words_and_roots_of_kims_script(tmp_path):
+    (tmp_path / "split.psd").write_text(TREES, encoding="utf-8")
+    (tmp_path / "gold.mrg").write_text("( (S (NP (NN Cream)) (VP (VBZ has) (NP (NP (CD 30) (NN %)) (NN fat))) (. .)) )")
+    about = {"label": "Mine", "references": "invented"}
+    config = {
+        "study": "mine",
+        "data": ".",
+        "treebanks": {"ja": about | {"language": "ja", "trees": ["split.psd"], "dev": 3, "test": 4}},
+        "benchmarks": {"gold": about | {"trees": "gold.mrg"}},
+        "experiments": [{"systems": ["left", "right"], "benchmarks": ["gold", "ja-test"]}],
+    }
+    (tmp_path / "mine.yaml").write_text(yaml.safe_dump(config))
+    for convention, expected in ("ptc-pcfg", [100, 40]), ("kim", [66.67, 40]):
+        Workflow(tmp_path, tmp_path / "mine.yaml").run("results/mine/runs.csv", convention=convention)
+        rows = pd.read_csv(tmp_path / "results/mine/runs.csv", index_col="system")
+        assert [rows["gold:s_f1"]["right"], rows["ja-test:s_f1"]["left"]] == pytest.approx(expected, abs=0.005)
