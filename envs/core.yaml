@@ -38,6 +38,7 @@ dependencies:
       - rjieba==0.2.2
       - safetensors==0.8.0
       - scipy==1.17.1
+      - seaborn==0.13.2
       - spacy==3.8.21
       - sudachidict-core==20261015
       - sudachipy==0.7.0

@@ -9,6 +9,7 @@ from typing import Any
 
 import matplotlib
 import matplotlib.style
+import seaborn as sns
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
@@ -18,21 +19,15 @@ from vidgram.report.writing import columns
 
 PAGE_INCHES = 7.0
 """The width of a figure that spans both columns of a paper."""
-# From seaborn's palette for colour-blind readers.
-PALETTE = ("#0173b2", "#029e73", "#d55e00", "#cc78bc", "#de8f05", "#56b4e9", "#ca9161", "#fbafe4", "#ece133")
+PALETTE = [sns.color_palette("colorblind").as_hex()[index] for index in (0, 2, 3, 4, 1, 9, 5, 6, 8)]
+"""The most distinct colours come first, and grey is left to the baselines."""
 MARKERS = "osD^vP<>X"
 
 _STYLE: dict[str, Any] = {
     # A browser that draws an SVG may lack the first.
     "font.family": [MAIN_FAMILY, "sans-serif"],
-    "font.sans-serif": ["Arial", "DejaVu Sans", "Liberation Sans", "Bitstream Vera Sans", "sans-serif"],
     "font.size": 9,
     "axes.titlesize": 9,
-    **dict.fromkeys(["text.color", "axes.labelcolor", "axes.edgecolor", "xtick.color", "ytick.color"], "0.15"),
-    "axes.axisbelow": True,
-    "lines.solid_capstyle": "round",
-    "patch.edgecolor": "white",
-    "patch.force_edgecolor": True,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.grid": True,
@@ -52,7 +47,7 @@ _NOTE_CHARACTERS_PER_INCH = 21
 
 def styled() -> AbstractContextManager[None]:
     """The context in which to make and save a figure. The user's own Matplotlib settings play no part."""
-    return matplotlib.style.context(["default", _STYLE])
+    return matplotlib.style.context(["default", sns.axes_style("ticks"), _STYLE])
 
 
 def wrap(text: str, width: int, max_lines: int | None = None) -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.colors import is_color_like
 from matplotlib.figure import Figure
@@ -20,13 +21,16 @@ from vidgram.report.faults import COLLAPSED_MARK, marked
 from vidgram.report.metrics import METRIC_LABELS
 from vidgram.report.provenance import describe_benchmark, notes
 from vidgram.report.published import CITATION
-from vidgram.report.results import Column, Result
+from vidgram.report.results import Column, Estimate, Result
 from vidgram.report.selection import counterpart, published_on, select
 from vidgram.report.settings import FigureSettings
 
 _MAIN_SYSTEMS = ("c-pcfg", "mmc-pcfg", "ptc-pcfg")
 _LEVEL_DASHES = {"right": "--", "random": ":", "left": "-."}
 _HOLLOW_END: dict[str, Any] = {"markerfacecolor": "white", "markersize": 4, "markevery": [1], "clip_on": False}
+_CURVE = {"markersize": 4.5, "linewidth": 1.5, "markeredgecolor": "auto", "markeredgewidth": 1}
+_BAND = {"err_style": "band", "err_kws": {"alpha": 0.15, "linewidth": 0}}
+_BARS = {"err_style": "bars", "err_kws": {"capsize": 3, "linewidth": 1}}
 _DODGE = 0.25  # Decades.
 _LEGEND_CHARACTERS_PER_INCH = 12.5
 
@@ -134,8 +138,7 @@ def _draw_panel(axes: Axes, panel: _Panel, column: Column, looks: dict[str, dict
         entries.append((line, f"{marked(level.label, level)}{', in-domain' if level.corpus else ''} ({mean:.1f})"))
 
     _scale_axis(axes, panel.points)
-    axes.set_title(panel.title)
-    axes.set_xlabel(f"Training sentences from {panel.points[0].corpus_label}")
+    axes.set(title=panel.title, xlabel=f"Training sentences from {panel.points[0].corpus_label}")
     lines, names = zip(*entries, strict=True)
     half = (len(names) + 1) // 2
     needed = max(map(len, names[:half])) + max(map(len, names[half:]), default=0)
@@ -144,19 +147,25 @@ def _draw_panel(axes: Axes, panel: _Panel, column: Column, looks: dict[str, dict
 
 
 def _draw_curve(axes: Axes, points: Sequence[Result], column: Column, look: dict[str, Any], shift: float) -> Line2D:
-    sizes = shift * np.array([point.sentences for point in points])
-    means = np.array([point.estimates[column].mean for point in points])
-    spreads = np.array([point.estimates[column].sd for point in points], dtype=float)  # None becomes NaN
-    axes.fill_between(sizes, means - spreads, means + spreads, color=look["color"], alpha=0.15, linewidth=0)
-    # A band needs two neighbouring points with a spread. A lone one gets a bar.
-    known = np.pad(~np.isnan(spreads), 1)
-    lone = known[1:-1] & ~known[:-2] & ~known[2:]
-    axes.errorbar(sizes[lone], means[lone], spreads[lone], fmt="none", color=look["color"], capsize=3, lw=1)
-    for point, size, mean in zip(points, sizes, means, strict=True):
+    # Scales beyond a recipe's limit give the same grammars, which must not count as further seeds.
+    by_size = {shift * (point.sentences or 0): point for point in points}
+    rows = [(size, score) for size, point in by_size.items() for score in _sample(point.estimates[column])]
+    sizes, scores = zip(*rows, strict=True)
+    # A band needs a spread at both of its ends.
+    has_band = len(by_size) > 1 and all(point.estimates[column].sd is not None for point in points)
+    drawn_before = len(axes.lines)
+    sns.lineplot(x=sizes, y=scores, errorbar="sd", ax=axes, **(_BAND if has_band else _BARS), **_CURVE, **look)
+    for size, point in by_size.items():
         if point.collapsed:
-            axes.annotate(COLLAPSED_MARK, (size, mean), (3, 4), textcoords="offset points", color=look["color"])
-    (line,) = axes.plot(sizes, means, markersize=4.5, linewidth=1.5, **look)
-    return line
+            place = size, point.estimates[column].mean
+            axes.annotate(COLLAPSED_MARK, place, (3, 4), textcoords="offset points", color=look["color"])
+    return axes.lines[drawn_before]
+
+
+def _sample(estimate: Estimate) -> list[float]:
+    """Each seed's score. The paper prints only a mean and a deviation, which three evenly spaced values have too."""
+    steps = (0,) if estimate.sd is None else (-estimate.sd, 0, estimate.sd)
+    return list(estimate.by_seed.values()) or [estimate.mean + step for step in steps]
 
 
 def _scale_axis(axes: Axes, points: Sequence[Result]) -> None:

@@ -216,6 +216,12 @@ def test_a_figure_draws_means_bands_and_baselines(rows, figure):
     assert legend(theirs) == ["C-PCFG (58.5)", "Right-branching (57.5)"]
 
 
+def test_a_lone_point_has_a_bar_of_its_deviation(row, figure):
+    (axes,) = figure([row(48, seed=1), row(50, seed=2), row(52, seed=3)])[0].axes
+    (bar,) = axes.collections[0].get_segments()
+    assert bar[:, 1].tolist() == [48, 52]
+
+
 def test_figures_are_reproducible(rows, figure, monkeypatch):
     _, first = figure(rows)
     monkeypatch.setenv("SOURCE_DATE_EPOCH", "0")
