@@ -42,12 +42,13 @@ def compile_cached(function: Callable[..., Any], **options: Any) -> Callable[...
     # Numba raises this if it finds no folder for its cache.
     with suppress(RuntimeError):
         return decorate(function)
-    usual = numba.config.CACHE_DIR
+    settings: Any = numba.config
+    usual = settings.CACHE_DIR
     try:
-        numba.config.CACHE_DIR = str(meeting_place("numba"))
+        settings.CACHE_DIR = str(meeting_place("numba"))
         return decorate(function)
     except OSError:
         # There is no temporary folder either, so each process compiles for itself.
         return numba.njit(nogil=True, **options)(function)
     finally:
-        numba.config.CACHE_DIR = usual
+        settings.CACHE_DIR = usual
