@@ -14,21 +14,42 @@ include: "rules/common.smk"
 include: "rules/steps.smk"
 
 
+# A report on what has finished starts no costly job. One that only redraws does not even parse.
 if not REPORT_ONLY:
 
     include: "rules/retrieve.smk"
-    include: "rules/cues.smk"
     include: "rules/harvest.smk"
     include: "rules/features.smk"
     include: "rules/references.smk"
     include: "rules/train.smk"
+    include: "rules/targets.smk"
+
+
+if not settings.redraw:
+
     include: "rules/evaluate.smk"
     include: "rules/outside.smk"
 
 
+# This is for maintainers, and so is a target only when it is named.
+if any("cue_weights" in word for word in sys.argv):
+
+    include: "rules/cues.smk"
+
+
+GROUNDING_FILES, GROUNDING_PICTURES = [], []
+
+if not REPORT_ONLY and "grounding" in settings.model_fields_set:
+
+    include: "rules/comma.smk"
+
+
 include: "rules/report.smk"
-include: "rules/comma.smk"
 include: "rules/page.smk"
+
+
+if settings.compute.device == "cpu":
+    engine.withhold_gpus()
 
 
 rule all:
@@ -38,9 +59,6 @@ rule all:
         DIFFERENCES,
         GROUNDING_FILES,
         PAGE_FILES,
-
-
-include: "rules/targets.smk"
 
 
 onerror:

@@ -67,7 +67,7 @@ span_encoders:
     embedding_size: 32
     hidden_size: 64
 
-systems:  # Every study has c-pcfg, mmc-pcfg, ptc-pcfg and best. It names the video models' encoders.
+systems:  # Every study has auto, c-pcfg, mmc-pcfg and ptc-pcfg. It names the video models' encoders.
   mmc-pcfg:
     encoders: [colour, shape, motion]
     span_encoder: small-lstm

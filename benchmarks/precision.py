@@ -20,6 +20,7 @@ from vidgram.neural.compute import ComputeSettings
 from vidgram.neural.hardware import choose, has_native_bfloat16
 from vidgram.recipes.run import train
 from vidgram.recipes.settings import TrainingSettings
+from vidgram.recipes.task import Task
 from vidgram.text.sentences import read_sentences
 
 _TRAINING, _HELD_OUT = 6400, 500
@@ -51,7 +52,7 @@ def precision(options: Namespace) -> None:
             compute = ComputeSettings(device=options.device, precision=products)
             simulated = products == "bfloat16" and not native
             with TemporaryDirectory() as folder, RoundedProducts() if simulated else nullcontext():
-                train(dataset, Path(folder), TrainingSettings(), compute, seed=seed, sentences=_TRAINING)
+                train(Task(dataset, TrainingSettings(), compute, seed, _TRAINING), Path(folder))
                 parser = vidgram.load(folder, device=options.device, precision=products)
                 nats = -sum(parser.log_probabilities(held_out)) / sum(map(len, held_out))
                 scores = score(references, parser.parse([tree.words for tree in references]))

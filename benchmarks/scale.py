@@ -111,9 +111,10 @@ def _start_training(folder: Path) -> None:
     from vidgram.neural.compute import ComputeSettings
     from vidgram.recipes.run import train
     from vidgram.recipes.settings import TrainingSettings
+    from vidgram.recipes.task import Task
 
     with patch("vidgram.training.step.Step.__call__", side_effect=InterruptedError), suppress(InterruptedError):
-        train(Dataset(folder / "dataset"), folder / "run", TrainingSettings(), ComputeSettings(device="cpu"), seed=0)
+        train(Task(Dataset(folder / "dataset"), TrainingSettings(), ComputeSettings(device="cpu"), 0), folder / "run")
 
 
 _STAGES = {

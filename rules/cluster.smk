@@ -1,18 +1,12 @@
 # What jobs need on a cluster: memory and time, retries under SLURM, and containers.
 
-from collections import Counter
-
-from snakemake.settings.types import DeploymentMethod
-
-from vidgram.study import containers, slurm
-
-OUT_OF_MEMORY = Counter()
-"""How often each job has run out, by its rule and wildcards."""
+from vidgram.study import containers
 
 
 def memory(base, more=lambda w: 0):
-    """A job's megabytes."""
-    return lambda w, rulename: guess.memory_to_ask(base + more(w), OUT_OF_MEMORY[rulename, frozenset(w.items())])
+    """A job's megabytes: `base + more(wildcards)`, doubled for each time that it has run out."""
+    ran_out = engine.times_out_of_memory
+    return lambda w, rulename: guess.memory_to_ask(base + more(w), ran_out[rulename, frozenset(w.items())])
 
 
 def minutes(estimate):
@@ -20,32 +14,11 @@ def minutes(estimate):
     return lambda w, input, attempt: guess.minutes_to_ask(15 + estimate(w, input), attempt)
 
 
-def watch_slurm(plugin):
-    """The plugin waits for ever for a pre-empted job that is not requeued, and tells no rule why a job failed."""
-    query, report_error = plugin.query_job_status, plugin.Executor.report_job_error
-
-    async def query_job_status(command, logger):
-        states, seconds = await query(command, logger)
-        return states and slurm.without_limbo(states), seconds
-
-    def report_job_error(executor, submitted, msg=None, **details):
-        job, number, log = submitted.job, submitted.external_jobid, (submitted.aux or {}).get("slurm_logfile")
-        if number and not job.is_group() and slurm.ran_out_of_memory(number, msg or "", log):
-            OUT_OF_MEMORY[job.rule.name, frozenset(job.wildcards.items())] += 1
-        report_error(executor, submitted, msg, **details)
-
-    plugin.query_job_status, plugin.Executor.report_job_error = query_job_status, report_job_error
-
-
-# Snakemake has imported every executor that is installed.
-if workflow.is_main_process and "snakemake_executor_plugin_slurm" in sys.modules:
-    watch_slurm(sys.modules["snakemake_executor_plugin_slurm"])
-
-IN_CONTAINERS = DeploymentMethod.APPTAINER in workflow.deployment_settings.deployment_method
+IN_CONTAINERS = "apptainer" in engine.deployment_methods
 
 
 def image(environment):
-    """That of an environment, which is given by its name or by a function of the wildcards."""
+    """The container image of an environment, which is given by its name or by a function of the wildcards."""
     if not IN_CONTAINERS:
         return None
     if callable(environment):
@@ -54,7 +27,7 @@ def image(environment):
 
 
 def prepare_containers():
-    containers.require_images(job.container_img_url for job in workflow.dag.needrun_jobs() if not job.is_norun)
+    containers.require_images(engine.images_needed())
     mount_for_containers()
 
 
@@ -65,6 +38,8 @@ def mount_for_containers():
 container: image("core")
 
 
-# A job on a cluster has a node of its own, and skips `onstart`.
-if IN_CONTAINERS and not workflow.is_main_process:
+if IN_CONTAINERS:
+    engine.before_jobs.append(prepare_containers)
+# A job on a cluster has a node of its own, and plans nothing.
+if IN_CONTAINERS and not engine.is_planning:
     mount_for_containers()

@@ -13,10 +13,11 @@ PHRASE_RUN = f"{GROUNDED}/phrases/{{system}}/seed-{{seed}}"
 
 
 rule generate_crowds:
+    """Write the synthetic benchmark of pointing."""
     input:
         needs(steps.generate_crowds),
     output:
-        done(steps.generate_crowds().outputs),
+        outputs_of(steps.generate_crowds()),
     log:
         "logs/generate_crowds.log",
     localrule: True
@@ -29,14 +30,17 @@ rule generate_crowds:
 
 
 rule train_comma:
+    """Read a dataset and its grids of features, and write a CoMMA model."""
     input:
         needs(grounding.train_comma),
     output:
-        model=done(f"{CLIP_RUN}/comma.json"),
-        weights=done(f"{CLIP_RUN}/comma.safetensors"),
-        record=done(f"{CLIP_RUN}/run.json"),
+        model=f"{CLIP_RUN}/comma.json",
+        weights=f"{CLIP_RUN}/comma.safetensors",
+        record=f"{CLIP_RUN}/run.json",
     log:
         f"{LOGS}/train_comma/{{system}}/seed-{{seed}}.log",
+    benchmark:
+        f"{LOGS}/train_comma/{{system}}/seed-{{seed}}.benchmark.tsv"
     conda:
         "../envs/core.yaml"
     threads: settings.threads
@@ -52,13 +56,15 @@ rule train_comma:
 rule score_retrieval:
     input:
         model=rules.train_comma.output.model,
-        dataset=lambda w: done(steps.build_dataset(comma.systems[w.system].corpus).path),
-        clips=lambda w: done(steps.index_clips(*comma.features(w.system)).path),
-        stores=lambda w: done(paths(steps.stores(*comma.features(w.system)))),
+        dataset=lambda w: steps.build_dataset(comma.systems[w.system].corpus).path,
+        clips=lambda w: steps.index_clips(*comma.features(w.system)).path,
+        stores=lambda w: paths(steps.stores(*comma.features(w.system))),
     output:
         f"{CLIP_RUN}/scores/retrieval.json",
     log:
         f"{LOGS}/score_retrieval/{{system}}/seed-{{seed}}.log",
+    benchmark:
+        f"{LOGS}/score_retrieval/{{system}}/seed-{{seed}}.benchmark.tsv"
     conda:
         "../envs/core.yaml"
     threads: settings.threads
@@ -72,12 +78,15 @@ rule score_retrieval:
 
 
 rule detect_objects:
+    """Read the held-out clips, and write the boxes of the objects that their sentences name."""
     input:
         needs(grounding.detect_objects),
     output:
-        done(f"{WORK}/objects/{{corpus}}/{{encoder}}/{{share}}.json"),
+        f"{WORK}/objects/{{corpus}}/{{encoder}}/{{share}}.json",
     log:
         f"{LOGS}/detect_objects/{{corpus}}/{{encoder}}/{{share}}.log",
+    benchmark:
+        f"{LOGS}/detect_objects/{{corpus}}/{{encoder}}/{{share}}.benchmark.tsv"
     conda:
         # DETR's published config builds its backbone with timm.
         "../envs/video.yaml"
@@ -96,13 +105,15 @@ rule detect_objects:
 rule score_objects:
     input:
         model=rules.train_comma.output.model,
-        objects=lambda w: done(grounding.detect_objects(*comma.detected(w.system)).path),
-        clips=lambda w: done(steps.index_clips(*comma.features(w.system)).path),
-        stores=lambda w: done(paths(steps.stores(*comma.features(w.system)))),
+        objects=lambda w: grounding.detect_objects(*comma.detected(w.system)).path,
+        clips=lambda w: steps.index_clips(*comma.features(w.system)).path,
+        stores=lambda w: paths(steps.stores(*comma.features(w.system))),
     output:
         f"{CLIP_RUN}/scores/objects.json",
     log:
         f"{LOGS}/score_objects/{{system}}/seed-{{seed}}.log",
+    benchmark:
+        f"{LOGS}/score_objects/{{system}}/seed-{{seed}}.benchmark.tsv"
     wildcard_constraints:
         system=one_of([] if "objects" in comma.benchmarks else comma.systems),
     conda:
@@ -117,10 +128,11 @@ rule score_objects:
 
 
 rule fetch_segments:
+    """Download the videos of a pointing benchmark."""
     input:
         needs(grounding.fetch_segments),
     output:
-        done(f"{WORK}/segments/{{benchmark}}/fetched.json"),
+        f"{WORK}/segments/{{benchmark}}/fetched.json",
     log:
         f"{LOGS}/fetch_segments/{{benchmark}}.log",
     localrule: True
@@ -133,12 +145,15 @@ rule fetch_segments:
 
 
 rule catalogue_segments:
+    """Read a pointing benchmark's videos, and write the length of each."""
     input:
         needs(grounding.catalogue_segments),
     output:
-        done(f"{WORK}/segments/{{benchmark}}/catalogue.json"),
+        f"{WORK}/segments/{{benchmark}}/catalogue.json",
     log:
         f"{LOGS}/catalogue_segments/{{benchmark}}.log",
+    benchmark:
+        f"{LOGS}/catalogue_segments/{{benchmark}}.benchmark.tsv"
     conda:
         "../envs/core.yaml"
     resources:
@@ -151,12 +166,15 @@ rule catalogue_segments:
 
 
 rule encode_segments:
+    """Read a pointing benchmark's videos, and store an encoder's grids for its annotated frames."""
     input:
         needs(grounding.encode_segments),
     output:
-        done(f"{WORK}/segments/{{benchmark}}/encoded/{{encoder}}"),
+        directory(f"{WORK}/segments/{{benchmark}}/encoded/{{encoder}}"),
     log:
         f"{LOGS}/encode_segments/{{benchmark}}/{{encoder}}.log",
+    benchmark:
+        f"{LOGS}/encode_segments/{{benchmark}}/{{encoder}}.benchmark.tsv"
     conda:
         "../envs/core.yaml"
     threads: settings.threads
@@ -172,11 +190,13 @@ rule encode_segments:
 rule score_pointing:
     input:
         model=rules.train_comma.output.model,
-        encoded=lambda w: done(grounding.encode_segments(w.benchmark, comma.systems[w.system].encoder).path),
+        encoded=lambda w: grounding.encode_segments(w.benchmark, comma.systems[w.system].encoder).path,
     output:
         f"{CLIP_RUN}/scores/{{benchmark}}.json",
     log:
         f"{LOGS}/score_pointing/{{system}}/seed-{{seed}}/{{benchmark}}.log",
+    benchmark:
+        f"{LOGS}/score_pointing/{{system}}/seed-{{seed}}/{{benchmark}}.benchmark.tsv"
     wildcard_constraints:
         benchmark=one_of(comma.benchmarks),
     conda:
@@ -193,9 +213,9 @@ rule score_pointing:
 
 rule draw_heat_maps:
     input:
-        model=lambda w: done(f"{GROUNDED}/{comma.shown_run(w.picture)}/comma.json"),
-        grammar=lambda w: done(paths(map(steps.grammar, comma.grammars(w.picture)))),
-        dataset=lambda w: done(steps.build_dataset(comma.shown(w.picture).corpus).path),
+        model=lambda w: f"{GROUNDED}/{comma.shown_run(w.picture)}/comma.json",
+        grammar=lambda w: paths(map(steps.grammar, comma.grammars(w.picture))),
+        dataset=lambda w: steps.build_dataset(comma.shown(w.picture).corpus).path,
         catalogues=lambda w: (
             expand(rules.catalogue_segments.output, benchmark=benchmark)
             if (benchmark := comma.pictures[w.picture].benchmark)
@@ -205,6 +225,8 @@ rule draw_heat_maps:
         report(f"{RESULTS}/figures/{{picture}}.png", "captions/heat.rst", "Figures"),
     log:
         f"{LOGS}/draw_heat_maps/{{picture}}.log",
+    benchmark:
+        f"{LOGS}/draw_heat_maps/{{picture}}.benchmark.tsv"
     wildcard_constraints:
         picture=one_of(comma.pictures),
     conda:
@@ -226,12 +248,15 @@ rule draw_heat_maps:
 
 
 rule extract_regions:
+    """Read Flickr30k's pictures or supplied features, and store the regions of each."""
     input:
         needs(grounding.extract_regions),
     output:
-        done(f"{WORK}/flickr30k/regions"),
+        directory(f"{WORK}/flickr30k/regions"),
     log:
         f"{LOGS}/extract_regions.log",
+    benchmark:
+        f"{LOGS}/extract_regions.benchmark.tsv"
     conda:
         # DETR's published config builds its backbone with timm.
         lambda w: "../envs/video.yaml" if comma.flickr.regions.detector else "../envs/core.yaml"
@@ -246,12 +271,15 @@ rule extract_regions:
 
 
 rule encode_captions:
+    """Read Flickr30k's captions, and store their words' vectors with those of the negative captions."""
     input:
         needs(grounding.encode_captions),
     output:
-        done(f"{WORK}/flickr30k/captions"),
+        directory(f"{WORK}/flickr30k/captions"),
     log:
         f"{LOGS}/encode_captions.log",
+    benchmark:
+        f"{LOGS}/encode_captions.benchmark.tsv"
     conda:
         "../envs/core.yaml"
     threads: settings.threads
@@ -264,15 +292,22 @@ rule encode_captions:
         "../scripts/encode_captions.py"
 
 
+if not (settings.grounding.flickr30k and comma.flickr.regions.detector):
+    engine.withhold_gpus(["extract_regions"])
+
+
 rule train_phrases:
+    """Read Flickr30k's regions and captions, and write a model that grounds phrases."""
     input:
         needs(grounding.train_phrases),
     output:
-        model=done(f"{PHRASE_RUN}/comma.json"),
-        weights=done(f"{PHRASE_RUN}/comma.safetensors"),
-        record=done(f"{PHRASE_RUN}/run.json"),
+        model=f"{PHRASE_RUN}/comma.json",
+        weights=f"{PHRASE_RUN}/comma.safetensors",
+        record=f"{PHRASE_RUN}/run.json",
     log:
         f"{LOGS}/train_phrases/{{system}}/seed-{{seed}}.log",
+    benchmark:
+        f"{LOGS}/train_phrases/{{system}}/seed-{{seed}}.benchmark.tsv"
     conda:
         "../envs/core.yaml"
     threads: settings.threads
@@ -294,6 +329,8 @@ rule score_phrases:
         f"{PHRASE_RUN}/scores/flickr30k.json",
     log:
         f"{LOGS}/score_phrases/{{system}}/seed-{{seed}}.log",
+    benchmark:
+        f"{LOGS}/score_phrases/{{system}}/seed-{{seed}}.benchmark.tsv"
     conda:
         "../envs/core.yaml"
     resources:
@@ -323,18 +360,14 @@ rule write_grounding_table:
         "../scripts/write_grounding_table.py"
 
 
-# A report on what has finished starts no grounding job.
-GROUNDING_PICTURES = [] if REPORT_ONLY else expand(rules.draw_heat_maps.output, picture=comma.pictures)
-GROUNDING_FILES = []
+GROUNDING_PICTURES += expand(rules.draw_heat_maps.output, picture=comma.pictures)
 
-for target in [] if REPORT_ONLY else [*comma.tables, *comma.pictures]:
+for target in [*comma.tables, *comma.pictures]:
     maker = rules.write_grounding_table if target in comma.tables else rules.draw_heat_maps
-    # As in `lineage`, asking for each file on the way reruns a job that has failed.
+    # As in `trees_of`, asking for each file on the way reruns a job that has failed.
     files = [
         *expand(maker.output, table=target, picture=target),
         *(f"{GROUNDED}/{file}" for file in (comma.scores(target) if target in comma.tables else ())),
-        *map(marker, grounding.behind(target)),
-        *(marker(steps.grammar(run)) for run in (comma.grammars(target) if target in comma.pictures else ())),
     ]
     GROUNDING_FILES += files
 

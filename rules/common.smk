@@ -4,35 +4,30 @@ import os
 import re
 import shlex
 import sys
-from contextlib import contextmanager
 from pathlib import Path
 
-sys.path.insert(0, workflow.basedir)
+# This is the Snakefile's folder in a module too, where `workflow.basedir` is the other workflow's.
+HOME = str(Path(str(workflow.current_basedir)).resolve().parent)
+sys.path.insert(0, HOME)
 
-from vidgram.base.collector import IS_JOB
-from vidgram.base.errors import InputError
+from rules.internals import Engine, refusals
+from vidgram.base.collector import IS_JOB, ONLY_CPU
+from vidgram.base.files import STUDY_MARK
 from vidgram.base.settings import NAME
 from vidgram.media.programs import require
 from vidgram.study import jobs as planning
 from vidgram.study import resources as guess
 from vidgram.study.doctor import check_sheets, needs_ffmpeg
 from vidgram.study.layers import load_study
+from vidgram.study.needs import used_without_a_step
 
-
-@contextmanager
-def refusals():
-    """What the user can fix ends the workflow with one message."""
-    try:
-        yield
-    except (InputError, OSError) as error:
-        sys.exit(f"error: {error}")
-
-
+engine = Engine.of(workflow)
 with refusals():
-    study = load_study(workflow.config_settings.config, workflow.overwrite_configfiles)
+    study = load_study(*engine.config_layers(config))
     check_sheets(study)
 settings = study.config
-config.update(settings.model_dump(include={"compute", "video"}))
+# A new mapping, since the old one may be another workflow's.
+config = {**config, "compute": settings.compute.model_dump()}
 
 RESULTS = f"results/{settings.study}"
 WORK = f"work/{settings.study}"
@@ -42,33 +37,29 @@ REPORT_ONLY = settings.redraw or settings.finished_only
 # Jobs import the package from this checkout, so no environment needs it installed.
 # A user's own encoder may lie in the folder that the study runs in.
 own_code = any(":" in entry.kind for entry in (*settings.encoders.values(), *settings.span_encoders.values()))
-exports = f"PYTHONPATH={shlex.quote(workflow.basedir)}{':.' * own_code}${{{{PYTHONPATH:+:$PYTHONPATH}}}}"
+exports = f"PYTHONPATH={shlex.quote(HOME)}{':.' * own_code}${{{{PYTHONPATH:+:$PYTHONPATH}}}}"
 if settings.compute.device == "cpu":
-    exports += " CUDA_VISIBLE_DEVICES="
+    exports += f" {ONLY_CPU}=1"
 shell.prefix(f"set -euo pipefail; export {IS_JOB}=1 {exports}; ")
-
-# Snakemake finds its locks by a pattern that holds this folder's path, in which it would take a brace for a wildcard.
-if "{" in os.getcwd():
-    from snakemake.persistence import file as records
-    from snakemake.utils import listfiles
-
-    records.listfiles = lambda pattern: listfiles(os.path.relpath(pattern))
-
-# Snakemake takes --cores at its word, and torch's threads crawl when they share a core.
-if workflow.local_exec and hasattr(os, "sched_getaffinity") and workflow.resource_settings.cores:
-    workflow.register_resource("_cores", min(workflow.cores, len(os.sched_getaffinity(0))))
 
 
 include: "cluster.smk"
 
 
-onstart:
-    with refusals():
-        if not REPORT_ONLY and not workflow.deployment_settings.deployment_method and needs_ffmpeg(study):
-            require("ffmpeg", "ffprobe")
-        if IN_CONTAINERS:
-            prepare_containers()
-        prepare_steps()
+def require_programs():
+    if not REPORT_ONLY and not engine.deployment_methods and needs_ffmpeg(study):
+        require("ffmpeg", "ffprobe")
+
+
+def mark_folders():
+    """A study may run inside its folder of text, and no job must take the study's own files for text."""
+    if study.harvested and not REPORT_ONLY:
+        Path(WORK).mkdir(parents=True, exist_ok=True)
+        Path(STUDY_MARK.format(study=settings.study)).touch()
+
+
+engine.before_jobs += [require_programs, mark_folders]
+engine.also_tracked.append(lambda: used_without_a_step(study))
 
 
 wildcard_constraints:
@@ -95,7 +86,7 @@ def paths(made):
 
 
 def catalogues(wildcards):
-    return done(paths(steps.catalogues(wildcards.corpus)))
+    return paths(steps.catalogues(wildcards.corpus))
 
 
 def family(system, corpus):
@@ -117,7 +108,8 @@ def targets():
 
 
 def everything():
+    """The tables, the figures, and the files behind them."""
     files = [file for outputs, _ in targets().values() for file in outputs]
     files += [f"{RESULTS}/runs.csv"] if study.runs else []
     with refusals():
-        return [*files, *wanted.corpora(), *rows_of(study.runs), *lineage(study.runs)]
+        return [*files, *wanted.corpora(), *rows_of(study.runs), *trees_of(study.runs)]

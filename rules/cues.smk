@@ -5,11 +5,13 @@ DEPENDENCY_TREES = [study.path(source.path) for source in study.sources.values()
 
 rule cue_weights:
     input:
-        asking_for(*DEPENDENCY_TREES),
+        downloads(*DEPENDENCY_TREES),
     output:
         f"{RESULTS}/cue_weights.tsv",
     log:
         f"{LOGS}/cue_weights.log",
+    benchmark:
+        f"{LOGS}/cue_weights.benchmark.tsv"
     conda:
         "../envs/core.yaml"
     resources:

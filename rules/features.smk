@@ -2,12 +2,15 @@
 
 
 rule choose_videos:
+    """Read a corpus's sentences, and list the videos that its largest scale needs."""
     input:
         needs(steps.choose_videos),
     output:
-        done(f"{WORK}/wanted/{{corpus}}.json"),
+        f"{WORK}/wanted/{{corpus}}.json",
     log:
         f"{LOGS}/choose_videos/{{corpus}}.log",
+    benchmark:
+        f"{LOGS}/choose_videos/{{corpus}}.benchmark.tsv"
     conda:
         "../envs/core.yaml"
     resources:
@@ -20,12 +23,15 @@ rule choose_videos:
 
 
 rule catalogue_videos:
+    """Read one shard's videos, and write the length of each, or why it is of no use."""
     input:
         needs(steps.catalogue_videos),
     output:
-        done(f"{WORK}/catalogues/{{corpus}}/shard-{{shard}}.json"),
+        f"{WORK}/catalogues/{{corpus}}/shard-{{shard}}.json",
     log:
         f"{LOGS}/catalogue_videos/{{corpus}}/shard-{{shard}}.log",
+    benchmark:
+        f"{LOGS}/catalogue_videos/{{corpus}}/shard-{{shard}}.benchmark.tsv"
     conda:
         "../envs/core.yaml"
     resources:
@@ -42,9 +48,11 @@ rule extract_features:
     input:
         needs(steps.extract_features),
     output:
-        done(f"{WORK}/features/{{corpus}}/{{group}}/shard-{{shard}}"),
+        directory(f"{WORK}/features/{{corpus}}/{{group}}/shard-{{shard}}"),
     log:
         f"{LOGS}/extract_features/{{corpus}}/{{group}}/shard-{{shard}}.log",
+    benchmark:
+        f"{LOGS}/extract_features/{{corpus}}/{{group}}/shard-{{shard}}.benchmark.tsv"
     conda:
         lambda w: f"../envs/{planning.feature_environment(study, w.group)}.yaml"
     container:
@@ -73,12 +81,15 @@ ruleorder: extract_features_on_cpu > extract_features
 
 
 rule import_features:
+    """Read the user's own features, and store those of one shard."""
     input:
         needs(steps.import_features),
     output:
-        done(f"{WORK}/supplied/{{corpus}}/{{encoder}}/shard-{{shard}}"),
+        directory(f"{WORK}/supplied/{{corpus}}/{{encoder}}/shard-{{shard}}"),
     log:
         f"{LOGS}/import_features/{{corpus}}/{{encoder}}/shard-{{shard}}.log",
+    benchmark:
+        f"{LOGS}/import_features/{{corpus}}/{{encoder}}/shard-{{shard}}.benchmark.tsv"
     conda:
         "../envs/core.yaml"
     resources:
@@ -91,12 +102,15 @@ rule import_features:
 
 
 rule index_clips:
+    """Read a dataset and an encoder's features, and write which rows lie under each sentence."""
     input:
         needs(steps.index_clips),
     output:
-        done(f"{WORK}/clips/{{corpus}}/{{encoder}}"),
+        directory(f"{WORK}/clips/{{corpus}}/{{encoder}}"),
     log:
         f"{LOGS}/index_clips/{{corpus}}/{{encoder}}.log",
+    benchmark:
+        f"{LOGS}/index_clips/{{corpus}}/{{encoder}}.benchmark.tsv"
     conda:
         "../envs/core.yaml"
     resources:
@@ -113,9 +127,11 @@ rule encode_phrases:
     input:
         needs(steps.encode_phrases),
     output:
-        done(f"{WORK}/phrases/{{corpus}}/{{scale}}/{{encoder}}"),
+        directory(f"{WORK}/phrases/{{corpus}}/{{scale}}/{{encoder}}"),
     log:
         f"{LOGS}/encode_phrases/{{corpus}}/{{scale}}/{{encoder}}.log",
+    benchmark:
+        f"{LOGS}/encode_phrases/{{corpus}}/{{scale}}/{{encoder}}.benchmark.tsv"
     conda:
         "../envs/core.yaml"
     threads: settings.threads

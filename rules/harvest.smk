@@ -2,12 +2,15 @@
 
 
 rule split_treebank:
+    """Read a treebank, and write its test trees, its development trees and the other sentences' words."""
     input:
         needs(steps.split_treebank),
     output:
-        done(f"{WORK}/treebanks/{{treebank}}"),
+        directory(f"{WORK}/treebanks/{{treebank}}"),
     log:
         f"{LOGS}/split_treebank/{{treebank}}.log",
+    benchmark:
+        f"{LOGS}/split_treebank/{{treebank}}.benchmark.tsv"
     wildcard_constraints:
         treebank=one_of(settings.treebanks),
     conda:
@@ -22,13 +25,16 @@ rule split_treebank:
 
 
 rule harvest:
+    """Read one shard of a corpus's text, and write its sentences with a report of what was dropped."""
     input:
         needs(steps.harvest),
     output:
-        sentences=done(f"{WORK}/harvest/{{corpus}}/shard-{{shard}}.jsonl"),
-        report=done(f"{WORK}/harvest/{{corpus}}/shard-{{shard}}.report.json"),
+        sentences=f"{WORK}/harvest/{{corpus}}/shard-{{shard}}.jsonl",
+        report=f"{WORK}/harvest/{{corpus}}/shard-{{shard}}.report.json",
     log:
         f"{LOGS}/harvest/{{corpus}}/shard-{{shard}}.log",
+    benchmark:
+        f"{LOGS}/harvest/{{corpus}}/shard-{{shard}}.benchmark.tsv"
     wildcard_constraints:
         corpus=one_of(planning.harvested_with(study, None)),
     conda:
@@ -65,12 +71,15 @@ use rule harvest as harvest_with_transcriber with:
 
 
 rule build_dataset:
+    """Read a corpus's sentences and catalogues, and write the arrays that training reads."""
     input:
         needs(steps.build_dataset),
     output:
-        done(f"{WORK}/datasets/{{corpus}}"),
+        directory(f"{WORK}/datasets/{{corpus}}"),
     log:
         f"{LOGS}/build_dataset/{{corpus}}.log",
+    benchmark:
+        f"{LOGS}/build_dataset/{{corpus}}.benchmark.tsv"
     conda:
         "../envs/core.yaml"
     resources:
@@ -84,7 +93,7 @@ rule build_dataset:
 
 rule summarise_corpus:
     input:
-        reports=lambda w: [done(shard.outputs[1]) for shard in steps.shards(steps.harvest, w.corpus)],
+        reports=lambda w: [shard.outputs[1] for shard in steps.shards(steps.harvest, w.corpus)],
         catalogues=catalogues,
         dataset=rules.build_dataset.output[0],
     output:

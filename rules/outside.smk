@@ -5,7 +5,7 @@ from vidgram.reruns.inputs import Trees
 
 rule import_trees:
     input:
-        references=done(f"{WORK}/references/{{benchmark}}.trees"),
+        references=f"{WORK}/references/{{benchmark}}.trees",
     output:
         f"{RESULTS}/runs/{{system}}/seed-0/{{benchmark}}.trees",
     log:
@@ -18,6 +18,6 @@ rule import_trees:
     params:
         source=lambda w: study.outside_trees(w.system, w.benchmark),
         # The file is known by its content, since a date would miss an edit inside a folder, or an older copy.
-        content=lambda w: Trees(study.outside_trees(w.system, w.benchmark)).stock().digest,
+        content=lambda w: Trees(study.outside_trees(w.system, w.benchmark)).fingerprint().digest,
     script:
         "../scripts/import_trees.py"

@@ -21,6 +21,8 @@ if HAS_PAGE:
             f"{WORK}/page/clips/{{corpus}}.json",
         log:
             f"{LOGS}/sample_clips/{{corpus}}.log",
+        benchmark:
+            f"{LOGS}/sample_clips/{{corpus}}.benchmark.tsv"
         conda:
             "../envs/core.yaml"
         resources:
@@ -34,14 +36,16 @@ if HAS_PAGE:
 
     rule count_symbols:
         input:
-            grammar=done(f"{RESULTS}/runs/{{run}}/grammar.json"),
+            grammar=f"{RESULTS}/runs/{{run}}/grammar.json",
             dataset=lambda w: expand(rules.build_dataset.output, corpus=study.runs[w.run].corpus)[0],
-            references=lambda w: done(f"{WORK}/references/{name}.trees" for name in study.benchmarks[w.run]),
+            references=lambda w: [f"{WORK}/references/{name}.trees" for name in study.benchmarks[w.run]],
             predictions=lambda w: expand(f"{RESULTS}/runs/{w.run}/{{name}}.trees", name=study.benchmarks[w.run]),
         output:
             f"{WORK}/page/symbols/{{run}}.json",
         log:
             f"{LOGS}/count_symbols/{{run}}.log",
+        benchmark:
+            f"{LOGS}/count_symbols/{{run}}.benchmark.tsv"
         wildcard_constraints:
             run=one_of(SHOWN),
         conda:
@@ -67,8 +71,8 @@ if HAS_PAGE:
             clips=expand(rules.sample_clips.output, corpus=study.harvested),
             rows=rows_of(SHOWN),
             symbols=expand(rules.count_symbols.output, run=list(SHOWN)),
-            records=done(record for seeds in RECORDS for record in seeds),
-            references=done(f"{WORK}/references/{name}.trees" for _, name, _ in OUTSIDERS),
+            records=[record for seeds in RECORDS for record in seeds],
+            references=[f"{WORK}/references/{name}.trees" for _, name, _ in OUTSIDERS],
             outside=[f"{RESULTS}/runs/{run}/{name}.trees" for _, name, run in OUTSIDERS],
             pictures=GROUNDING_PICTURES,
         output:
@@ -90,12 +94,12 @@ if HAS_PAGE:
             runs=lambda w: f"{RESULTS}/runs",
             controls=list(video_controls(study)),
             trees=settings.page.trees,
-            version=3,
+            version=4,
         script:
             "../scripts/write_page.py"
 
     rule page:
         input:
             PAGE_FILES,
-            lineage(study.runs),
+            trees_of(study.runs),
         localrule: True

@@ -2,10 +2,11 @@
 
 
 rule copy_references:
+    """Read the user's reference trees, and write them one a line, with the words that are scored."""
     input:
         needs(steps.copy_references),
     output:
-        done(f"{WORK}/references/{{benchmark}}.trees"),
+        f"{WORK}/references/{{benchmark}}.trees",
     log:
         f"{LOGS}/copy_references/{{benchmark}}.log",
     wildcard_constraints:
@@ -20,10 +21,11 @@ rule copy_references:
 
 
 rule hold_out_references:
+    """Read a treebank's split, and write its test or development trees as references."""
     input:
         needs(steps.hold_out_references),
     output:
-        done(f"{WORK}/references/{{benchmark}}.trees"),
+        f"{WORK}/references/{{benchmark}}.trees",
     log:
         f"{LOGS}/hold_out_references/{{benchmark}}.log",
     wildcard_constraints:
@@ -38,10 +40,11 @@ rule hold_out_references:
 
 
 rule read_captions:
+    """Read a benchmark's captions, and write them as sentences."""
     input:
         needs(steps.read_captions),
     output:
-        done(f"{WORK}/references/{{benchmark}}.jsonl"),
+        f"{WORK}/references/{{benchmark}}.jsonl",
     log:
         f"{LOGS}/read_captions/{{benchmark}}.log",
     localrule: True
@@ -54,10 +57,11 @@ rule read_captions:
 
 
 rule join_references:
+    """Read a benchmark's sentences, and put the package's brackets on them."""
     input:
         needs(steps.join_references),
     output:
-        done(f"{WORK}/references/{{benchmark}}.trees"),
+        f"{WORK}/references/{{benchmark}}.trees",
     log:
         f"{LOGS}/join_references/{{benchmark}}.log",
     wildcard_constraints:
@@ -72,12 +76,15 @@ rule join_references:
 
 
 rule parse_references:
+    """Read a benchmark's sentences, and write Benepar's trees."""
     input:
         needs(steps.parse_references),
     output:
-        done(f"{WORK}/references/{{benchmark}}.trees"),
+        f"{WORK}/references/{{benchmark}}.trees",
     log:
         f"{LOGS}/parse_references/{{benchmark}}.log",
+    benchmark:
+        f"{LOGS}/parse_references/{{benchmark}}.benchmark.tsv"
     wildcard_constraints:
         benchmark=made_by("parse_references"),
     conda:

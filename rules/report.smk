@@ -59,7 +59,7 @@ rule draw_figure:
 
 rule draw_trees:
     input:
-        references=lambda w: done(f"{WORK}/references/{study.tree_figures[w.figure].benchmark}.trees"),
+        references=lambda w: f"{WORK}/references/{study.tree_figures[w.figure].benchmark}.trees",
         rows=lambda w: rows_of(study.panels(study.tree_figures[w.figure])),
         predictions=lambda w: [
             f"{RESULTS}/runs/{run}/{study.tree_figures[w.figure].benchmark}.trees"
@@ -81,22 +81,24 @@ rule draw_trees:
         "../scripts/draw_trees.py"
 
 
-rule write_comparison:
-    input:
-        rows_of(study.runs),
-    output:
-        f"{RESULTS}/comparison/numbers.csv",
-        f"{RESULTS}/comparison/claims.csv",
-        report(f"{RESULTS}/comparison/comparison.md", "captions/comparison.rst", "Tables"),
-    log:
-        f"{LOGS}/write_comparison.log",
-    localrule: True
-    conda:
-        "../envs/core.yaml"
-    params:
-        corpus=settings.comparison,
-    script:
-        "../scripts/write_comparison.py"
+if settings.comparison:
+
+    rule write_comparison:
+        input:
+            rows_of(study.runs),
+        output:
+            f"{RESULTS}/comparison/numbers.csv",
+            f"{RESULTS}/comparison/claims.csv",
+            report(f"{RESULTS}/comparison/comparison.md", "captions/comparison.rst", "Tables"),
+        log:
+            f"{LOGS}/write_comparison.log",
+        localrule: True
+        conda:
+            "../envs/core.yaml"
+        params:
+            corpus=settings.comparison,
+        script:
+            "../scripts/write_comparison.py"
 
 
 CONTRASTED = sorted({run for first, second, _ in study.contrasts for run in first + second})
@@ -109,7 +111,7 @@ if DIFFERENCES:
         """It needs every sentence's score, and so the trees themselves."""
         input:
             rows_of(CONTRASTED),
-            lineage(CONTRASTED),
+            trees_of(CONTRASTED),
         output:
             DIFFERENCES[0],
             report(DIFFERENCES[1], "captions/differences.rst", "Tables"),
@@ -136,5 +138,5 @@ for target, (files, runs) in targets().items():
             target
         input:
             files,
-            lineage(runs),
+            trees_of(runs),
         localrule: True

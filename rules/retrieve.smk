@@ -2,27 +2,29 @@
 
 from types import SimpleNamespace
 
+if planning.reads_the_example(study):
 
-rule generate_example:
-    input:
-        needs(steps.generate_example),
-    output:
-        done(steps.generate_example().outputs),
-    log:
-        "logs/generate_example.log",
-    localrule: True
-    conda:
-        "../envs/core.yaml"
-    params:
-        step=defined_by(steps.generate_example),
-    script:
-        "../scripts/generate_example.py"
+    rule generate_example:
+        """Write the synthetic videos, subtitles and trees of the example."""
+        input:
+            needs(steps.generate_example),
+        output:
+            outputs_of(steps.generate_example()),
+        log:
+            "logs/generate_example.log",
+        localrule: True
+        conda:
+            "../envs/core.yaml"
+        params:
+            step=defined_by(steps.generate_example),
+        script:
+            "../scripts/generate_example.py"
 
 
 rule retrieve:
     """It takes only what is absent, so that not even --forceall replaces a file that the user placed."""
     output:
-        touch(done(f"{RETRIEVED}/{{source}}")),
+        touch(f"{WORK}/retrieved/{{source}}"),
     log:
         f"{LOGS}/retrieve/{{source}}.log",
     wildcard_constraints:
@@ -42,12 +44,15 @@ rule retrieve:
 
 
 rule unpack_archive:
+    """Unpack a model or a release of features once, for all its readers."""
     input:
         needs(steps.unpack_archive),
     output:
-        done(f"{WORK}/unpacked/{{kind}}/{{archive}}"),
+        directory(f"{WORK}/unpacked/{{kind}}/{{archive}}"),
     log:
         f"{LOGS}/unpack_archive/{{kind}}/{{archive}}.log",
+    benchmark:
+        f"{LOGS}/unpack_archive/{{kind}}/{{archive}}.benchmark.tsv"
     wildcard_constraints:
         kind="release|model",
     conda:
@@ -62,10 +67,11 @@ rule unpack_archive:
 
 
 rule fetch_videos:
+    """Download one shard's wanted videos, and write what became of each."""
     input:
         needs(steps.fetch_videos),
     output:
-        done(f"{WORK}/fetched/{{corpus}}/shard-{{shard}}.json"),
+        f"{WORK}/fetched/{{corpus}}/shard-{{shard}}.json",
     log:
         f"{LOGS}/fetch_videos/{{corpus}}/shard-{{shard}}.log",
     localrule: True

@@ -1,12 +1,13 @@
-# A kept result or a source is no rule's output. When the user asks for one by its path, a rule of that name gives it.
+# A download is no rule's output. When the user asks for one by its path, a rule of that name retrieves it.
+
+SOURCE_PATHS = {os.path.relpath(study.path(name)) for name in study.sources}
 
 # Snakemake learns its targets only after it has read the rules.
-for target in sorted(word for word in set(sys.argv) if "/" in word):
-    if any(rule.is_producer(marker_of(target)) for rule in workflow.rules):
+for target in sorted(word for word in set(sys.argv) if "/" in word and os.path.relpath(word) in SOURCE_PATHS):
 
-        rule:
-            name:
-                target
-            input:
-                asking_for(target),
-            localrule: True
+    rule:
+        name:
+            target
+        input:
+            downloads(target),
+        localrule: True

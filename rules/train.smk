@@ -1,19 +1,25 @@
-# One job for each system, training set and seed.
+# Teachers score the spans of a training set, and then one job trains each system and seed.
 
-from vidgram.study.steps import RUN_FILES, TEACHER_FILES
+from vidgram.study.steps import RUN_FILES
 
 RUN = "{system}/{corpus}/{scale}/seed-{seed}"
+LESSON = "{corpus}/{scale}/{teacher}/seed-{seed}"
 BORROWERS = [name for name, system in settings.systems.items() if system.grammar_of]
+TEACHERS_ALONE = [name for name, system in settings.systems.items() if system.teacher]
 
 
-rule train_teacher:
-    """A grammar that votes in the recipe `best`. `kind` is a digest of its settings."""
+rule teach:
+    """Read a dataset, and store one teacher's span scores. `teacher` is its kind, and a digest of its settings."""
     input:
-        needs(steps.train_teacher),
+        needs(steps.teach),
     output:
-        done(f"{WORK}/teachers/{{corpus}}/{{scale}}/{{kind}}/seed-{{seed}}/{name}" for name in TEACHER_FILES),
+        directory(f"{WORK}/teachers/{LESSON}"),
     log:
-        f"{LOGS}/train_teacher/{{corpus}}/{{scale}}/{{kind}}/seed-{{seed}}.log",
+        f"{LOGS}/teach/{LESSON}.log",
+    benchmark:
+        f"{LOGS}/teach/{LESSON}.benchmark.tsv"
+    wildcard_constraints:
+        teacher=NAME,
     conda:
         "../envs/core.yaml"
     threads: settings.threads
@@ -21,22 +27,58 @@ rule train_teacher:
         mem_mb=memory(6000),
         runtime=minutes(lambda w, input: planning.training_minutes(steps, w.corpus, w.scale)),
     params:
-        step=defined_by(steps.train_teacher),
+        step=defined_by(steps.teach),
     script:
-        "../scripts/train_teacher.py"
+        "../scripts/teach.py"
+
+
+# A rule of its own, so that a cluster's profile can give it a GPU.
+use rule teach as teach_on_gpu with:
+    wildcard_constraints:
+        teacher=one_of(planning.teachers_on_gpu(study)),
+
+
+ruleorder: teach_on_gpu > teach
+
+
+rule parse_by_teacher:
+    """Read a dataset and the benchmarks' words, and write a teacher's own best trees for each benchmark."""
+    input:
+        needs(steps.parse_by_teacher),
+    output:
+        directory(f"{WORK}/teachers-alone/{RUN}"),
+    log:
+        f"{LOGS}/parse_by_teacher/{RUN}.log",
+    benchmark:
+        f"{LOGS}/parse_by_teacher/{RUN}.benchmark.tsv"
+    wildcard_constraints:
+        system=one_of(TEACHERS_ALONE),
+    conda:
+        "../envs/core.yaml"
+    threads: settings.threads
+    resources:
+        mem_mb=memory(6000),
+        runtime=minutes(lambda w, input: 15 + planning.training_minutes(steps, w.corpus, w.scale)),
+    params:
+        step=defined_by(steps.parse_by_teacher),
+    script:
+        "../scripts/parse_by_teacher.py"
 
 
 rule train:
+    """Read a dataset, its teachers' scores and any clips, and write a grammar with the record of its training."""
     input:
         needs(steps.train),
     output:
-        grammar=done(f"{RESULTS}/runs/{RUN}/grammar.json"),
-        weights=done(f"{RESULTS}/runs/{RUN}/grammar.safetensors"),
-        record=done(f"{RESULTS}/runs/{RUN}/run.json"),
+        grammar=f"{RESULTS}/runs/{RUN}/grammar.json",
+        weights=f"{RESULTS}/runs/{RUN}/grammar.safetensors",
+        record=f"{RESULTS}/runs/{RUN}/run.json",
     log:
         f"{LOGS}/train/{RUN}.log",
+    benchmark:
+        f"{LOGS}/train/{RUN}.benchmark.tsv"
     wildcard_constraints:
-        system=one_of(name for name in settings.systems if name not in BORROWERS),
+        system=one_of(name for name in settings.systems if name not in BORROWERS + TEACHERS_ALONE),
     conda:
         "../envs/core.yaml"
     threads: settings.threads
@@ -50,11 +92,11 @@ rule train:
 
 
 rule borrow_grammar:
-    """A system that differs from another only in its decoding."""
+    """Link another run's grammar, for a system that differs from it only in its decoding."""
     input:
         needs(steps.borrow_grammar),
     output:
-        done(f"{RESULTS}/runs/{RUN}/{name}" for name in RUN_FILES),
+        [f"{RESULTS}/runs/{RUN}/{name}" for name in RUN_FILES],
     log:
         f"{LOGS}/borrow_grammar/{RUN}.log",
     wildcard_constraints:

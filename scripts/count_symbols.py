@@ -7,10 +7,9 @@ from vidgram.base.logs import logged
 from vidgram.neural.hardware import tune_process
 from vidgram.page.samples import sample_sentences
 from vidgram.page.symbols import describe_grammar
-from vidgram.reruns.ledger import results
 
 with logged(snakemake.log[0]):
-    inputs, params = results(snakemake.input), snakemake.params
+    inputs, params = snakemake.input, snakemake.params
     tune_process()
     parser = vidgram.load(Path(inputs.grammar).parent, precision=params.precision, allow_code=params.family)
     sentences = [sentence.words for sentence in sample_sentences(Path(inputs.dataset), params.sentences)]

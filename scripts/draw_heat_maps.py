@@ -11,11 +11,10 @@ from vidgram.grounding.interactions import read_segments
 from vidgram.grounding.model import load_model
 from vidgram.neural.compute import ComputeSettings
 from vidgram.neural.hardware import choose
-from vidgram.reruns.ledger import results
 from vidgram.video.catalogue import read_catalogues
 
 with logged(snakemake.log[0]):
-    inputs, params = results(snakemake.input), snakemake.params
+    inputs, params = snakemake.input, snakemake.params
     compute = ComputeSettings(**snakemake.config.get("compute", {}))
     model = load_model(Path(inputs.model).parent, choose(compute.device, compute.precision))
     parser = None

@@ -4,8 +4,7 @@ from pathlib import Path
 
 from vidgram.base.logs import logged
 from vidgram.evaluation.outside import import_trees
-from vidgram.reruns.ledger import results
 
 with logged(snakemake.log[0]):
-    references = results(snakemake.input).references
+    references = snakemake.input.references
     import_trees(Path(snakemake.params.source), Path(references), Path(snakemake.output[0]))

@@ -6,10 +6,9 @@ import vidgram
 from vidgram.base.logs import logged
 from vidgram.evaluation.trees import read_trees, write_trees
 from vidgram.neural.hardware import tune_process
-from vidgram.reruns.ledger import results
 
 with logged(snakemake.log[0]):
-    inputs, params = results(snakemake.input), snakemake.params
+    inputs, params = snakemake.input, snakemake.params
     tune_process()
     parser = vidgram.load(Path(inputs.grammar).parent, precision=params.precision, allow_code=params.family)
     for references, output in zip(inputs.references, snakemake.output, strict=True):

@@ -5,10 +5,9 @@ from pathlib import Path
 from vidgram.base.logs import logged
 from vidgram.evaluation.baselines import untrained_trees
 from vidgram.evaluation.trees import read_trees, write_trees
-from vidgram.reruns.ledger import results
 
 with logged(snakemake.log[0]):
-    inputs = results(snakemake.input)
+    inputs = snakemake.input
     references = read_trees(Path(inputs.references))
     trees = untrained_trees(snakemake.wildcards.baseline, references, int(snakemake.wildcards.seed))
     write_trees(trees, Path(snakemake.output[0]))

@@ -4,10 +4,9 @@ from pathlib import Path
 
 from vidgram.base.logs import logged
 from vidgram.page.clips import sample_clips
-from vidgram.reruns.ledger import results
 
 with logged(snakemake.log[0]):
-    inputs, params = results(snakemake.input), snakemake.params
+    inputs, params = snakemake.input, snakemake.params
     sample_clips(
         Path(inputs.dataset),
         [Path(catalogue) for catalogue in inputs.catalogues],

@@ -8,10 +8,9 @@ from vidgram.grounding.objects import score_objects
 from vidgram.grounding.train import open_clips
 from vidgram.neural.compute import ComputeSettings
 from vidgram.neural.hardware import choose
-from vidgram.reruns.ledger import results
 
 with logged(snakemake.log[0]):
-    inputs = results(snakemake.input)
+    inputs = snakemake.input
     compute = ComputeSettings(**snakemake.config.get("compute", {}))
     model = load_model(Path(inputs.model).parent, choose(compute.device, compute.precision))
     clips = open_clips(Path(inputs.clips), inputs.stores)

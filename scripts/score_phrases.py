@@ -8,11 +8,10 @@ from vidgram.grounding.flickr.scoring import score_phrases
 from vidgram.grounding.flickr.train import load_phrase_model
 from vidgram.neural.compute import ComputeSettings
 from vidgram.neural.hardware import choose
-from vidgram.reruns.ledger import results
 from vidgram.video.store import read_store
 
 with logged(snakemake.log[0]):
-    inputs = results(snakemake.input)
+    inputs = snakemake.input
     compute = ComputeSettings(**snakemake.config.get("compute", {}))
     model = load_phrase_model(Path(inputs.model).parent, choose(compute.device))
     captions, regions = Captions(Path(inputs.captions)), read_store(Path(inputs.regions))

@@ -8,10 +8,9 @@ from vidgram.grounding.model import load_model
 from vidgram.grounding.pointing import score_pointing
 from vidgram.neural.compute import ComputeSettings
 from vidgram.neural.hardware import choose
-from vidgram.reruns.ledger import results
 
 with logged(snakemake.log[0]):
-    inputs = results(snakemake.input)
+    inputs = snakemake.input
     compute = ComputeSettings(**snakemake.config.get("compute", {}))
     segments = read_segments(*map(Path, snakemake.params.annotations))
     model = load_model(Path(inputs.model).parent, choose(compute.device, compute.precision))

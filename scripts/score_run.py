@@ -3,11 +3,10 @@
 from pathlib import Path
 
 from vidgram.base.logs import logged
-from vidgram.reruns.ledger import results
 from vidgram.study.summaries import summarise_run
 
 with logged(snakemake.log[0]):
-    inputs, params = results(snakemake.input), snakemake.params
+    inputs, params = snakemake.input, snakemake.params
     summarise_run(
         Path(snakemake.output[0]),
         params.description,
@@ -15,4 +14,5 @@ with logged(snakemake.log[0]):
         params.benchmarks,
         list(zip(map(Path, inputs.references), map(Path, inputs.predictions), strict=True)),
         params.convention,
+        Path(params.dataset),
     )

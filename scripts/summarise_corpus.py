@@ -3,11 +3,10 @@
 from pathlib import Path
 
 from vidgram.base.logs import logged
-from vidgram.reruns.ledger import results
 from vidgram.study.summaries import summarise_corpus
 
 with logged(snakemake.log[0]):
-    inputs = results(snakemake.input)
+    inputs = snakemake.input
     summarise_corpus(
         Path(snakemake.output[0]),
         [Path(report) for report in inputs.reports],

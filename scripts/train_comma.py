@@ -14,6 +14,5 @@ with logged(snakemake.log[0]), running(snakemake.params.step) as job:
         ClipRun(**job.params.run),
         ComputeSettings(**job.params.compute),
         seed=job.params.seed,
-        replace=True,
         depends_on=job.depends_on,
     )

@@ -17,5 +17,4 @@ with logged(snakemake.log[0]), running(snakemake.params.step) as job:
         training=PhraseTraining(**job.params.run["training"]),
         compute=ComputeSettings(**job.params.compute),
         seed=job.params.seed,
-        replace=True,
     )

@@ -5,15 +5,19 @@ from pathlib import Path
 from vidgram.base.logs import logged
 from vidgram.page.document import CorpusFiles, write_page
 from vidgram.page.grammars import GrammarFiles, OutsideFiles
-from vidgram.reruns.ledger import results
+from vidgram.page.video import Controls
 
 with logged(snakemake.log[0]):
-    inputs, params = results(snakemake.input), snakemake.params
+    inputs, params = snakemake.input, snakemake.params
     corpora = zip(params.corpora.items(), inputs.counts, inputs.clips, strict=True)
     grammars = zip(inputs.rows, inputs.symbols, params.records, strict=True)
     outside = {}
     for (system, name, _), *files in zip(params.outsiders, inputs.references, inputs.outside, strict=True):
         outside.setdefault(system, {})[name] = tuple(map(Path, files))
+    controls = []
+    for entry in params.controls:
+        runs = {role: Path(params.runs, entry[role]) for role in ("system", "shuffled", "text") if entry[role]}
+        controls.append(Controls(runs, entry["teachers"]))
     write_page(
         Path(snakemake.output[0]),
         params.study,
@@ -22,5 +26,5 @@ with logged(snakemake.log[0]):
         grammars=[GrammarFiles(Path(row), Path(symbols), list(map(Path, seeds))) for row, symbols, seeds in grammars],
         outsiders=[OutsideFiles(system, files, params.trees) for system, files in outside.items()],
         pictures=list(map(Path, inputs.pictures)),
-        controls=[{role: Path(params.runs, run) for role, run in runs.items() if run} for runs in params.controls],
+        controls=controls,
     )

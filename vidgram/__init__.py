@@ -12,10 +12,12 @@ from vidgram.base.version import __version__
 if TYPE_CHECKING:
     from vidgram.grammar.parser import Parser
 
-__all__ = ["__version__", "load", "train"]
+__all__ = ["__version__", "load", "snakefile", "train"]
 
 if collector.IS_JOB in environ:
     collector.collect_rarely()
+    if collector.ONLY_CPU in environ:
+        environ["CUDA_VISIBLE_DEVICES"] = ""
 
 
 def load(
@@ -35,6 +37,13 @@ def load(
     parser.unknown_words = UnknownWords(parser.vocabulary, parser.language)
     warn_of_little_text(path)
     return parser
+
+
+def snakefile() -> str:
+    """The path of vidgram's Snakefile, for a workflow that has it as a module."""
+    from vidgram.study.layers import workflow_folder
+
+    return str(workflow_folder() / "Snakefile")
 
 
 def train(

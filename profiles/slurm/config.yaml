@@ -17,7 +17,7 @@ set-resources:
     gpu: 1
     # SIGTERM comes this long before the time limit, which leaves time for a checkpoint.
     slurm_extra: "'--signal=TERM@60'"
-  train_teacher: *gpu
+  teach_on_gpu: *gpu
   extract_features: *gpu
   encode_phrases: *gpu
   harvest_with_punctuator: *gpu

@@ -24,6 +24,7 @@ from vidgram.matching.phrases import PhraseCache, TextTower
 from vidgram.neural.hardware import choose
 from vidgram.recipes.records import read_run
 from vidgram.recipes.run import train
+from vidgram.recipes.task import Task
 from vidgram.report.rows import read_rows
 from vidgram.study.layers import load_study
 from vidgram.subtitles.report import HarvestReport
@@ -109,12 +110,20 @@ def test_commas_models_give_the_scores_that_they_gave(tmp_path):
     assert scores.values == pytest.approx(stored(run / "scores/flickr30k.json")["values"])
 
 
-@pytest.mark.parametrize("system", ["plain", "voted"])
-def test_a_checkpoint_resumes_to_the_same_weights(system, tmp_path):
-    """The second also reads the teachers. Another processor may round otherwise."""
-    study, output = load_study({}, [CONFIG]), shutil.copytree(Path("stopped", system), tmp_path / "run")
-    teachers = [WORK / "teachers" / name for name in study.teachers(system, "films", "all")]
-    train(Dataset(DATASET), output, study.training(system, "films"), study.config.compute, seed=1110, teachers=teachers)
+def test_a_checkpoint_resumes_to_the_same_weights(tmp_path):
+    """Another processor may round otherwise."""
+    study, output = load_study({}, [CONFIG]), shutil.copytree(Path("stopped/plain"), tmp_path / "run")
+    train(Task(Dataset(DATASET), study.training("plain", "films"), study.config.compute, 1110), output)
     assert read_run(output / "run.json")["resumed_at"] == [5]
-    resumed, expected = (load_file(folder / "grammar.safetensors") for folder in (output, run_folder(system)))
+    resumed, expected = (load_file(folder / "grammar.safetensors") for folder in (output, run_folder("plain")))
     torch.testing.assert_close(resumed, expected, atol=2e-4, rtol=0)
+
+
+@pytest.mark.parametrize("system", ["plain", "voted"])
+def test_a_new_run_starts_from_the_weights_of_a_checkpoint(system, tmp_path):
+    """The second is of the retired recipe, which cannot resume."""
+    start = Path("stopped", system)
+    parser = vidgram.train(DATASET / "sentences.jsonl", tmp_path, start_from=str(start), epochs=1, learning_rate=1e-9)
+    stored = load_file(start / "checkpoint.safetensors")["model/grammar.emission.output.weight"]
+    torch.testing.assert_close(parser.grammar.emission.output.weight, stored)
+    assert parser.vocabulary.words == vidgram.load(run_folder(system)).vocabulary.words

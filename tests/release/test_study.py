@@ -9,7 +9,7 @@ import pytest
 
 from tests.release.first import CONFIG, WORK, run_folder, unpack
 from tests.workflow.running import Workflow
-from tests.workflow.stepping import Stepping
+from tests.workflow.stepping import Stepping, ThroughSnakemake
 from vidgram.base.errors import InputError
 from vidgram.recipes.records import read_run
 
@@ -29,7 +29,7 @@ def first_of(pattern):
 
 def test_snakemake_plans_only_cheap_jobs():
     plan = Workflow(Path.cwd(), CONFIG).plan("all")
-    again = {"parse", "parse_baseline", "score_run", "score_pointing", "score_phrases", "summarise_corpus"}
+    again = {"parse", "parse_baseline", "score_run", "score_pointing", "summarise_corpus"}
     shown = {"collect_runs", "write_table", "write_grounding_table", "sample_clips", "count_symbols", "write_page"}
     assert plan.keys() == {*CHEAP, *again, *shown, "all"}
     assert plan["build_dataset"] == 1
@@ -45,7 +45,9 @@ def test_all_that_was_costly_stays_byte_for_byte():
 
 
 def test_a_trial_of_other_settings_does_not_spoil_it():
-    assert Stepping(CONFIG, training={"epochs": 3}).plan()["train"] == 3
+    assert Stepping(CONFIG, systems={"plain": {"training": {"epochs": 3}}}).plan()["train"] == 1
+    with pytest.raises(InputError, match=r"voted/films/all/seed-1110 would be trained.*Use the recipe auto"):
+        Stepping(CONFIG, training={"epochs": 3}).plan()
     assert Stepping(CONFIG).plan() == CHEAP
 
 
@@ -92,7 +94,7 @@ def test_the_punctuator_that_it_trained_is_watched_and_is_needed():
 
 
 def test_an_old_record_never_vouches_for_a_new_result():
-    assert Stepping(CONFIG, systems={"plain": {"training": {"epochs": 1}}}).run()["train"] == 1
+    assert ThroughSnakemake(CONFIG, systems={"plain": {"training": {"epochs": 1}}}).run()["train"] == 1
     (run_folder("plain") / ".grammar.json.receipt").unlink()
     assert Stepping(CONFIG).plan()["train"] == 1
 
@@ -114,8 +116,14 @@ def test_a_disk_that_is_not_mounted_stops_it_and_costs_nothing(folder):
     assert Stepping(CONFIG).plan() == CHEAP
 
 
-@pytest.mark.parametrize("system", ["plain", "voted"])
-def test_an_interrupted_run_resumes(system):
+def test_the_retired_recipes_run_still_counts():
+    Workflow(Path.cwd(), CONFIG).run("table1")
+    table = Path("results/first/tables/table1.md").read_text()
+    assert all(text in table for text in ("| Voted ", "best", "sentence endings at weight 0.45", "right-edge bonus"))
+
+
+def test_an_interrupted_run_resumes():
+    system = "plain"
     finished = run_folder(system).rename("finished")
     shutil.copytree(Path("stopped", system), run_folder(system))
     assert Stepping(CONFIG).run()["train"] == 1

@@ -8,7 +8,7 @@ import pytest
 from tests.programs import install
 from vidgram.base.errors import InputError
 from vidgram.base.settings import overlay
-from vidgram.reruns.step import KIND, Receipt
+from vidgram.reruns.receipt import KIND, Receipt
 from vidgram.study.doctor import examine, needs_ffmpeg, verdict
 from vidgram.study.layers import load_study
 from vidgram.study.needs import planned_steps
@@ -99,7 +99,7 @@ def test_a_dead_source_is_no_obstacle_once_its_readers_have_finished():
     first, *others = (step for step in planned_steps(study) if "/harvest/howto100m/" in step.path)
     for finished, state in (others, "DEAD"), ([first], "note"):
         for step in finished:
-            Receipt("", {}, "", [], 0).write(step.beside(KIND))
+            Receipt("", {}, {}, "", {}, 0).write(step.beside(KIND))
         assert states(study)["data/howto100m/raw_caption.zip"] == state
 
 

@@ -101,7 +101,7 @@ def test_systems_that_differ_in_decoding_share_a_grammar():
     grid = {"decoder": ["viterbi", "minimum-risk"]}
     for more, trained in ({}, 1), (SIZES["grid"], 3):
         planned = study({"label": "Mine", "training": {"epochs": 7}, "grid": more | grid})
-        lenders = {planned.lender(run).system for run in planned.runs.values()}
+        lenders = {planned.trained_as(run).system for run in planned.runs.values()}
         assert (len(scored(planned)), len(lenders)) == (2 * trained, trained)
         assert {planned.training(name, "text").epochs for name in lenders} == {7}
         decoders = [planned.decoding(name, "text")["decoder"] for name in scored(planned)]

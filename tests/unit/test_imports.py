@@ -92,11 +92,11 @@ def test_the_core_environment_is_an_install_with_every_language():
 @pytest.mark.parametrize(
     ("name", "scripts", "also"),
     [
-        # A step that is handed to a script refers to functions of `defining`.
+        # A step that is handed to a script refers to functions of `key_files`.
         (
             "video",
             ["extract_features", "extract_regions", "detect_objects", "encode_segments"],
-            ["vidgram.study.defining", *(kind.code.partition(":")[0] for kind in KINDS.values())],
+            ["vidgram.study.key_files", *(kind.code.partition(":")[0] for kind in KINDS.values())],
         ),
         ("benepar", ["parse_references"], []),
     ],
@@ -116,4 +116,5 @@ def test_archives_have_one_opener():
 def test_hugging_face_models_have_one_loader():
     loading = re.compile(r"(?<!nn\.Embedding)\.from_pretrained\(|transformers\.pipeline\(|(hub|snapshot)_download\(")
     loaders = [file for file in (*PACKAGE, *SCRIPTS) if loading.search(file.read_text(encoding="utf-8"))]
-    assert loaders == [source("vidgram.neural.hub")]
+    # The first fetches only a model's config, to learn its revision.
+    assert loaders == [source("vidgram.base.digests"), source("vidgram.neural.hub")]

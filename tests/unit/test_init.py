@@ -48,9 +48,10 @@ def test_videos_with_timed_text_add_their_pictures_with_a_control_and_trees_add_
     study, _ = init({"a.srt": MARKED, "a.mp4": "", "gold.mrg": "( (S (NP (PRP We)) (VP (VBP wash))) )"})
     assert [system for _, system in runs(study)] == ["left", "random", "right", *WITH_VIDEO]
     assert list(video_controls(study)) == [
-        {
+        {"teachers": {"pictures": "the sentences of clips that look alike"}}
+        | {
             role: f"{name}/videos/all/seed-1110"
-            for role, name in zip(("text", "system", "shuffled"), WITH_VIDEO, strict=False)
+            for role, name in zip(("system", "shuffled", "text"), WITH_VIDEO[1:], strict=True)
         }
     ]
     assert list(study.tables) == ["table1"]

@@ -6,14 +6,14 @@ from pathlib import Path
 
 import pytest
 
-from vidgram.reruns.ledger import Ledger, done
 from vidgram.study import jobs, resources
 from vidgram.study.layers import load_study
-from vidgram.study.steps import Steps
+from vidgram.study.steps import RUN_FILES, Steps
 from vidgram.study.targets import Targets
 
 RUN = "c-pcfg/shapes/40/seed-1"
 FOLDER = f"results/example/runs/{RUN}"
+REFERENCES = "work/example/references/descriptions.trees"
 EXPERIMENT = {"systems": ["c-pcfg", "right"], "corpus": "shapes", "scales": [40], "benchmarks": ["descriptions"]}
 
 
@@ -27,7 +27,7 @@ def study(**changes):
 
 
 def targets(**changes):
-    return Targets(Steps(study(**changes)), Ledger())
+    return Targets(Steps(study(**changes)))
 
 
 def test_grammars_are_grouped_by_their_benchmarks_with_the_commonest_first():
@@ -50,20 +50,28 @@ def test_memory_grows_up_to_a_limit_but_never_shrinks():
     assert resources.memory_to_ask(70_000, 1) == 70_000
 
 
-def test_a_row_leads_back_to_its_trees_grammar_and_references():
-    kept = done([f"{FOLDER}/grammar.json", "work/example/references/descriptions.trees"])
-    assert targets().lineage([RUN]) == [f"{FOLDER}/descriptions.trees", *kept]
+def test_a_row_leads_back_to_its_trees():
+    assert targets().trees([RUN]) == [f"{FOLDER}/descriptions.trees"]
     assert targets().rows([RUN]) == [f"{FOLDER}/summary.csv"]
     assert targets(redraw=True).rows([RUN]) == ["results/example/runs.csv"]
-    assert not targets(redraw=True).lineage([RUN])
+    assert not targets(redraw=True).trees([RUN])
 
 
-@pytest.mark.parametrize("absent", [None, "summary.csv", "descriptions.trees", "grammar.json"])
-def test_a_run_is_finished_once_it_has_all_of_its_files(absent):
-    Path(FOLDER).mkdir(parents=True)
-    for name in {"summary.csv", "descriptions.trees", "grammar.json"} - {absent}:
-        Path(FOLDER, name).touch()
+@pytest.mark.parametrize("absent", [None, f"{FOLDER}/run.json", f"{FOLDER}/grammar.json", REFERENCES])
+def test_a_run_is_finished_once_it_has_its_grammar_and_references(absent):
+    for file in {REFERENCES, *(f"{FOLDER}/{name}" for name in RUN_FILES)} - {absent}:
+        Path(file).parent.mkdir(parents=True, exist_ok=True)
+        Path(file).touch()
     assert bool(targets(finished_only=True).rows([RUN])) == (not absent)
+
+
+def test_planning_reads_the_teachers_declarations_without_torch():
+    program = """
+import sys
+from vidgram.teachers.settings import TEACHERS, TeacherSettings
+print(*(TeacherSettings(kind=kind).declared.reads_clips for kind in sorted(TEACHERS)), "torch" in sys.modules)
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "False False True False False\n"
 
 
 def test_the_jobs_that_count_and_tabulate_import_nothing_heavy(pytestconfig):

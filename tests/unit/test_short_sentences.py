@@ -10,6 +10,7 @@ from vidgram.datasets.dataset import Dataset, build_dataset, read_summary
 from vidgram.neural.compute import ComputeSettings
 from vidgram.recipes.run import train
 from vidgram.recipes.settings import TrainingSettings
+from vidgram.recipes.task import Task
 from vidgram.text.sentences import Sentence
 
 SHORT, LONG = ["cut", "the", "bread"], ["put", "the", "bread", "on", "the", "plate", "with", "the", "salt"]
@@ -23,7 +24,7 @@ def trained(request, tmp_path_factory):
     settings = TrainingSettings(grammar=SMALL, matching=SMALL_MATCHING)
     clips = [RandomClips(2, 4)] if matcher else []
     train(
-        Dataset(folder / "data"), folder, settings, ComputeSettings(device="cpu"), seed=0, matcher=matcher, clips=clips
+        Task(Dataset(folder / "data"), settings, ComputeSettings(device="cpu"), 0, matcher=matcher, clips=clips), folder
     )
     return vidgram.load(folder, device="cpu", precision="float32"), read_summary(folder / "data")
 

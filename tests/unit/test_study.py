@@ -6,7 +6,7 @@ from vidgram.study.fields import scale_size
 from vidgram.study.layers import load_study
 
 CORPORA = {"mine": {"label": "", "description": "", "text": ["subtitles"]}}
-OWN = {"study": "mine", "data": ".", "corpora": CORPORA, "experiments": [{"systems": ["best"], "corpus": "mine"}]}
+OWN = {"study": "mine", "data": ".", "corpora": CORPORA, "experiments": [{"systems": ["auto"], "corpus": "mine"}]}
 
 
 @pytest.fixture
@@ -63,18 +63,35 @@ def test_a_study_of_ones_own_has_nothing_of_the_example(study, tmp_path):
 
 
 def test_a_recipe_decodes_its_own_way_unless_the_config_says_another(study):
-    own = OWN | {"training": {"recipe": "best"}}
+    own = OWN | {"training": {"recipe": "auto"}}
     assert study(**OWN).decoding("c-pcfg", "mine")["decoder"] == "viterbi"
     assert study(**own).decoding("c-pcfg", "mine")["decoder"] == "minimum-risk"
     assert study(**own, decoder="viterbi").decoding("c-pcfg", "mine")["decoder"] == "viterbi"
 
 
-def test_the_english_prior_reaches_no_other_language(study, tmp_path):
+def test_a_studys_decoder_reaches_auto_and_a_bonus_needs_marginals(study):
+    bonus = {"systems": {"auto": {"right_edge_bonus": 5}}}
+    assert study(**OWN | bonus).decoding("auto", "mine") == {"decoder": "minimum-risk", "right_edge_bonus": 5}
+    assert study(**OWN, decoder="viterbi").decoding("auto", "mine")["decoder"] == "viterbi"
+    with pytest.raises(InputError, match="needs decoder: minimum-risk"):
+        study(**OWN | bonus, decoder="viterbi")
+
+
+def test_the_language_reaches_the_row(study, tmp_path):
     (tmp_path / "mine.yaml").write_text("corpora: {mine: {harvest: {language: no}}}")
     norwegian = study(tmp_path / "mine.yaml", **OWN)
-    assert study(**OWN).training("best", "mine").focus.right_edge_bonus > 0
-    assert norwegian.training("best", "mine").focus.right_edge_bonus == 0
-    assert norwegian.describe(norwegian.runs["best/mine/all/seed-1110"])["language"] == "no"
+    assert norwegian.describe(norwegian.runs["auto/mine/all/seed-1110"])["language"] == "no"
+
+
+def test_scales_past_a_recipes_limit_are_one_run(study):
+    scales = ["50k", "300k", "all", "200k"]
+    own = OWN | {"seeds": [1], "experiments": [{"systems": ["auto", "c-pcfg"], "corpus": "mine", "scales": scales}]}
+
+    def trained(system, **changes):
+        return {run.scale for run in study(**own | changes).runs.values() if run.system == system}
+
+    assert trained("auto") == {"50k", "200k"} and trained("c-pcfg") == set(scales)
+    assert trained("auto", training={"focus": {"sentences": 250_000}}) == {"50k", "200k", "300k"}
 
 
 def test_a_systems_settings_win_over_its_corpus_and_the_study(study):

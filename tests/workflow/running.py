@@ -27,18 +27,19 @@ class Workflow:
         """Keyword arguments are laid over the configs."""
         configs = [*self.configs]
         if overlay:
-            configs.append(self.folder / "overlay.yaml")
+            configs.append(self.folder / ".overlay.yaml")
             configs[-1].write_text(yaml.safe_dump(overlay))
         arguments = (*arguments, *(["--configfile", *configs] if configs else []))
         return [sys.executable, "-m", "vidgram", "run", *map(str, arguments)]
 
     def run(self, *arguments, status=0, **overlay):
-        """The command and its jobs run in forks, which saves seconds for each."""
+        """The command and its jobs run in forks, which saves seconds for each. A `status` of None allows any."""
         command = self.command(*arguments, "--cores", "8", **overlay)
         with NamedTemporaryFile("r") as file:
             ended = in_child(_vidgram, command[2:], self.folder, dict(os.environ), file.name)
             output = file.read()
-        assert ended == status, output[-6000:]
+        self.status = ended
+        assert status in (ended, None), output[-6000:]
         return output
 
     def plan(self, *arguments, **overlay):

@@ -163,7 +163,7 @@ def test_a_users_folders_are_judged_by_the_files_in_them_whatever_their_names(tm
     text.touch()
     assert not workflow.plan(target, **changes)
     video.write_bytes(b"")
-    assert workflow.plan(target, **changes) == {"catalogue_videos": 1, "build_dataset": 1, target: 1}
+    assert workflow.plan(target, **changes) == {"catalogue_videos": 1, "build_dataset": 1}
     assert "0 of 1 videos are usable" in workflow.run(target, status=1, **changes)
     assert "lift" in (folder / target / "sentences.jsonl").read_text()
     text.write_text("Lift the ring.")
@@ -193,24 +193,27 @@ def test_trees_and_the_comparison_are_targets(finished):
 
 
 def test_priors_are_named_and_differences_agree_with_the_runs(finished):
-    experiment = EXPERIMENT | {"systems": ["best", "bonus", "right"]}
-    best, bonus = ({"system": name, "corpus": "shapes", "scale": 40} for name in ("best", "bonus"))
+    experiment = EXPERIMENT | {"systems": ["taught", "bonus", "right"]}
+    taught, bonus = ({"system": name, "corpus": "shapes", "scale": 40} for name in ("taught", "bonus"))
     finished.run(
         "table1",
         "differences",
-        systems={"bonus": {"label": "Bonus", "grammar_of": "best", "decoder": "minimum-risk", "right_edge_bonus": 9}},
+        systems={
+            "taught": {"label": "Taught", "training": {"teachers": {"counts": {}}}},
+            "bonus": {"label": "Bonus", "grammar_of": "taught", "decoder": "minimum-risk", "right_edge_bonus": 9},
+        },
         experiments=[experiment],
-        differences=[{"of": best, "less": {"system": "right"}}, {"of": bonus, "less": {"system": "right"}}],
+        differences=[{"of": taught, "less": {"system": "right"}}, {"of": bonus, "less": {"system": "right"}}],
     )
     tables = finished.folder / "results/example/tables"
     s_f1 = pd.read_csv(tables / "table1.csv").query("metric == 's_f1'").set_index("system")["mean"]
     differences = pd.read_csv(tables / "differences.csv").set_index("of_system")
-    assert differences["mean"]["best"] == pytest.approx(s_f1["best"] - s_f1["right"], abs=1e-3)
-    assert differences.low["best"] < differences["mean"]["best"] < differences.high["best"]
+    assert differences["mean"]["taught"] == pytest.approx(s_f1["taught"] - s_f1["right"], abs=1e-3)
+    assert differences.low["taught"] < differences["mean"]["taught"] < differences.high["taught"]
     assert differences.loc["bonus", ["mean", "low", "high"]].tolist() == [0, 0, 0]
     for name in ("table1.md", "differences.md"):
         assert "right-edge bonus of 9" in (tables / name).read_text()
-        assert "sentence endings" in (tables / name).read_text()
+        assert "weighting of cues" in (tables / name).read_text()
 
 
 def test_tables_and_figures_are_rebuilt_from_runs_csv_alone(first_run, tmp_path):

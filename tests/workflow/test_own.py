@@ -90,15 +90,25 @@ def test_the_page_of_a_folder_with_videos_says_what_they_added(start):
         film(Path(f"films/{name}.mp4"), 6, colour=colour)
         Path(f"films/{name}.srt").write_text(srt(*((n, n + 1, text) for n, text in enumerate(lines))))
     few = {"training": {"teachers": {"pictures": {"options": {"companions": 3}}}}}
+    words = {"training": {"teachers": {"words": {"options": {"companions": 3}}}}}
     changes = {
-        "training": {"min_steps": 4},
+        "training": {"min_steps": 4, "focus": {"soft": True}},
         "encoders": {"dinov2": {"kind": "toy-colour", "weights": None}},
-        "systems": {"auto-pictures": few, "auto-pictures-shuffled": few},
+        "systems": {"auto-pictures": few, "auto-pictures-shuffled": few, "auto-words": words},
     }
-    start("films", changes).run()
+    workflow = start("films", changes)
+    workflow.run()
+    assert (workflow.last_jobs()["teach"], workflow.last_jobs()["train"]) == (4, 4)
     section = re.search('<section id="video".*?</section>', Path("results/films/report.html").read_text(), re.S)[0]
-    assert float(re.search(r"shares (\S+) times as much", section)[1]) > 1.5
+    assert float(re.search(r"are (\S+) times as high", section)[1]) > 1.5
     assert all(text in section for text in ("Shuffled clips", "Text alone", "Nats saved", "Without reference trees"))
+    assert "Auto + words" in section
+
+    # With more companions than sentences, every clip is near every other.
+    many = {"training": {"teachers": {"pictures": {"options": {"companions": 200}}}}}
+    Workflow(Path.cwd(), "vidgram.yaml").run(systems={"auto-pictures": many, "auto-pictures-shuffled": many})
+    section = re.search('<section id="video".*?</section>', Path("results/films/report.html").read_text(), re.S)[0]
+    assert "The video added nothing" in section and "Nats saved" not in section
 
 
 def test_a_missing_ffmpeg_is_named_before_any_job(tmp_path, no_ffmpeg):
@@ -115,13 +125,14 @@ def test_jobs_follow_shards_and_not_the_rows_of_a_sheet(start):
     Path("videos.csv").write_text("video\n" + "".join(f"v{n}.mp4\n" for n in range(100_000)))
     plan = workflow.plan()
     assert plan["harvest"] == plan["catalogue_videos"] == plan["extract_features"] == 16
-    assert plan.total() < 3 * 16 + 20
+    assert plan.total() < 3 * 16 + 30
 
 
 def test_training_asks_sbatch_for_one_task_with_one_gpu(start, tmp_path, monkeypatch):
     Path("lines.txt").write_text(LINES)
     workflow = start(".")
-    workflow.run("work/kitchen/datasets/text")
+    target = "results/kitchen/runs/auto/text/all/seed-1110/grammar.json"
+    workflow.run(target, "--until", "teach")
     (mocks := tmp_path / "bin").mkdir()
     for name in ("sbatch", "sacct", "sacctmgr", "scancel", "scontrol", "sinfo", "squeue", "srun", "sshare"):
         (mocks / name).write_text(f'#!/bin/sh\necho "$@" >> "$0.calls"\nexit {int(name == "sbatch")}\n')
@@ -130,11 +141,17 @@ def test_training_asks_sbatch_for_one_task_with_one_gpu(start, tmp_path, monkeyp
     profile = yaml.safe_load((ROOT / "profiles/slurm/config.yaml").read_text())
     del profile["software-deployment-method"], profile["retries"]
     (tmp_path / "config.yaml").write_text(yaml.safe_dump(profile))
-    target = "results/kitchen/runs/auto/text/all/seed-1110/grammar.json"
-    workflow.run(target, "--profile", tmp_path, "--slurm-init-seconds-before-status-checks=1", status=1)
+    workflow.run(
+        target,
+        "--config",
+        "compute={device: auto}",
+        "--profile",
+        tmp_path,
+        "--slurm-init-seconds-before-status-checks=1",
+        status=1,
+    )
     (call,) = (line for line in (mocks / "sbatch.calls").read_text().splitlines() if "rule_train" in line)
     flags = call.partition("--wrap")[0]
     assert re.findall(r"--gpus=\S+", flags) == ["--gpus=1"]
     # One task is SLURM's default, and some clusters refuse a task flag beside --gpus.
     assert "--ntasks" not in flags
-    assert "gpu" not in (ROOT / "rules/train.smk").read_text()

@@ -10,27 +10,34 @@ import pytest
 from safetensors.numpy import load_file, save_file
 
 from tests.release.first import CONFIG, WORK, run_folder, unpack
-from tests.workflow.stepping import Stepping
+from tests.workflow.running import Workflow
+from tests.workflow.stepping import Stepping, ThroughSnakemake
 from vidgram.base import digests
 from vidgram.base.errors import InputError
-from vidgram.reruns.job import ask_again
 from vidgram.reruns.ledger import Ledger
+from vidgram.study.steps import Steps
 from vidgram.text.sentences import read_sentences
 from vidgram.video import extract
 from vidgram.video.catalogue import read_catalogues
 from vidgram.video.store import read_store
 
+Scheduler = Stepping
 MATCHED = {"experiments": [{"systems": ["matched"], "corpus": "films"}], "also_harvest": [], "tables": []}
 MATCHED["grounding"] = {"tables": []}
 LISTED = MATCHED | {"experiments": [], "also_harvest": ["listed"]}
 ENCODER = """
+from pathlib import Path
+
 from brightness import SCALE
+from vidgram.video import extract
 from vidgram.video.encoders import Encoder
 
 class Bright(Encoder):
     def __init__(self, settings, label):
         super().__init__(settings)
         self.gain = label
+        if Path("fail").exists():
+            extract.write_store = None
 
     def forward(self, clips):
         return SCALE * self.gain * clips.mean((1, 3, 4))
@@ -52,20 +59,26 @@ def finished(tmp_path_factory):
         return Path.cwd()
 
 
+@pytest.fixture(autouse=True, params=[Stepping, ThroughSnakemake])
+def scheduler(request, monkeypatch):
+    """Each guarantee holds for the scripts alone, and through the real Snakemake."""
+    monkeypatch.setitem(globals(), "Scheduler", request.param)
+
+
 @pytest.fixture(autouse=True)
 def copied(finished, tmp_path, monkeypatch):
     """With new dates and in another place. Files count as settled at once, so that their digests are remembered."""
     monkeypatch.chdir(shutil.copytree(finished, tmp_path / "copy {2023} [a]*", True, copy_function=shutil.copy))
     monkeypatch.setattr(digests, "_CLOCK_STEP", 0)
-    assert not plan()
+    assert not Stepping(CONFIG).plan()
 
 
 def plan(**changes):
-    return Stepping(CONFIG, **changes).plan()
+    return Scheduler(CONFIG, **changes).plan()
 
 
 def run(**changes):
-    return Stepping(CONFIG, **changes).run()
+    return Scheduler(CONFIG, **changes).run()
 
 
 def files(pattern):
@@ -147,6 +160,8 @@ def test_weights_changed_under_their_name_rerun_their_readers():
 
 def test_a_hub_model_is_known_by_its_cached_revision(monkeypatch):
     cache, changes = Path("hub/models--some--bert").absolute(), {"span_encoders": {"bert": {"weights": "some/bert"}}}
+    monkeypatch.setenv("HF_HUB_CACHE", str(cache.parent))
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(cache.parent))
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     (cache / "refs").mkdir(parents=True)
@@ -167,6 +182,7 @@ def test_a_hub_model_is_known_by_its_cached_revision(monkeypatch):
 def test_an_edit_to_a_users_code_reruns_it_and_what_it_left_half_done_is_not_used(monkeypatch):
     monkeypatch.syspath_prepend(Path.cwd())
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
     changes = MATCHED | {"encoders": {"hue": {"kind": "bright:Bright", "options": {"label": 1}}}}
 
     def edit(text):
@@ -186,9 +202,11 @@ def test_an_edit_to_a_users_code_reruns_it_and_what_it_left_half_done_is_not_use
     other = {"encoders": {"hue": {"kind": "bright:Bright", "options": {"label": 2}}}}
     assert plan(**changes | other)["extract_features"] == 2
     edit("SCALE = 2")
-    with monkeypatch.context() as patch, pytest.raises(TypeError):
-        patch.setattr(extract, "write_store", None)
+    Path("fail").touch()
+    with monkeypatch.context() as patch, pytest.raises((TypeError, SystemExit)):
+        patch.setattr(extract, "write_store", extract.write_store)
         run(**changes)
+    Path("fail").unlink()
     assert list(WORK.glob("features/films/hue/*.resume/*/*.npz")) and (rows() == before).all()
     edit("SCALE = 4")
     assert run(**changes) == {"extract_features": 2, "index_clips": 1, "train": 1}
@@ -198,6 +216,7 @@ def test_an_edit_to_a_users_code_reruns_it_and_what_it_left_half_done_is_not_use
 def test_an_edit_to_a_users_objective_retrains(monkeypatch):
     monkeypatch.syspath_prepend(Path.cwd())
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
     changes = MATCHED | {"systems": {"matched": {"training": {"objectives": {"mine": {"kind": "sharp:Sharp"}}}}}}
     learnt = []
     for sign in "+-":
@@ -234,9 +253,8 @@ def test_a_failed_retraining_leaves_the_grammar_but_not_as_current():
     before, changes = weights(), MATCHED | {"training": {"learning_rate": 1e30}}
     with pytest.raises(SystemExit):
         run(**changes)
-    stepping = Stepping(CONFIG, **changes)
-    assert weights() == before and stepping.plan() == {"train": 1}
-    assert Ledger().is_outdated(stepping.steps.train("matched", "films", "all", 1110))
+    assert weights() == before and plan(**changes) == {"train": 1}
+    assert Ledger().is_outdated(Steps(Stepping(CONFIG, **changes).study).train("matched", "films", "all", 1110))
     assert not plan()
 
 
@@ -245,6 +263,15 @@ def test_a_damaged_or_deleted_result_is_made_again():
     next(WORK.glob("supplied/*/*/*/*/rows.npy")).unlink()
     worked = run()
     assert (worked["import_features"], worked["index_clips"], worked["train"]) == (1, 0, 1) and weights("plain")
+
+
+@pytest.mark.parametrize("content", [b"", b'{"format": "vidg'])
+def test_an_emptied_or_truncated_record_is_not_current(content):
+    record = run_folder("plain") / "run.json"
+    record.write_bytes(record.read_bytes().replace(b"\n", b"\r\n"))
+    assert not plan()
+    record.write_bytes(content)
+    assert run()["train"] == 1 and record.stat().st_size > 100
 
 
 def test_tokenized_text_is_only_split_at_blanks_and_its_files_are_watched():
@@ -258,12 +285,10 @@ def test_tokenized_text_is_only_split_at_blanks_and_its_files_are_watched():
 
 
 def test_work_that_is_asked_for_is_done_again():
-    stepping = Stepping(CONFIG)
-    step, record = stepping.steps.train("plain", "films", "all", 1110), run_folder("plain") / "run.json"
+    workflow, record = Workflow(Path.cwd(), CONFIG), run_folder("plain") / "run.json"
     before = record.read_bytes()
-    ask_again(step, True)
-    assert stepping.do(step) and record.read_bytes() != before
-    assert not stepping.do(step)
+    workflow.run(record, "--force")
+    assert record.read_bytes() != before and "train" not in plan()
 
 
 @pytest.mark.parametrize(
@@ -287,7 +312,7 @@ def test_absent_files_stop_the_study_and_their_return_reruns_nothing(pattern, go
 
 def test_files_that_go_after_the_plan_stop_the_job():
     stepping = Stepping(CONFIG, corpora={"listed": {"harvest": {"min_words": 3}}})
-    step = stepping.steps.harvest("listed", 0)
+    step = Steps(stepping.study).harvest("listed", 0)
     before = Path(step.path).read_bytes()
     files("listed/*.txt")[0].unlink()
     with pytest.raises(SystemExit):

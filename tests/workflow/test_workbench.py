@@ -90,7 +90,7 @@ def test_all_stand_on_one_page(study):
         "Text: S-F1 on dev.trees",
         "Test: S-F1 by sentence length",
         "no symbols to show",
-        "beyond the first 32",
+        "even sample of 32",
         "Sizes (nonterminals 10)",
     ]:
         assert said in page

@@ -38,6 +38,10 @@ def become(folder, environment, command):
     os.environ.clear()
     os.environ.update(environment)
     sys.argv = command
+    # A new Python would read these as it starts, or as it imports the library.
+    sys.dont_write_bytecode = "PYTHONDONTWRITEBYTECODE" in environment
+    if "HF_HUB_CACHE" in environment and "huggingface_hub.constants" in sys.modules:
+        sys.modules["huggingface_hub.constants"].HF_HUB_CACHE = environment["HF_HUB_CACHE"]
 
 
 @contextmanager

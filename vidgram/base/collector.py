@@ -7,6 +7,8 @@ from contextlib import contextmanager
 
 IS_JOB = "VIDGRAM_JOB"
 """The workflow sets this variable for its jobs, and the package then calls `collect_rarely` as it is imported."""
+ONLY_CPU = "VIDGRAM_ONLY_CPU"
+"""With this one too, the package hides the GPUs. So a workflow with ours as a module keeps them for its rules."""
 
 
 def collect_rarely() -> None:

@@ -28,7 +28,7 @@ def file_digest(path: Path) -> str:
 
 def file_digests(files: Sequence[Path], memory: Path | None = None) -> list[str]:
     """`memory` is a file in which the digests are kept for the next call."""
-    known, kept, digests = _recall(memory), {}, []
+    known, kept, digests = recall(memory), {}, []
     for file in tqdm(files, "Reading what is new", unit=" files", delay=5, disable=None):
         state, settled = _state(file)
         former, digest = known.get(str(file), (None, None))
@@ -36,7 +36,7 @@ def file_digests(files: Sequence[Path], memory: Path | None = None) -> list[str]
         if settled:
             kept[str(file)] = [state, digests[-1]]
     if memory and kept != known:
-        _keep(memory, kept)
+        keep(memory, kept)
     return digests
 
 
@@ -44,11 +44,11 @@ def remembered(files: Sequence[Path | os.DirEntry], compute: Callable[[], Any], 
     """What `compute` gives, which is JSON. It is called only if one of `files` has changed, come or gone."""
     states = {os.fspath(file): _state(file) for file in files}
     signature = digest_of({name: state for name, (state, _) in states.items()})
-    if signature in (known := _recall(memory)):
+    if signature in (known := recall(memory)):
         return known[signature]
     value = compute()
     if all(settled for _, settled in states.values()):
-        _keep(memory, {signature: value})
+        keep(memory, {signature: value})
     return value
 
 
@@ -86,19 +86,28 @@ def hub_snapshot(name: str) -> Path | None:
     return None
 
 
+def fetch_config(name: str) -> None:
+    """Put the config of a hub's model into the cache, which fixes its revision. Loading the model reports any fault."""
+    from huggingface_hub import hf_hub_download
+
+    with suppress(Exception):
+        hf_hub_download(name, "config.json")
+
+
 def _state(file: Path | os.DirEntry) -> tuple[list[int], bool]:
     """The size and times, and whether they are old enough to trust. No program can set the second time back."""
     status = file.stat()
     return [status.st_size, status.st_mtime_ns, status.st_ctime_ns], time.time() - status.st_ctime > _CLOCK_STEP
 
 
-def _recall(memory: Path | None) -> dict[str, Any]:
+def recall(memory: Path | None) -> dict[str, Any]:
+    """What `keep` wrote. Empty if the file is absent or damaged."""
     with suppress(OSError, ValueError):
         return json.loads(memory.read_bytes()) if memory else {}
     return {}
 
 
-def _keep(memory: Path, known: dict[str, Any]) -> None:
-    """It only saves time, so a full disk is no fault."""
+def keep(memory: Path, known: dict[str, Any]) -> None:
+    """Write a file of the cache. It only saves time, so a full disk is no fault."""
     with suppress(OSError), atomic(memory) as partial:
         partial.write_text(json.dumps(known), encoding="ascii")

@@ -21,15 +21,16 @@ MAX_LINE = 10_000_000
 MAX_RATIO = 200
 """Of a file's size to its packed size. Text shrinks to a tenth or so, and a run of blanks to a thousandth."""
 STUDY_FOLDERS = ("work", "results", "logs")
+STUDY_MARK = "work/{study}/.study"
+"""The workflow writes this file before its first job."""
 _STUDY_TRACES = (
-    "work/.done/work/*",
-    "work/.done/results/*",
+    STUDY_MARK.format(study="*"),
     "work/*/harvest/*/shard-*.report.json",
     "results/*/runs/*/*/*/seed-*",
     "logs/*/harvest*/*/shard-*.log",
     "work/synthetic/README.txt",
 )
-"""Only a study writes these. Snakemake makes the first two before any job starts."""
+"""Only a study writes these."""
 _BAD_BYTE = re.compile("[\udc80-\udcff]")
 
 
@@ -123,8 +124,7 @@ def study_names(folder: Path) -> set[str]:
     """The names of the studies that have written outputs under `folder`."""
     names = set()
     for pattern in _STUDY_TRACES:
-        depth = 3 if pattern.startswith("work/.done") else 1
-        names |= {trace.relative_to(folder).parts[depth] for trace in folder.glob(pattern)}
+        names |= {trace.relative_to(folder).parts[1] for trace in folder.glob(pattern)}
     return names
 
 

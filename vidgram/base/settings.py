@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import (
     BaseModel,
@@ -32,11 +32,22 @@ class Settings(BaseModel):
     """A frozen record that refuses unknown keys."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    retired: ClassVar[dict[str, Any]] = {}
+    """Settings that have been removed, each with the value at which it did nothing.
+
+    Stored records and digests hold them at that value. So `identity` still gives them, and validation passes over them.
+    """
 
     @model_validator(mode="before")
     @classmethod
     def _name_unknown_keys(cls, given: Any) -> Any:
-        for key in given if isinstance(given, Mapping) else ():
+        if not isinstance(given, Mapping):
+            return given
+        if cls.retired:
+            given = {key: value for key, value in given.items() if (key, value) not in cls.retired.items()}
+        for key in given:
+            if key in cls.retired:
+                raise ValueError(f"the key {key!r} has been removed: see CHANGELOG.md")
             if key not in cls.model_fields:
                 close = get_close_matches(str(key), cls.model_fields, 1)
                 hint = f"did you mean {close[0]!r}?" if close else f"the keys are {', '.join(cls.model_fields)}"
@@ -71,6 +82,7 @@ class Settings(BaseModel):
             for name, field in type(self).model_fields.items():
                 if name not in first and getattr(self, name) == field.get_default(call_default_factory=True):
                     values.pop(name, None)
+            values |= self.retired
         return values
 
 

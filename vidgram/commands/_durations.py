@@ -13,7 +13,8 @@ from vidgram.neural.hardware import Hardware, choose
 from vidgram.punctuators.choice import LEARNING_SECONDS, WORDS_PER_SECOND
 from vidgram.recipes.settings import DEFAULT_RECIPE, MAX_EPOCHS, TrainingSettings
 from vidgram.study.starter import Starter
-from vidgram.teachers.panel import panel_size, panel_steps
+from vidgram.teachers.panel import panel_size
+from vidgram.teachers.panel_grammars import panel_steps
 from vidgram.training.step import Model, Step
 
 _START = 6

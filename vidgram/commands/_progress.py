@@ -25,6 +25,7 @@ EVERY = 30
 _SHORT_JOB = 4.0
 """Seconds, for a rule of which nothing is known."""
 _STEPS = re.compile(r"step (\d+)/(\d+), (\d+) s")
+_RULE = re.compile(r"\(Rule: (.+)\)")
 _ERRORS = re.compile(r"^\S+ \S+ ERROR (.*)", re.MULTILINE)
 
 
@@ -81,7 +82,7 @@ class Forecast:
         known = {*self.expected, *(rule for rule, took in self.took.items() if took)}
         known |= {job.rule for job in self.running.values() if job.steps()}
         pending = {*+self.waiting, *(job.rule for job in self.running.values())}
-        return all(rule in known for rule in pending if rule.startswith(("train", "extract", "encode")))
+        return all(rule in known for rule in pending if rule.startswith(("teach", "train", "extract", "encode")))
 
 
 class Watcher(logging.Filter):
@@ -129,7 +130,9 @@ class Watcher(logging.Filter):
             log = next((Path(str(path)).absolute() for path in fields["log"]), None)
             self.forecast.start(fields["jobid"], Job(fields["rule_name"], name, log, time.time()))
         elif self.forecast and event == "job_finished":
-            self.forecast.end(fields["job_id"], time.time())
+            if not self.forecast.end(fields["job_id"], time.time()):
+                # It turned out to be current, and was never started.
+                self.forecast.waiting.subtract(_RULE.findall(str(fields["msg"])))
             self.done += 1
         elif self.forecast and event == "job_error" and (job := self.forecast.running.pop(fields["jobid"], None)):
             self.failed.append(job)
@@ -171,7 +174,9 @@ class Watcher(logging.Filter):
             _say(f"{self.total} jobs took {describe_time(time.time() - self.began)}.")
         page = results / "report.html"
         lines = closing_lines(results) if whole and (results / "runs.csv").exists() else []
-        print(*lines, f"The page: {page}" if whole and page.exists() else f"The results: {results}", sep="\n")
+        # A report on what has finished leaves the page as it was, with the scores of then.
+        is_page_current = whole and page.exists() and not (self.config.finished_only or self.config.redraw)
+        print(*lines, f"The page: {page}" if is_page_current else f"The results: {results}", sep="\n")
 
 
 def _say(line: str) -> None:

@@ -17,11 +17,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seed", type=int, default=1110, metavar="N", help="default: 1110")
     parser.add_argument(
         "--recipe",
-        choices=["auto", "best", "released", "paper"],
+        choices=["auto", "released", "paper"],
         help="default: auto; released is the paper's",
     )
     parser.add_argument("--epochs", type=int, metavar="N", help="default: 1, and for `auto` more on little text")
-    parser.add_argument("--start-from", metavar="DIR", help="a saved grammar to go on training")
+    parser.add_argument("--start-from", metavar="DIR", help="a saved grammar, or an unfinished run, to go on training")
     parser.add_argument("--development", metavar="TREES", help="report likelihood and F1 on these during training")
     parser.add_argument("--checkpoint-every", type=int, metavar="STEPS", help="default: 1000")
     add_settings(parser, "grammar.nonterminals=20", language="that of the sentences")

@@ -6,7 +6,7 @@ import logging
 from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, Any
@@ -127,6 +127,16 @@ def _write_arrays(lines: Iterable[bytes], folder: Path) -> tuple[Counter[str], l
         np.save(folder / "tokens.npy", np.memmap(tokens, np.int32, "r"))
     np.save(folder / "offsets.npy", np.asarray(offsets))
     return counts, sorted(filter(None, languages))
+
+
+def extend_dataset(dataset: "Dataset", leading: int, added: Iterable[Sentence], output: Path) -> "Dataset":
+    """Write and open a dataset of the `leading` sentences of another, followed by those `added`."""
+    output.mkdir()
+    sentences = chain(dataset.sentences(np.arange(leading)), added)
+    counts, _ = _write_arrays((format_sentence(sentence).encode() for sentence in sentences), output)
+    write_record(output / "summary.json", "dataset-summary", VERSION, {"language": dataset.language})
+    write_record(output / "words.json", "dataset-words", VERSION, {"counts": counts})
+    return Dataset(output)
 
 
 def read_summary(folder: Path) -> dict[str, Any]:

@@ -42,7 +42,7 @@ class ClipModel(nn.Module):
         settings, text = blueprint.model, blueprint.text_encoder
         self.last_block = S3D().mixed_5c if blueprint.encoder.layer == "mixed_5b" else None
         self.text: WordTable | FrozenWords
-        if text.kind == "frozen":
+        if text.declared.is_frozen:
             self.text = FrozenWords(str(text.weights), settings.max_words, hardware)
         else:
             sizes = text.embedding_size or 300, text.hidden_size or 2048

@@ -10,16 +10,19 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from vidgram.base.digests import digest_of
 from vidgram.base.files import write_record
 from vidgram.base.swap import swap_files
 from vidgram.grounding.settings import OptimiserSettings
 from vidgram.neural.compute import ComputeSettings
 from vidgram.neural.hardware import Hardware
-from vidgram.recipes.settings import RUN_VERSION
 from vidgram.training.checkpoints import Checkpoint
 from vidgram.training.fit import fit
 from vidgram.training.folder import sole_trainer
-from vidgram.training.identity import Identity, digest
+from vidgram.training.identity import Identity
+
+_RUN_VERSION = 1
+"""The format version of a CoMMA model's `run.json`."""
 
 log = logging.getLogger(__name__)
 
@@ -84,7 +87,6 @@ def train_and_save(
     identity: Mapping[str, Any],
     save: Callable[[Path], None],
     after_epoch: Callable[[], None] = lambda: None,
-    replace: bool = False,
     depends_on: Sequence[str] = (),
 ) -> None:
     """Take every step, resuming from a checkpoint in `output` of the same `identity`. Then record it and `save`."""
@@ -99,11 +101,11 @@ def train_and_save(
     if isinstance(warm_up := step.settings.warm_up, int) and warm_up > step.per_epoch * step.settings.epochs:
         log.warning("The run ends before its warm-up of %d steps does. Lower training.warm_up.", warm_up)
     values = record | {"precision": compute.precision, "depends_on": list(depends_on)}
-    checkpoint = Checkpoint(output, Identity(values, digest([record, compute.precision])))
+    checkpoint = Checkpoint(output, Identity(values, digest_of([record, compute.precision])))
     with sole_trainer(output):
-        checkpoint.claim(replace)
+        checkpoint.claim()
         record |= fit(step, checkpoint, compute, step.hardware, seed=seed, after_step=after_step)
         with swap_files(output) as new:
-            write_record(new / "run.json", "grounding-run", RUN_VERSION, record)
+            write_record(new / "run.json", "grounding-run", _RUN_VERSION, record)
             save(new)
         checkpoint.remove()

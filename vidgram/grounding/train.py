@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from vidgram.base.digests import digest_of
 from vidgram.base.errors import InputError
 from vidgram.datasets.dataset import SENTENCES, Dataset
 from vidgram.datasets.order import video_rank
@@ -21,7 +22,6 @@ from vidgram.neural.compute import ComputeSettings
 from vidgram.neural.hardware import Hardware, choose, tune_process
 from vidgram.neural.weights import read_state_dict
 from vidgram.text.sentences import Sentence, read_sentences
-from vidgram.training.identity import digest
 from vidgram.video.clips import ROWS, Clips
 from vidgram.video.experts.checkpoints import fill
 
@@ -54,7 +54,6 @@ def train_comma(
     compute: ComputeSettings,
     *,
     seed: int,
-    replace: bool = False,
     depends_on: Sequence[str] = (),
 ) -> None:
     """Write a saved model and `run.json` into `output`. In each step a sentence gets one of its rows at random."""
@@ -88,7 +87,7 @@ def train_comma(
         grids = clips.one(numbers[indices], torch.randint(ROWS, [len(indices)]).numpy())
         return contrastive_loss(network(grids, [words_of(number) for number in narration[indices]]))
 
-    data_digest = digest([corpus.digest(int(numbers[-1]) + 1), clips.digest])
+    data_digest = digest_of([corpus.digest(int(numbers[-1]) + 1), clips.digest])
     train_and_save(
         Step(network, loss, run.training, len(numbers), hardware),
         output,
@@ -96,7 +95,6 @@ def train_comma(
         seed=seed,
         identity=run.identity() | {"dropped": dropped, "data_digest": data_digest},
         save=lambda new: save_model(new, KIND, network, _findable(network.blueprint.model_dump())),
-        replace=replace,
         depends_on=depends_on,
     )
 
@@ -104,7 +102,7 @@ def train_comma(
 def _start(blueprint: Blueprint, words: list[str], hardware: Hardware) -> ClipModel:
     """A model whose pretrained parts hold their weights. A word table that has none gets the corpus's `words`."""
     text, state = blueprint.text_encoder, None
-    if text.kind == "mil-nce":
+    if text.declared.reads_files:
         if text.weights and text.dictionary:
             words, state = read_mil_nce(Path(text.weights), Path(text.dictionary))
             hidden_size, embedding_size = state["fc1.weight"].shape

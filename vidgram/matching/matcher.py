@@ -18,12 +18,6 @@ from vidgram.matching.spans import SpanContext, SpanEncoder, Spans
 from vidgram.neural.hardware import spare_heap
 from vidgram.training.objective import Objective
 
-SPAN_ENCODERS = {
-    "lstm": "vidgram.matching.spans:LstmSpans",
-    "mil-nce": "vidgram.matching.spans:MilNceText",
-    "frozen": "vidgram.matching.spans:FrozenText",
-}
-
 _KEPT_SPANS, _PIECE_SPANS = 2500, 512
 _HEAP_SPANS = 7500
 """Only a batch of more spans sets a run's peak of memory, and so is worth the faults of fresh pages."""
@@ -58,7 +52,7 @@ class Matcher(Objective):
         """`widths` are those of the experts' stored features."""
         super().__init__()
         self.settings, self.similarity = context.matching, parts.similarity
-        kind = find_class(parts.span_encoder.kind, SPAN_ENCODERS, SpanEncoder)
+        kind = find_class(parts.span_encoder.declared.code, {}, SpanEncoder)
         self.span = build(kind, parts.span_encoder, context, options=parts.span_encoder.options)
         size = self.span.joint_size
         self.video = (

@@ -1,6 +1,6 @@
 """The settings of video-span matching. The defaults are those of the authors' released code."""
 
-from typing import Literal, Self
+from typing import Literal, NamedTuple, Self
 
 from pydantic import Field, JsonValue, NonNegativeFloat, PositiveInt, model_validator
 
@@ -37,6 +37,23 @@ class MatchingSettings(Settings):
         return self
 
 
+class SpanEncoderKind(NamedTuple):
+    """What one of our span encoders is."""
+
+    code: str
+    is_frozen: bool = False
+    """It needs pretrained weights and never trains them, so a study encodes its phrases once for all seeds."""
+    reads_files: bool = False
+    """Its `weights` and `dictionary` are files in the data folder, and never a Hugging Face model."""
+
+
+SPAN_ENCODERS = {
+    "lstm": SpanEncoderKind("vidgram.matching.spans:LstmSpans"),
+    "mil-nce": SpanEncoderKind("vidgram.matching.spans:MilNceText", reads_files=True),
+    "frozen": SpanEncoderKind("vidgram.matching.spans:FrozenText", is_frozen=True),
+}
+
+
 class SpanEncoderSettings(Settings):
     kind: str
     """`lstm`, `mil-nce`, `frozen`, or `module:Class` for a subclass of `SpanEncoder`."""
@@ -53,13 +70,17 @@ class SpanEncoderSettings(Settings):
     options: dict[str, JsonValue] = Field(default_factory=dict)
     """The keyword arguments of the constructor of a `module:Class`."""
 
+    @property
+    def declared(self) -> SpanEncoderKind:
+        return SPAN_ENCODERS.get(self.kind, SpanEncoderKind(self.kind))
+
     @model_validator(mode="after")
     def _fits_its_kind(self) -> Self:
-        if self.kind not in ("lstm", "mil-nce", "frozen") and ":" not in self.kind:
+        if self.kind not in SPAN_ENCODERS and ":" not in self.kind:
             raise ValueError(f"kind must be lstm, mil-nce, frozen or module:Class, not {self.kind!r}")
-        if self.kind == "frozen" and not self.weights:
+        if self.declared.is_frozen and not self.weights:
             raise ValueError("a frozen span encoder needs weights")
-        if self.kind == "mil-nce" and bool(self.weights) != bool(self.dictionary):
+        if self.declared.reads_files and bool(self.weights) != bool(self.dictionary):
             raise ValueError("the MIL-NCE text tower needs both weights and dictionary, or neither")
         return self
 

@@ -16,12 +16,12 @@ from vidgram.page.breakdowns import breakdowns
 from vidgram.page.grammars import Grammar, GrammarFiles, OutsideFiles, Outsider, direction, tree_sets
 from vidgram.page.plots import development_plots, learning_plots, scale_plots
 from vidgram.page.systems import systems
-from vidgram.page.video import comparisons
+from vidgram.page.video import Controls, comparisons
 from vidgram.report import faults
 from vidgram.report.counts import CorpusCounts
 from vidgram.report.likelihoods import caveats, comparable_groups
 from vidgram.report.metrics import METRIC_LABELS
-from vidgram.report.provenance import chosen_notes, describe_benchmark, notes
+from vidgram.report.provenance import chosen_notes, describe_benchmark, topics
 from vidgram.report.results import HOURS, Benchmark, Result
 from vidgram.report.selection import select
 from vidgram.report.settings import TableSettings
@@ -49,14 +49,14 @@ def write_page(
     grammars: Sequence[GrammarFiles] = (),
     outsiders: Sequence[OutsideFiles] = (),
     pictures: Sequence[Path] = (),
-    controls: Sequence[Mapping[str, Path]] = (),
+    controls: Sequence[Controls] = (),
 ) -> None:
     """Write the page of a study. A section with nothing to show is left out, and equal input gives equal bytes.
 
     Args:
         runs: the study's runs.csv.
         pictures: CoMMA's heat maps, as PNG.
-        controls: for each system that watched video, the folder of one of its runs and of its controls', by role.
+        controls: for each system that watched video, one of its runs and those of its controls.
     """
     corpora = corpora or {}
     results = select([runs], TableSettings.check({"name": "page"}))[0] if runs else []
@@ -131,7 +131,7 @@ def _clock(seconds: float) -> str:
 
 def _origins(results: Sequence[Result], benchmarks: Sequence[Benchmark]) -> list[tuple[str, str]]:
     """The notes of a table, less what the warnings and the systems' descriptions say."""
-    pairs = (note.removesuffix(".").split(": ", 1) for note in notes(results, benchmarks, hours=True))
+    pairs = topics(results, benchmarks, hours=True).items()
     return [(topic, text) for topic, text in pairs if topic in _ORIGINS and text != "none"]
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from vidgram.base.plugins import is_users
+from vidgram.report.provenance import TEACHER_ALONE
 from vidgram.report.results import Result
 
 _BASELINES = {
@@ -12,14 +13,6 @@ _BASELINES = {
     "left": "Every phrase starts with the sentence, whatever the words: [[[a b] c] d].",
     "random": "The trees are drawn by coin tosses, whatever the words.",
     "ceiling": "The best binary trees, made from the reference trees. No system's binary trees can score higher.",
-}
-_VOTERS = {
-    "panel": "a panel of small grammars",
-    "counts": "a teacher that counts words",
-    "pictures": "the sentences of clips that look alike",
-    "words": "the sentences of clips that share rare words",
-    "endings": "sentence endings",
-    "edge": "an edge bonus",
 }
 _DECODERS = {
     "viterbi": "It gives a sentence its likeliest tree (Viterbi).",
@@ -44,6 +37,9 @@ class System:
             return f"Its trees were read from a file, and nothing was trained here. Their origin: {origin.rstrip('.')}."
         if not self.largest.corpus:
             return _BASELINES.get(self.largest.system, "A baseline, which is not trained.")
+        teacher = self.largest.runs[0].teacher_alone
+        if teacher:
+            return f"No grammar was trained. These are the best trees by the scores of {teacher}. {TEACHER_ALONE}."
         sentences = [f"{self._grammar()}, {self._training()}.", *self._course()]
         sentences.append(_DECODERS.get(self.largest.decoder, ""))
         if prior := self.largest.prior:
@@ -66,19 +62,16 @@ class System:
             text += f" for {'up to ' if run.chosen_step else ''}{_plural(run.epochs, 'epoch')}"
         if result.recipe:
             text += f" by the recipe “{result.recipe}”"
-        if result.encoders.startswith("video: "):
-            is_matched = "; spans: " in result.encoders
-            text += f" on text and on {'matching its phrases with' if is_matched else 'features of'} the video clips"
+        if run.video_encoders:
+            text += (
+                f" on text and on {'matching its phrases with' if run.span_encoder else 'features of'} the video clips"
+            )
         else:
             text += " on text alone"
         if result.encoders:
             text += f" ({result.encoders})"
-        names = _VOTERS | {"grammars": _plural(run.teachers or 0, "teacher grammar")}
-        # A row of the first release only counts the grammars.
-        kinds = run.voters.split() or ["grammars"] * bool(run.teachers)
-        if voters := [names.get(kind, f"the user's own teacher {kind}") for kind in kinds]:
-            listed = " and ".join(filter(None, [", ".join(voters[:-1]), voters[-1]]))
-            text += f", and drawn toward the trees voted for by {listed}"
+        if run.taught_by:
+            text += f", and drawn toward the trees voted for by {run.taught_by}"
         return text
 
     def _course(self) -> Iterator[str]:

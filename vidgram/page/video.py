@@ -1,5 +1,6 @@
 """What video added: each system that watched it, beside the same with shuffled clips and with none."""
 
+import filecmp
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,8 +14,17 @@ from vidgram.report.rows import read_rows
 _CONTROLS = {"shuffled": "Shuffled clips", "text": "Text alone"}
 
 
+class Controls(NamedTuple):
+    """A system that watched video, and its controls."""
+
+    runs: Mapping[str, Path]
+    """The folder of one run of the `system`, and of its control `shuffled`, its control `text`, or both."""
+    teachers: Mapping[str, str]
+    """The description of each of the system's teachers that read clips, by its name."""
+
+
 class Gain(NamedTuple):
-    """Over one control. More is better in each."""
+    """What a system gained over one control. More is better in each figure."""
 
     control: str
     result: Result
@@ -28,14 +38,15 @@ class Gain(NamedTuple):
 class Comparison:
     result: Result
     gains: list[Gain]
-    sharing: float | None
-    """The scores of the teacher `pictures`, over those that it gives with shuffled clips."""
+    ratios: dict[str, float]
+    """For each teacher that reads clips, by its description: its mean score over that with shuffled clips."""
+    is_unchanged: bool
+    """Whether shuffling the clips gave the very same grammar, so that no gain can be the video's."""
 
 
-def comparisons(runs: Sequence[Mapping[str, Path]], groups: Sequence[Group]) -> Iterator[Comparison]:
-    """Each of `runs` has a run's folder for `system`, and for `shuffled`, `text` or both."""
+def comparisons(systems: Sequence[Controls], groups: Sequence[Group]) -> Iterator[Comparison]:
     by_experiment = {fit.result.runs[0].experiment: fit for group in groups for fit in group.fits}
-    for folders in runs:
+    for folders, teachers in systems:
         rows = {role: read_rows([folder / "summary.csv"])[0] for role, folder in folders.items()}
         fits = {role: by_experiment[row.experiment] for role, row in rows.items()}
         own, gains = fits["system"].result, []
@@ -44,8 +55,23 @@ def comparisons(runs: Sequence[Mapping[str, Path]], groups: Sequence[Group]) -> 
             pairs = {name: [side.estimates.get((name, "s_f1")) for side in (own, control)] for name in own.benchmarks}
             s_f1 = {name: gap for name, pair in pairs.items() if (gap := _less(*pair))}
             gains.append(Gain(_CONTROLS[role], control, s_f1, _less(fits[role].held_out, fits["system"].held_out)))
-        true, dealt = (_picture_score(folders.get(role)) for role in ("system", "shuffled"))
-        yield Comparison(own, gains, true / dealt if dealt else None)
+        if "shuffled" not in folders:
+            yield Comparison(own, gains, {}, is_unchanged=False)
+            continue
+        pair = folders["system"], folders["shuffled"]
+        true, shuffled = (read_run(folder / RUN).get("teacher_scores", {}) for folder in pair)
+        ratios = {
+            text: true[name] / shuffled[name] for name, text in teachers.items() if name in true and shuffled.get(name)
+        }
+        seeds = {run.seed for run in own.runs} & {run.seed for run in fits["shuffled"].result.runs}
+        is_unchanged = bool(seeds) and all(_have_same_weights(*pair, seed) for seed in seeds)
+        yield Comparison(own, gains, ratios, is_unchanged)
+
+
+def _have_same_weights(first: Path, second: Path, seed: int | None) -> bool:
+    """Whether the runs of this seed that lie beside two runs' folders ended with the same grammar."""
+    one, other = (folder.with_name(f"seed-{seed}") / "grammar.safetensors" for folder in (first, second))
+    return filecmp.cmp(one, other, shallow=False)
 
 
 def _less(first: Estimate | None, second: Estimate | None) -> Estimate | None:
@@ -55,12 +81,3 @@ def _less(first: Estimate | None, second: Estimate | None) -> Estimate | None:
     if first.by_seed.keys() != second.by_seed.keys():
         return Estimate(first.mean - second.mean, None)
     return over_seeds(("gain", seed, value - second.by_seed[seed]) for seed, value in first.by_seed.items())["gain"]
-
-
-def _picture_score(folder: Path | None) -> float:
-    if folder is None:
-        return 0.0
-    run = read_run(folder / RUN)
-    entries = run["settings"].get("teachers", {}).items()
-    names = (name for name, entry in entries if (entry.get("kind") or name) == "pictures")
-    return sum(run.get("teacher_scores", {}).get(name, 0.0) for name in names)

@@ -22,8 +22,7 @@ _HAN = re.compile(r"([\u3007\u3400-\u9fff\uf900-\ufaff\U00020000-\U000323af]+)([
 
 
 def has_begun(output: Path) -> bool:
-    checkpoints = output / CHECKPOINT, *output.glob(f".teacher-*/{CHECKPOINT}")
-    return (output / NOTE).exists() or any(map(is_of_first_release, checkpoints))
+    return (output / NOTE).exists() or is_of_first_release(output / CHECKPOINT)
 
 
 def read_sentences(path: Path, language: str, tokenized: bool) -> Iterator[Sentence]:

@@ -1,9 +1,6 @@
 """Joining a family, objectives and the teachers' vote into what `fit` trains."""
 
 import math
-import time
-from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 import torch
@@ -11,16 +8,14 @@ import torch
 from vidgram.base.plugins import build, find_class
 from vidgram.grammar.family import new_grammar
 from vidgram.grammar.language_model import SentenceEmbedder
-from vidgram.grammar.saved import load_grammar
 from vidgram.matching.matcher import Matcher
 from vidgram.matching.spans import SpanContext
-from vidgram.neural.hardware import Hardware, choose
+from vidgram.neural.hardware import Hardware
 from vidgram.recipes.settings import MAX_EPOCHS
 from vidgram.recipes.task import Task
-from vidgram.teachers.teacher import Lesson
 from vidgram.teachers.vote import Vote
 from vidgram.training.adam import falling
-from vidgram.training.batches import Batcher, ClipSource, ShuffledClips, batches_by_length
+from vidgram.training.batches import Batcher, batches_by_length
 from vidgram.training.objective import Context, Objective
 from vidgram.training.step import GraphedStep, Model, Step
 from vidgram.training.streams import Streams
@@ -32,19 +27,11 @@ _MEASURED = 100
 class GrammarLearner:
     """An item is a sentence, or a whole batch where batches go by length: those are made once, and shuffled whole."""
 
-    def __init__(self, task: Task, grammars: Sequence[Path], start: Path | None, hardware: Hardware) -> None:
-        """`grammars` are the folders of those that vote, and `start` that of the one to begin with."""
+    def __init__(self, task: Task, vote: Vote | None, hardware: Hardware) -> None:
         dataset, settings, self.used = task.dataset, task.settings, task.used
-        clips = task.clips
-        if settings.shuffled_videos:
-            clips = [ShuffledClips(source, task.leading, task.seed) for source in clips]
-        began = time.monotonic()
-        vote = _vote(task, grammars, clips, hardware)
-        self.vote_seconds = time.monotonic() - began if vote else 0.0
-        self.teacher_scores = {name: round(mean, 4) for name, mean in vote.means.items()} if vote else {}
         weights = settings.grammar.language_model
         embedder = SentenceEmbedder(weights, hardware) if weights else None
-        self.model = _model(task, start, embedder.width if embedder else 0, hardware).to(hardware.device)
+        self.model = _model(task, embedder.width if embedder else 0, hardware).to(hardware.device)
 
         is_by_length = settings.batches == "by-length"
         self._ready = batches_by_length(dataset, self.used, settings.batch_size, task.seed) if is_by_length else []
@@ -66,7 +53,7 @@ class GrammarLearner:
             hardware.device,
             padded=graphed,
             objectives=self.model.every_objective(),
-            clips=clips if self.model.every_objective() else (),
+            clips=task.shown_clips if self.model.every_objective() else (),
             embedder=embedder,
             scores=vote.scores if vote else None,
         )
@@ -98,34 +85,14 @@ class GrammarLearner:
         return point, f"{point['nats_per_word']:.3f} nats a word{rest}"
 
 
-def _vote(task: Task, grammars: Sequence[Path], clips: Sequence[ClipSource], hardware: Hardware) -> Vote | None:
-    # Teachers run on the CPU, which may lack a type that the GPU has.
-    is_same = hardware.device.type == "cpu" or task.compute.precision == "float32"
-    precision = hardware.precision if is_same else "auto"
-    lesson = Lesson(
-        dataset=task.dataset,
-        size=task.sentences,
-        numbers=task.used,
-        vocabulary=task.vocabulary,
-        seed=task.seed,
-        language=task.language,
-        clips=clips,
-        grammars=grammars,
-        products=choose("cpu", precision).products,
-    )
-    voters, focus = task.settings.voters(), task.settings.focus
-    torch.manual_seed(task.seed)
-    return Vote(lesson, voters, focus.strength, focus.soft) if voters else None
-
-
-def _model(task: Task, start: Path | None, embedding_width: int, hardware: Hardware) -> Model:
+def _model(task: Task, embedding_width: int, hardware: Hardware) -> Model:
     settings, words, widths = task.settings, task.dataset.words, [source.width for source in task.clips]
     # The grammar is built first, so that all models start from the same one for a seed.
     torch.manual_seed(task.seed)
     streams = Streams(task.seed)
     grammar = new_grammar(len(task.vocabulary), settings.grammar, embedding_width)
-    if start:
-        grammar.load_state_dict(load_grammar(start, allow_code=settings.grammar.family)[0].state_dict())
+    if task.start:
+        task.start.load_into(grammar)
     # Building a part leaves the draws of z as they were, so that at weight 0 it changes nothing.
     matcher = None
     if task.matcher:

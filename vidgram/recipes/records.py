@@ -8,6 +8,8 @@ from vidgram.base.swap import current
 from vidgram.recipes.settings import RUN_VERSION
 
 RUN = "run.json"
+TEACHER_RUN = "teacher-run.json"
+"""The record of a teacher that was scored by itself, with no grammar."""
 
 
 def read_run(path: Path) -> dict[str, Any]:

@@ -10,12 +10,11 @@ def remedies(settings: TrainingSettings) -> list[tuple[str, TrainingSettings]]:
     """The further attempts, in order, each with a sentence for the run's record."""
     if not settings.voters():
         return []
-    cold = settings.focus.model_copy(update={"warm_start": False})
     silent = {name: TeacherSettings(kind=entry.kind, weight=0) for name, entry in settings.voters().items()}
     steps = {
         "with half its lean to one side": _leaning(settings, 0.5),
         "without priors on direction": _leaning(settings, 0),
-        "without the teachers' vote": settings.model_copy(update={"teachers": silent, "focus": cold}),
+        "without the teachers' vote": settings.model_copy(update={"teachers": silent}),
     }
     found, tried = [], [settings.voters()]
     for how, changed in steps.items():
@@ -26,12 +25,10 @@ def remedies(settings: TrainingSettings) -> list[tuple[str, TrainingSettings]]:
 
 
 def _leaning(settings: TrainingSettings, share: float) -> TrainingSettings:
-    """With this share of what our teachers say about direction."""
+    """The settings with this share of what the teachers say about direction."""
     voters = settings.voters()
     for name, entry in voters.items():
-        if entry.kind in ("counts", "panel"):
+        if entry.declared.has_direction:
             options = {**entry.options, "direction": share * cast(float, entry.options.get("direction", 1))}
             voters[name] = entry.model_copy(update={"options": options})
-        elif entry.kind == "edge" or (entry.kind == "endings" and not share):
-            voters[name] = entry.model_copy(update={"weight": share * entry.weight})
     return settings.model_copy(update={"teachers": voters})

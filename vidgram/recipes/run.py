@@ -1,21 +1,22 @@
-"""A whole training run: from a dataset to a saved grammar and the record of how it was made."""
+"""A whole training run: from a dataset and its teachers' scores to a saved grammar and the record of how it was made.
 
+Nothing here asks whether the run has finished before. A study's ledger decides that, or else the command line.
+"""
+
+import json
 import logging
-from collections.abc import Sequence
-from dataclasses import replace as changed
+import shutil
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
+from vidgram.base.digests import digest_of
 from vidgram.base.errors import InputError
-from vidgram.base.files import read_record, write_record
-from vidgram.base.swap import current, swap_files
-from vidgram.datasets.dataset import Dataset
-from vidgram.grammar.parser import Parser, load_parser
+from vidgram.base.files import write_record
+from vidgram.base.swap import swap_files
+from vidgram.grammar.parser import Parser
 from vidgram.grammar.saved import load_grammar, save_grammar
-from vidgram.matching.settings import MatcherSettings
-from vidgram.neural.compute import ComputeSettings
 from vidgram.neural.hardware import Hardware, choose, tune_process
 from vidgram.recipes.ancestry import INHERITED, chosen_on
 from vidgram.recipes.assessment import assess, collapse
@@ -24,98 +25,69 @@ from vidgram.recipes.learner import GrammarLearner
 from vidgram.recipes.memory import require_memory
 from vidgram.recipes.records import RUN
 from vidgram.recipes.remedies import remedies
-from vidgram.recipes.settings import RUN_VERSION, TrainingSettings
-from vidgram.recipes.task import Task, training_size
-from vidgram.training.batches import ClipSource, words_of
-from vidgram.training.checkpoints import Checkpoint
+from vidgram.recipes.settings import RUN_VERSION
+from vidgram.recipes.task import Task
+from vidgram.recipes.teaching import lesson_digest, teach
+from vidgram.teachers.store import SpanScores
+from vidgram.teachers.vote import Vote
+from vidgram.training.checkpoints import Checkpoint, read_metadata
 from vidgram.training.fit import fit
 from vidgram.training.folder import sole_trainer
-from vidgram.training.identity import digest
 
-TEACHER = "teacher.json"
-
-_COMPARED = 2000
-"""The sentences on which the likelihoods of the voting grammars are compared."""
+_OWN_TEACHERS = ".teachers"
+"""The folder, inside that of an unfinished run, of the scores that the run had to ask for itself."""
 
 log = logging.getLogger(__name__)
 
 
-def train(
-    dataset: Dataset,
-    output: Path,
-    settings: TrainingSettings,
-    compute: ComputeSettings,
-    *,
-    seed: int,
-    sentences: int | None = None,
-    language: str = "en",
-    matcher: MatcherSettings | None = None,
-    clips: Sequence[ClipSource] = (),
-    phrases: Path | None = None,
-    teachers: Sequence[Path] = (),
-    replace: bool = False,
-    again: bool = False,
-    depends_on: Sequence[str] = (),
-) -> None:
-    """Train on the leading `sentences` of `dataset`, resuming from a checkpoint in `output` if there is one.
+def train(task: Task, output: Path, teachers: Mapping[str, Path] | None = None) -> None:
+    """Train a grammar into the folder `output`, going on from the task's checkpoint if the folder has one.
+
+    A grammar that is there already stays until the new one is whole. Another run's checkpoint is set aside.
 
     Args:
-        teachers: the folders that `train_teacher` wrote for these settings.
-        replace: go on although `output` holds another run. Its grammar stays until the new one is whole.
-        again: train although this very run has finished there.
-        depends_on: digests of the code and weights that the settings only name.
+        teachers: by the teacher's name, the folders that `teach` wrote. Any other teacher is asked here.
     """
-    if len(teachers) != settings.focus.teachers:
-        raise ValueError(f"These settings need {settings.focus.teachers} teachers, not {len(teachers)}.")
-    taught = [read_record(current(folder, TEACHER), "teacher", RUN_VERSION) for folder in teachers]
-    size, digests = training_size(dataset, settings, sentences), [teacher["digest"] for teacher in taught]
-    task = Task(dataset, settings, compute, seed, size, language, digests, matcher, clips, phrases, depends_on)
     tune_process()
-    hardware = choose(compute.device, compute.precision)
+    hardware = choose(task.compute.device, task.compute.precision)
     require_memory(task, hardware)
+    voters = task.settings.voters()
+    stored = {lesson_digest(task, voters[name]): folder for name, folder in (teachers or {}).items()}
     with sole_trainer(output):
-        if task.is_finished_in(output, replace) and not again:
-            log.info("The grammar in %s is trained already.", output)
-            return
-        chosen = _likeliest(task, teachers, hardware)
-        checkpoint = Checkpoint(output, task.identity(**chosen))
-        checkpoint.claim(replace)
-        warm = teachers[chosen["started_from_teacher"]] if chosen else None
-        parser, findings = _fit_without_collapse(task, teachers, warm, hardware, checkpoint)
-        record = task.given | chosen | findings
-        record |= {"depends_on": list(depends_on), "teachers_seconds": sum(teacher["seconds"] for teacher in taught)}
-        if settings.start_from:
-            record[INHERITED] = chosen_on(Path(settings.start_from))
+        # With these, `start_from` can use the checkpoint whatever text it is then given.
+        grammar = {"settings": task.settings.grammar.model_dump(), "words": task.vocabulary.words}
+        checkpoint = Checkpoint(output, task.identity(), {"grammar": json.dumps(grammar)})
+        _claim(checkpoint)
+        parser, findings = _fit_without_collapse(task, stored, hardware, checkpoint)
+        record = task.given | findings | {"depends_on": list(task.depends_on)}
+        if task.settings.start_from:
+            record[INHERITED] = chosen_on(Path(task.settings.start_from))
         with swap_files(output) as new:
             write_record(new / RUN, "run", RUN_VERSION, record)
             _save(parser, new)
-        hand_over(_stages(checkpoint), settings.development.keep)
+        hand_over(_stages(checkpoint), task.settings.development.keep)
         checkpoint.remove()
-
-
-def _likeliest(task: Task, teachers: Sequence[Path], hardware: Hardware) -> dict[str, int]:
-    """For a warm start, the voting grammar that gives the text the highest probability. It needs no tree."""
-    if task.start or not (teachers and task.settings.focus.warm_start):
-        return {}
-    sentences = words_of(task.dataset, task.used[:_COMPARED])
-    parsers = (load_parser(folder, hardware, task.settings.grammar.family) for folder in teachers)
-    return {"started_from_teacher": int(np.argmax([sum(parser.log_probabilities(sentences)) for parser in parsers]))}
+        shutil.rmtree(output / _OWN_TEACHERS, ignore_errors=True)
 
 
 def _fit_without_collapse(
-    task: Task, teachers: Sequence[Path], warm: Path | None, hardware: Hardware, checkpoint: Checkpoint
+    task: Task, stored: Mapping[str, Path], hardware: Hardware, checkpoint: Checkpoint
 ) -> tuple[Parser, dict[str, Any]]:
-    """A recipe that votes begins again when its grammar collapses. For the paper's, a collapse is the finding."""
+    """Train, and begin again with a remedy each time that a grammar with teachers collapses to one direction.
+
+    The paper's recipes have no remedies. For them, a collapse is the finding.
+    """
     attempts, seconds = [("", task.settings), *remedies(task.settings)], 0.0
     while True:
         remedy, settings = attempts[checkpoint.attempt]
         if remedy:
             log.info("%s", remedy)
-        start = Path(settings.start_from) if settings.start_from else warm if settings.focus.warm_start else None
-        parser, findings = _fit(changed(task, settings=settings), teachers, start, hardware, checkpoint)
+        attempt = replace(task, settings=settings)
+        parser, findings = _fit(attempt, _scores(attempt, stored, checkpoint.path.parent), hardware, checkpoint)
         findings |= assess(parser, task.dataset, task.sentences)
         findings["seconds"] = seconds = seconds + findings["seconds"]
-        if side := collapse(findings, task.dataset):
+        side = collapse(findings, task.dataset)
+        if side:
             log.warning("This grammar has collapsed: its spans are nearly all those of %s-branching.", side)
         if not side or len(attempts) == 1:
             break
@@ -133,21 +105,41 @@ def _fit_without_collapse(
     return parser, findings
 
 
+def _scores(task: Task, stored: Mapping[str, Path], output: Path) -> dict[str, SpanScores]:
+    """Each teacher's scores by its name. `stored` has folders by `lesson_digest`, and the rest go into `output`."""
+    scores = {}
+    for name, teacher in task.settings.voters().items():
+        lesson = lesson_digest(task, teacher)
+        folder = stored.get(lesson, output / _OWN_TEACHERS / lesson)
+        if not folder.exists():
+            teach(task, teacher, folder, folder.with_suffix(".resume"))
+        scores[name] = SpanScores(folder)
+    return scores
+
+
 def _fit(
-    task: Task, teachers: Sequence[Path], start: Path | None, hardware: Hardware, checkpoint: Checkpoint
+    task: Task, scores: Mapping[str, SpanScores], hardware: Hardware, checkpoint: Checkpoint
 ) -> tuple[Parser, dict[str, Any]]:
+    settings, too_long = task.settings, task.leading - len(task.used)
     log.info("Training on %d sentences.", len(task.used))
-    if too_long := task.leading - len(task.used):
+    if task.leading < task.sentences:
+        left_out = task.sentences - task.leading
+        log.info("Left out %d sentences, to keep to an even sample of %d (focus.sentences).", left_out, task.leading)
+    if too_long:
         log.info("Skipped %d sentences of more than %d words.", too_long, task.max_words)
-    settings, learner = task.settings, GrammarLearner(task, teachers, start, hardware)
+
+    weighted = [(teacher.weight, scores[name]) for name, teacher in settings.voters().items()]
+    vote = Vote(task.dataset, weighted, settings.focus.strength, settings.focus.soft) if weighted else None
+    learner = GrammarLearner(task, vote, hardware)
     grammar, watch = learner.model.grammar, None
     parser = Parser(grammar, task.vocabulary, task.language, hardware, settings.decoder)
     if settings.development.is_on:
         sentences, trees = task.development_sentences(), task.development_trees
         watch = Watch(settings.development, parser, sentences, trees, _stages(checkpoint), lambda to: _save(parser, to))
     findings = fit(learner, checkpoint, task.compute, hardware, seed=task.seed, after_step=watch)
-    findings["seconds"] += learner.vote_seconds
-    findings |= {"teacher_scores": learner.teacher_scores} if learner.teacher_scores else {}
+    findings["teachers_seconds"] = sum(teacher.seconds for teacher in scores.values())
+    if scores:
+        findings["teacher_scores"] = {name: round(teacher.mean, 4) for name, teacher in scores.items()}
     if watch and settings.development.choice != "last":
         findings["chosen_step"] = step = watch.chosen(findings["development"])
         grammar.load_state_dict(load_grammar(watch.stage(step), allow_code=settings.grammar.family)[0].state_dict())
@@ -155,7 +147,21 @@ def _fit(
 
 
 def _stages(checkpoint: Checkpoint) -> Path:
-    return checkpoint.path.with_name(f"{KEPT}-unfinished-{digest(checkpoint.identity.values)[:8]}")
+    """The folder in which an unfinished run keeps the grammars that it has measured."""
+    return _stages_of(checkpoint.identity.values, checkpoint.path.parent)
+
+
+def _stages_of(identity: Mapping[str, Any], output: Path) -> Path:
+    return output / f"{KEPT}-unfinished-{digest_of(identity)[:8]}"
+
+
+def _claim(checkpoint: Checkpoint) -> None:
+    """A checkpoint of an earlier release may record less of its run, and so have named its stages otherwise."""
+    checkpoint.claim()
+    recorded = read_metadata(checkpoint.path).get("identity", "{}")
+    former = _stages_of(json.loads(recorded), checkpoint.path.parent)
+    if former.exists() and not _stages(checkpoint).exists():
+        former.rename(_stages(checkpoint))
 
 
 def _save(parser: Parser, folder: Path) -> None:

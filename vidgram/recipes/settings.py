@@ -1,7 +1,7 @@
 """What is trained: a recipe, and the values that a user lays over it."""
 
 import math
-from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any, Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
@@ -10,6 +10,7 @@ from vidgram.base.plugins import is_users, require_kind
 from vidgram.base.settings import PartSettings, Settings, overlay
 from vidgram.grammar.settings import GrammarSettings
 from vidgram.matching.settings import MatchingSettings
+from vidgram.recipes.retired import ADVICE, is_retired
 from vidgram.teachers.settings import TEACHERS, FocusSettings, TeacherSettings
 
 RUN_VERSION = 1
@@ -21,56 +22,69 @@ MAX_EPOCHS = 30
 DEFAULT_RECIPE = "auto"
 """Of `vidgram init` and `vidgram train`. In a config, a system has the recipe that it names, or the paper's."""
 
-RECIPES: dict[str, dict[str, Any]] = {
-    "released": {},
-    "paper": {
-        "grammar": {"initial_weights": "xavier"},
-        "matching": {
-            "weight": 1.0,
-            "spans": "all",
-            "label_weights": "normalised",
-            "negatives": "one",
-            "lstm_reads": "sentence",
-            "mixture_weights": "span",
-        },
-    },
-    "best": {
-        "grammar": {"latent_size": 0, "vocabulary_size": 10_000, "initial_weights": "xavier"},
-        "batches": "by-length",
-        "max_words": 20,
-        "focus": {"teachers": 2, "ending_weight": 0.45, "right_edge_bonus": 0.55},
-    },
-    "auto": {
-        "grammar": {
-            "family": "factored",
-            "nonterminals": 96,
-            "preterminals": 128,
-            "symbol_size": 64,
-            "vocabulary_size": 10_000,
-            "rare_count": 2,
-        },
-        "batches": "by-length",
-        "batch_size": 48,
-        "max_words": 25,
-        "learning_rate": 0.02,
-        "decay": 0.3,
-        "min_steps": 400,
-        "teachers": {"panel": {}},
-    },
-}
-"""How each recipe departs from the defaults, which are the values of the code that made the paper's tables."""
 
-_NOT_FACTORED = {
-    "grammar": {
-        "nonterminals": 30,
-        "preterminals": 60,
-        "symbol_size": 128,
-        "latent_size": 0,
-        "initial_weights": "xavier",
-    },
-    "learning_rate": 0.002,
+@dataclass(frozen=True)
+class Recipe:
+    """A named way to train."""
+
+    values: dict[str, Any]
+    """How it departs from the defaults, which are the values of the code that made the paper's tables."""
+    decoder: str = "viterbi"
+    """What its grammars of the compound family parse with. Any other family parses by minimum risk."""
+    for_other_families: dict[str, Any] = field(default_factory=dict)
+    """Laid over `values` when the user names another family than the recipe's."""
+    max_words_gives_way: bool = False
+    """Its `max_words` only saves time, and so rises to the median length where it would skip most of a text."""
+
+
+RECIPES = {
+    "released": Recipe({}),
+    "paper": Recipe(
+        {
+            "grammar": {"initial_weights": "xavier"},
+            "matching": {
+                "weight": 1.0,
+                "spans": "all",
+                "label_weights": "normalised",
+                "negatives": "one",
+                "lstm_reads": "sentence",
+                "mixture_weights": "span",
+            },
+        }
+    ),
+    "auto": Recipe(
+        {
+            "grammar": {
+                "family": "factored",
+                "nonterminals": 96,
+                "preterminals": 128,
+                "symbol_size": 64,
+                "vocabulary_size": 10_000,
+                "rare_count": 2,
+            },
+            "batches": "by-length",
+            "batch_size": 48,
+            "max_words": 25,
+            "learning_rate": 0.02,
+            "decay": 0.3,
+            "min_steps": 400,
+            "teachers": {"panel": {}},
+        },
+        decoder="minimum-risk",
+        # Only the factored family can bear those sizes and that rate.
+        for_other_families={
+            "grammar": {
+                "nonterminals": 30,
+                "preterminals": 60,
+                "symbol_size": 128,
+                "latent_size": 0,
+                "initial_weights": "xavier",
+            },
+            "learning_rate": 0.002,
+        },
+        max_words_gives_way=True,
+    ),
 }
-"""For another family under `auto`, whose sizes and rate only the factored one can bear."""
 
 
 class DevelopmentSettings(Settings):
@@ -103,7 +117,7 @@ class DevelopmentSettings(Settings):
 
 
 class TrainingSettings(Settings):
-    recipe: Literal["released", "paper", "best", "auto"] = "released"
+    recipe: Literal["released", "paper", "auto"] = "released"
     """A set of values. A value given beside it wins."""
     grammar: GrammarSettings = GrammarSettings()
     matching: MatchingSettings = MatchingSettings()
@@ -127,36 +141,38 @@ class TrainingSettings(Settings):
     decay: float = Field(0.0, ge=0, le=1)
     """Over this last share of the steps, the learning rate falls evenly to 0."""
     teachers: dict[str, TeacherSettings] = Field(default_factory=dict)
-    """By name. They vote beside those that `focus` asks for, and an entry of the same name replaces one of those."""
+    """By name. They vote beside the recipe's own, and an entry of the same name is laid over one of those."""
     objectives: dict[str, PartSettings] = Field(default_factory=dict)
     """Losses of the user's own, by name."""
     development: DevelopmentSettings = DevelopmentSettings()
     start_from: str | None = None
-    """The folder of a saved grammar, whose weights, sizes and words this one starts with."""
+    """The folder of a saved grammar or of an unfinished run, whose weights, sizes and words this one starts with."""
 
     @model_validator(mode="before")
     @classmethod
     def _apply_recipe(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             return given
-        recipe, grammar = RECIPES.get(str(given.get("recipe")), {}), given.get("grammar")
-        if recipe is RECIPES["auto"] and isinstance(grammar, dict) and grammar.get("family", "factored") != "factored":
-            recipe = overlay(recipe, _NOT_FACTORED)
-        return overlay(recipe, {"min_steps": 0} if "epochs" in given else {}, given)
+        if is_retired(given):
+            raise ValueError(ADVICE)
+        recipe = RECIPES.get(str(given.get("recipe")), RECIPES["released"])
+        values, grammar = recipe.values, given.get("grammar")
+        own_family = values.get("grammar", {}).get("family")
+        if isinstance(grammar, dict) and grammar.get("family", own_family) != own_family:
+            values = overlay(values, recipe.for_other_families)
+        return overlay(values, {"min_steps": 0} if "epochs" in given else {}, given)
 
     @model_validator(mode="after")
     def _parts_exist(self) -> Self:
         for name, entry in self.teachers.items():
             require_kind(entry.kind or name, TEACHERS)
-            if (entry.kind or name) == "grammars" and entry.weight and not self.focus.teachers:
-                raise ValueError("the teacher `grammars` needs focus.teachers, which says how many to train")
         for name, objective in self.objectives.items():
             require_kind(objective.kind or name, {})
         return self
 
     def identity(self, **options: Any) -> dict[str, Any]:
         """A default stays in where the recipe has another value, which would take its place when the record is read."""
-        kept, every, recipe = super().identity(**options), self.model_dump(**options), RECIPES[self.recipe]
+        kept, every, recipe = super().identity(**options), self.model_dump(**options), RECIPES[self.recipe].values
         kept["grammar"] |= {key: every["grammar"][key] for key in recipe.get("grammar", ())}
         return kept | {key: every[key] for key in recipe if key not in kept}
 
@@ -167,20 +183,17 @@ class TrainingSettings(Settings):
     @property
     def decoder(self) -> str:
         """What the saved grammar parses with unless it is told otherwise."""
-        is_papers = self.recipe in ("released", "paper") and self.grammar.family == "compound"
-        return "viterbi" if is_papers else "minimum-risk"
+        return RECIPES[self.recipe].decoder if self.grammar.family == "compound" else "minimum-risk"
+
+    @property
+    def max_words_gives_way(self) -> bool:
+        """Whether `max_words` is the recipe's own, and may rise to the median length of the text."""
+        recipe = RECIPES[self.recipe]
+        return recipe.max_words_gives_way and self.max_words == recipe.values["max_words"]
 
     def voters(self) -> dict[str, TeacherSettings]:
-        """The teachers that have a weight, each with its `kind`."""
-        focus, voters = self.focus, {}
-        if focus.teachers:
-            side: dict[str, Any] = {"side": "left"} if focus.right_edge_bonus < 0 else {}
-            voters = {
-                "grammars": TeacherSettings(),
-                "edge": TeacherSettings(weight=abs(focus.right_edge_bonus), options=side),
-                "endings": TeacherSettings(weight=focus.ending_weight),
-            }
-        listed = (voters | self.teachers).items()
+        """The teachers that have a weight, by name, each with its `kind` filled in."""
+        listed = self.teachers.items()
         return {name: entry.model_copy(update={"kind": entry.kind or name}) for name, entry in listed if entry.weight}
 
     def without_held_out(self, scale: int) -> int:
@@ -196,51 +209,38 @@ class TrainingSettings(Settings):
         parts = *self.voters().items(), *self.objectives.items()
         return sorted(filter(is_users, {self.grammar.family, *(entry.kind or name for name, entry in parts)}))
 
-    def deciding(self, matched: bool) -> Self:
-        """With the default in place of each value that cannot affect this run, which has a matcher or not.
+    def effective(self, has_matcher: bool) -> Self:
+        """These settings with the default in place of each value that cannot affect the run.
 
         Files count by their content, which is not here, and so lose their paths.
         """
         unused: dict[str, Any] = {"start_from": self.start_from and "a grammar"}
         unused["development"] = self.development.model_copy(update={"trees": self.development.trees and "trees"})
-        if not self.focus.teachers:
-            kept = self.focus.model_dump(include={"sentences", "strength", "soft"}) if self.voters() else {}
-            unused["focus"] = FocusSettings(**kept)
-        if not matched:
+        if not self.voters():
+            unused["focus"] = FocusSettings()
+        if not has_matcher:
             unused["matching"] = MatchingSettings()
-            may_look = self.own_code() or any(entry.kind == "pictures" for entry in self.voters().values())
-            unused["shuffled_videos"] = self.shuffled_videos and bool(may_look)
+        if not has_matcher and self.shuffled_videos and not self.own_code():
+            unused["shuffled_videos"] = any(teacher.declared.reads_clips for teacher in self.voters().values())
         if self.grammar.family == "compound" and (self.grammar.language_model or not self.grammar.latent_size):
             sizes = {name: GrammarSettings.model_fields[name].default for name in ("embedding_size", "hidden_size")}
             unused["grammar"] = self.grammar.model_copy(update=sizes)
         return self.model_copy(update=unused)
 
-    def for_teachers(self) -> Self:
-        """Those of a grammar that votes: plain, so that systems which differ only in their vote share it."""
-        plain = {"focus": FocusSettings(sentences=self.focus.sentences), "matching": MatchingSettings()}
-        unused = {"teachers": {}, "objectives": {}, "development": DevelopmentSettings(), "start_from": None}
-        return self.model_copy(update=plain | unused | {"shuffled_videos": False})
+    def for_teacher(self, teacher: TeacherSettings, has_clips: bool) -> dict[str, Any]:
+        """The values that decide what one teacher says. Runs that agree in them, and in data and seed, share it."""
+        return {
+            "kind": teacher.kind,
+            "options": teacher.options,
+            "held_out": self.held_out,
+            "focus.sentences": self.focus.sentences,
+            "max_words": self.max_words,
+            "max_words_gives_way": self.max_words_gives_way,
+            "grammar": self.grammar.model_dump(include={"vocabulary_size", "rare_count"}),
+            "start_from": bool(self.start_from),
+            "shuffled_videos": has_clips and self.shuffled_videos and teacher.declared.reads_clips,
+        }
 
     def priors(self) -> list[str]:
-        """What the grammar is told about branching, for the notes of a table."""
-        told = []
-        for entry in sorted(self.voters().values(), key=lambda entry: entry.kind == "edge"):
-            if entry.kind == "endings":
-                told.append(f"sentence endings at weight {entry.weight:g}, learned from the text")
-            elif entry.kind == "edge":
-                told.append(describe_bonus(-entry.weight if entry.options.get("side") == "left" else entry.weight))
-            elif entry.kind in ("counts", "panel"):
-                told.append("weighting of cues from the text, fitted on treebanks of nine other languages")
-            elif is_users(str(entry.kind)):
-                told.append(f"teacher of the user's own ({entry.kind}) at weight {entry.weight:g}")
-        return list(dict.fromkeys(told))
-
-
-def describe_bonus(bonus: float) -> str:
-    return f"{'right' if bonus > 0 else 'left'}-edge bonus of {abs(bonus):g}, which is knowledge about the language"
-
-
-def for_language(given: Mapping[str, Any], language: str) -> TrainingSettings:
-    """The settings that a user gave, on their recipe. The edge bonus of `best` is about English and serves no other."""
-    foreign = given.get("recipe") == "best" and language != "en"
-    return TrainingSettings.check(overlay({"focus": {"right_edge_bonus": 0}} if foreign else {}, given))
+        """What the teachers tell the grammar about branching, for the notes of a table."""
+        return list(dict.fromkeys(teacher.prior for teacher in self.voters().values() if teacher.prior))

@@ -1,4 +1,4 @@
-"""What a run is to learn, from what, and whether a folder holds it already."""
+"""What a run is to learn, and from what."""
 
 import math
 from collections.abc import Sequence
@@ -9,21 +9,23 @@ from typing import Any
 
 import numpy as np
 
+from vidgram.base.digests import digest_of
 from vidgram.base.errors import InputError
-from vidgram.base.swap import current
 from vidgram.datasets.dataset import Dataset
 from vidgram.datasets.order import even_sample
 from vidgram.evaluation.treebank import spoken
 from vidgram.evaluation.trees import MAX_PARSED_WORDS, Tree
-from vidgram.grammar.saved import GRAMMAR, Description, read_description
+from vidgram.grammar.saved import read_description
 from vidgram.harvest.inputs import given_trees
 from vidgram.matching.settings import MatcherSettings
 from vidgram.neural.compute import ComputeSettings
 from vidgram.recipes.records import RUN, read_run
-from vidgram.recipes.settings import RECIPES, TrainingSettings
+from vidgram.recipes.retired import is_retired
+from vidgram.recipes.settings import TrainingSettings
+from vidgram.recipes.start import Start, read_start
 from vidgram.text.vocabulary import Vocabulary
-from vidgram.training.batches import ClipSource, short_enough, words_of
-from vidgram.training.identity import Identity, digest
+from vidgram.training.batches import ClipSource, ShuffledClips, short_enough, words_of
+from vidgram.training.identity import Identity
 
 _WATCHED = 1000
 """The most held-out sentences that a development likelihood is measured on."""
@@ -31,32 +33,29 @@ _FEW_WORDS = 200
 """A text with no more different words keeps them all, since nearly every one is rare."""
 
 
-def training_size(dataset: Dataset, settings: TrainingSettings, scale: int | None) -> int:
-    """How many leading sentences are left of a scale, or of all, once some are held out."""
-    scale = scale or len(dataset)
-    if scale > len(dataset):
-        raise InputError(f"This scale needs {scale:,} sentences, and the corpus has {len(dataset):,}.")
-    return settings.without_held_out(scale)
-
-
 @dataclass(frozen=True)
 class Task:
+    """All that a run is given: its data, settings and seed. `teach` and `train` both take one."""
+
     dataset: Dataset
     settings: TrainingSettings
     compute: ComputeSettings
     seed: int
-    sentences: int
-    language: str
-    teachers: Sequence[str] = ()
-    """The digests of the grammars that vote."""
+    scale: int | None = None
+    """The number of the dataset's leading sentences that the run has, the held-out share included. None for all."""
+    language: str = "en"
     matcher: MatcherSettings | None = None
     clips: Sequence[ClipSource] = ()
     phrases: Path | None = None
+    """The folder of the vectors that a frozen span encoder gave the short spans."""
     depends_on: Sequence[str] = ()
+    """Digests of the code and weights that the settings only name."""
 
     def __post_init__(self) -> None:
+        if self.scale and self.scale > len(self.dataset):
+            raise InputError(f"This scale needs {self.scale:,} sentences, and the corpus has {len(self.dataset):,}.")
         if self.start:
-            if self.start.language != self.language:
+            if self.start.language not in (None, self.language):
                 raise InputError(
                     f"{self.settings.start_from} is a grammar of '{self.start.language}', not of '{self.language}'."
                 )
@@ -67,35 +66,48 @@ class Task:
                 )
             object.__setattr__(self, "settings", self.settings.model_copy(update={"grammar": self.start.settings}))
 
+    @property
+    def sentences(self) -> int:
+        """The number of leading sentences that are not held out."""
+        return self.settings.without_held_out(self.scale or len(self.dataset))
+
+    @property
+    def leading(self) -> int:
+        """The number of leading sentences that the grammar trains on, if they are short enough."""
+        return min(self.sentences, self.settings.focus.sentences) if self.settings.voters() else self.sentences
+
     @cached_property
-    def start(self) -> Description | None:
-        """The saved grammar to start from. Its sizes and words are the new one's."""
-        return read_description(Path(self.settings.start_from)) if self.settings.start_from else None
+    def start(self) -> Start | None:
+        """The weights to start from. Their sizes and words are the new grammar's."""
+        return read_start(Path(self.settings.start_from)) if self.settings.start_from else None
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
-        """Counted on the whole dataset, so that one serves every scale, unless rare words are told apart."""
-        if self.start:
+        """The grammar's words. One vocabulary of the whole dataset serves every scale, unless it has a `rare_count`."""
+        if self.start and self.start.vocabulary:
             return self.start.vocabulary
         dataset, grammar, counts = self.dataset, self.settings.grammar, self.dataset.counts
         if grammar.rare_count:
-            # Grammars that vote must count the same sentences as the one that starts from them.
             counted = min(self.sentences, self.settings.focus.sentences)
+            if self.start and self.start.counted:
+                counted = min(self.start.counted, len(dataset))
             seen = np.bincount(dataset.tokens[: dataset.offsets[counted]]).tolist()
             counts = dict(zip(dataset.words, seen, strict=False))
         rare_count = grammar.rare_count if len(counts) > _FEW_WORDS else 0
         return Vocabulary.commonest(counts, grammar.vocabulary_size, rare_count)
 
-    @property
-    def leading(self) -> int:
-        """How many leading sentences the grammar trains on, if they are short enough."""
-        return min(self.sentences, self.settings.focus.sentences) if self.settings.voters() else self.sentences
+    @cached_property
+    def shown_clips(self) -> Sequence[ClipSource]:
+        """The clips as the run sees them. In a shuffled control, each sentence has another's."""
+        if not self.settings.shuffled_videos:
+            return self.clips
+        return [ShuffledClips(source, self.leading, self.seed) for source in self.clips]
 
     @cached_property
     def max_words(self) -> int | None:
-        """The limit of `auto` only saves time, so it gives way where it would skip most of the text."""
+        """The length of the longest sentence that is trained on."""
         limit = self.settings.max_words
-        if self.settings.recipe == "auto" and limit and limit == RECIPES["auto"]["max_words"]:
+        if limit and self.settings.max_words_gives_way:
             return max(limit, math.ceil(np.median(self.dataset.lengths(np.arange(self.leading)))))
         return limit
 
@@ -130,34 +142,31 @@ class Task:
             "matcher": self.matcher and self.matcher.identity(),
             "seed": self.seed,
             "sentences": self.sentences,
-            "data_digest": digest(data),
-            "teachers": list(self.teachers),
+            "data_digest": digest_of(data),
+            # Version 1 of the record has this key for the grammars that voted in the retired recipe.
+            "teachers": [],
         }
 
-    def identity(self, **chosen: int) -> Identity:
-        values = _deciding(self.given | {"depends_on": self.depends_on, "language": self.language})
+    def identity(self) -> Identity:
+        """What a checkpoint or a grammar must have been made from to be this task's."""
+        values = _effective(self.given | {"depends_on": self.depends_on, "language": self.language})
         precision = self.compute.precision
-        return Identity(values | {"precision": precision}, digest([self.given | chosen, precision]))
+        return Identity(values | {"precision": precision}, digest_of([self.given, precision]))
 
-    def is_finished_in(self, folder: Path, replace: bool) -> bool:
-        """Whether the folder holds this task's grammar. Unless `replace`, it may hold no other."""
-        if not current(folder, GRAMMAR).exists():
-            return False
+    def differences_from(self, folder: Path) -> str:
+        """How the finished grammar in `folder` differs from this task's, as its own record tells. Empty if not."""
         try:
-            run = read_run(folder / RUN) | {"language": read_description(folder).language}
+            run: dict[str, Any] = read_run(folder / RUN) | {"language": read_description(folder).language}
+            if is_retired(run["settings"]):
+                return "it is of a recipe that has been removed"
             precision = "auto" if self.compute.precision == "auto" else run["precision"]
-            differences = self.identity().differences(_deciding(run) | {"precision": precision})
+            return self.identity().differences(_effective(run) | {"precision": precision})
         except (InputError, FileNotFoundError):
-            differences = "it is damaged, or has no record of its training"
-        if differences and not replace:
-            raise InputError(
-                f"{folder} holds another finished grammar: {differences}. Name a new folder, or add --force."
-            )
-        return not differences
+            return "it is damaged, or has no record of its training"
 
 
-def _deciding(run: dict[str, Any]) -> dict[str, Any]:
+def _effective(run: dict[str, Any]) -> dict[str, Any]:
     """The part of a run's record that decides its grammar."""
-    settings = TrainingSettings.check(run["settings"]).deciding(matched=bool(run["matcher"]))
+    settings = TrainingSettings.check(run["settings"]).effective(has_matcher=bool(run["matcher"]))
     kept = {key: run[key] for key in ("matcher", "seed", "sentences", "data_digest", "teachers", "language")}
     return {"settings": settings.identity(), **kept, "depends_on": list(run.get("depends_on", ()))}

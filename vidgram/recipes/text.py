@@ -1,10 +1,10 @@
 """Every stage from a file of sentences to a grammar, outside a study."""
 
+import dataclasses
 import json
 import logging
-import shutil
+import sys
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -16,23 +16,24 @@ from vidgram.base.plugins import is_users
 from vidgram.base.settings import overlay
 from vidgram.base.swap import current
 from vidgram.datasets.dataset import Dataset, build_dataset
-from vidgram.grammar.saved import WEIGHTS, locate, read_description
+from vidgram.datasets.order import even_sample_of_stream
+from vidgram.grammar.saved import GRAMMAR, WEIGHTS, locate
 from vidgram.harvest.inputs import read_text
 from vidgram.neural.compute import ComputeSettings
 from vidgram.recipes import first_release
 from vidgram.recipes.development import KEPT
 from vidgram.recipes.records import RUN, read_run
 from vidgram.recipes.run import train
-from vidgram.recipes.settings import DEFAULT_RECIPE, TrainingSettings, for_language
-from vidgram.recipes.task import Task, training_size
-from vidgram.recipes.voting_grammar import teacher_digest, train_teacher
+from vidgram.recipes.settings import DEFAULT_RECIPE, RECIPES, TrainingSettings
+from vidgram.recipes.start import Start, read_start
+from vidgram.recipes.task import Task
 from vidgram.subtitles.settings import HarvestSettings
 from vidgram.text.languages import identify
-from vidgram.training.checkpoints import CHECKPOINT, SET_ASIDE, Checkpoint, is_of_first_release
+from vidgram.text.sentences import Sentence
+from vidgram.training.checkpoints import SET_ASIDE, Checkpoint
 
-_TEACHERS = ".teacher-*"
 _SAMPLE = 500
-"""The leading lines by which the language is judged."""
+"""The language is judged by an even sample of at least so many lines."""
 
 log = logging.getLogger(__name__)
 
@@ -58,46 +59,63 @@ def train_on_text(
         given = {**given, "start_from": str(locate(given["start_from"]))}
     if given.get("start_from") and Path(given["start_from"]).resolve() == output.resolve():
         raise InputError(f"{output} is the grammar to start from. Name a new folder for the result.")
-    is_old = not replace and first_release.has_begun(output)
     with TemporaryDirectory() as scratch:
-        path, folder = source if isinstance(source, Path) else _written(source, Path(scratch)), Path(scratch, "dataset")
-        if is_old:
-            language, settings, depends_on = language or "en", TrainingSettings.check(given), []
+        path = source if isinstance(source, Path) else _written(source, Path(scratch))
+        if not replace and first_release.has_begun(output):
+            language = language or "en"
             sentences = first_release.read_sentences(path, language, tokenized)
-            build_dataset(sentences, folder, max_words=first_release.MAX_WORDS)
+            dataset = _in_former_order(sentences, Path(scratch, "former"), first_release.MAX_WORDS)
+            task = Task(dataset, TrainingSettings.check(given), compute, seed, language=language)
             (output / first_release.NOTE).touch()
         else:
-            start = read_description(Path(given["start_from"])) if given.get("start_from") else None
-            language = _build(path, folder, language, start.language if start else "en", tokenized, longest)
-            settings = _fitted(_with_start(given), language)
-            depends_on = _digests(settings)
-        log.info("Training by the recipe %s, in the language '%s'.", settings.recipe, language)
-        dataset = Dataset(folder)
-        size, numbers = training_size(dataset, settings, None), range(settings.focus.teachers)
-        digests = [teacher_digest(dataset, size, settings, compute, number, depends_on) for number in numbers]
-        task = Task(dataset, settings, compute, seed, size, language, digests, depends_on=depends_on)
-        if not replace and task.is_finished_in(output, replace):
-            log.info("This grammar is trained already.")
-            return
-        _train_stages(task, output, replace)
-    for teacher in output.glob(_TEACHERS):
-        shutil.rmtree(teacher)
+            start = read_start(Path(given["start_from"])) if given.get("start_from") else None
+            usual = (start and start.language) or "en"
+            language = _build(path, Path(scratch, "dataset"), language, usual, tokenized, longest)
+            settings = _fitted(_with_start(given, start) if start else given)
+            dataset = Dataset(Path(scratch, "dataset"))
+            task = Task(dataset, settings, compute, seed, language=language, depends_on=_digests(settings))
+            if not replace and path.is_file() and _obstacle(task, output):
+                sentences = read_text(path, language, tokenized=tokenized)
+                former = dataclasses.replace(
+                    task, dataset=_in_former_order(sentences, Path(scratch, "former"), longest)
+                )
+                task = task if _obstacle(former, output) else former
+        log.info("Training by the recipe %s, in the language '%s'.", task.settings.recipe, language)
+        if not replace:
+            obstacle = _obstacle(task, output)
+            if obstacle:
+                raise InputError(obstacle)
+            if current(output, GRAMMAR).exists():
+                log.info("This grammar is trained already.")
+                return
+        if task.settings.development.is_on:
+            # This refuses a run with nothing to watch before any teacher has worked.
+            task.development_sentences()
+        train(task, output)
     for leftover in [output / first_release.NOTE, *(output.glob(SET_ASIDE) if replace else ())]:
         leftover.unlink(missing_ok=True)
 
 
-def _train_stages(task: Task, output: Path, replace: bool) -> None:
-    teachers = [output / _TEACHERS.replace("*", str(number)) for number in range(len(task.teachers))]
-    if not replace:
-        _refuse_other_runs(task, output, teachers)
-    if task.settings.development.is_on:
-        task.development_sentences()
-    dataset, settings, compute = task.dataset, task.settings, task.compute
-    common: dict[str, Any] = {"language": task.language, "replace": replace, "depends_on": task.depends_on}
-    for number, folder in enumerate(teachers):
-        log.info("Teacher %d of %d", number + 1, len(teachers))
-        train_teacher(dataset, folder, settings, compute, number=number, **common)
-    train(dataset, output, settings, compute, seed=task.seed, teachers=teachers, again=replace, **common)
+def _obstacle(task: Task, output: Path) -> str:
+    """Why training `task` in `output` would displace other work. Empty if the folder is free, or holds this run."""
+    advice = "Name a new folder, or add --force."
+    if current(output, GRAMMAR).exists():
+        differences = task.differences_from(output)
+        return differences and f"{output} holds another finished grammar: {differences}. {advice}"
+    for name in (RUN, WEIGHTS):
+        if (output / name).exists():
+            return f"{output / name} is of no finished grammar. {advice}"
+    differences = Checkpoint(output, task.identity()).differences()
+    return differences and (
+        f"{output} holds an unfinished run with other settings or data: {differences}. "
+        "Repeat its command to resume it, name another folder, or start afresh with --force."
+    )
+
+
+def _in_former_order(sentences: Iterable[Sentence], folder: Path, max_words: int) -> Dataset:
+    """The dataset on which the first two releases began a run. They kept even a large text together."""
+    build_dataset(sentences, folder, max_words=max_words, never_large=sys.maxsize)
+    return Dataset(folder)
 
 
 def _digests(settings: TrainingSettings) -> list[str]:
@@ -124,7 +142,8 @@ def _build(path: Path, folder: Path, language: str | None, usual: str, tokenized
     """Write the dataset. Its language is that which the sentences carry, the user's, that they are in, or `usual`."""
     asked = language and HarvestSettings.check({"language": language.lower()}).language
     # A pipe can be read only once.
-    sample = islice(read_text(path, "en", tokenized=True), _SAMPLE) if path.is_file() and not asked else ()
+    lines = read_text(path, "en", tokenized=True) if path.is_file() and not asked else ()
+    sample = even_sample_of_stream(lines, _SAMPLE)
     language = asked or identify([word for sentence in sample for word in sentence.words]) or usual
     build_dataset(read_text(path, language, tokenized=tokenized), folder, max_words=longest)
     dataset = Dataset(folder)
@@ -133,11 +152,9 @@ def _build(path: Path, folder: Path, language: str | None, usual: str, tokenized
     return dataset.language or language
 
 
-def _with_start(given: Mapping[str, Any]) -> dict[str, Any]:
-    """A saved grammar goes on with its own sizes, and by its own recipe unless another is named."""
-    if not (folder := given.get("start_from")):
-        return dict(given)
-    sizes = read_description(Path(folder)).settings.model_dump()
+def _with_start(given: Mapping[str, Any], start: Start) -> dict[str, Any]:
+    """A grammar goes on with its own sizes, and by its own recipe unless another is named or that one is retired."""
+    folder, sizes = given["start_from"], start.settings.model_dump()
     if other := [key for key, value in given.get("grammar", {}).items() if sizes.get(key) != value]:
         raise InputError(f"{folder} has grammar.{other[0]} {sizes.get(other[0])}, and a grammar keeps its sizes.")
     # No code may run that the user did not name.
@@ -145,29 +162,16 @@ def _with_start(given: Mapping[str, Any]) -> dict[str, Any]:
         del sizes["family"]
     # A kept stage has its record in the folder of its run.
     run = Path(folder).parents[1] if Path(folder).parent.name == KEPT else Path(folder)
-    recipe = {"recipe": read_run(run / RUN)["settings"]["recipe"]} if current(run, RUN).exists() else {}
-    return overlay(recipe, {"grammar": sizes}, given)
+    recipe = read_run(run / RUN)["settings"]["recipe"] if current(run, RUN).exists() else start.recipe
+    return overlay({"recipe": recipe} if recipe in RECIPES else {}, {"grammar": sizes}, given)
 
 
-def _fitted(given: Mapping[str, Any], language: str) -> TrainingSettings:
+def _fitted(given: Mapping[str, Any]) -> TrainingSettings:
+    """The settings that the user gave, laid over the recipe that suits them."""
     # Who asks for z asks for the paper's model, since the default recipe has none.
     grammar = given.get("grammar", {})
     recipe = "released" if grammar.get("language_model") or grammar.get("latent_size") else DEFAULT_RECIPE
-    settings = for_language(overlay({"recipe": recipe}, given), language)
+    settings = TrainingSettings.check(overlay({"recipe": recipe}, given))
     if grammar.get("latent_size") and settings.grammar.family == "factored":
         raise InputError("The factored family has no z. For a latent_size, set grammar.family to compound.")
     return settings
-
-
-def _refuse_other_runs(task: Task, output: Path, teachers: list[Path]) -> None:
-    """Before any teacher is trained for nothing."""
-    for name in (RUN, WEIGHTS):
-        if (output / name).exists():
-            raise InputError(f"{output / name} is of no finished grammar. Name a new folder, or add --force.")
-    if not is_of_first_release(output / CHECKPOINT):
-        Checkpoint(output, task.identity()).check()
-    if any(folder not in teachers and any(folder.glob("*.safetensors")) for folder in output.glob(_TEACHERS)):
-        raise InputError(
-            f"{output} holds an unfinished run with more voting grammars (focus.teachers), as the recipe best has. "
-            "Repeat its command to resume it, name another folder, or start afresh with --force."
-        )

@@ -10,6 +10,7 @@ from vidgram.report.published import CITATION, HARDWARE
 from vidgram.report.results import Benchmark, Result
 
 NOT_STATED = "not stated"
+TEACHER_ALONE = "It read the benchmarks' words beside the corpus, and none of their trees"
 
 
 def describe_benchmark(name: str, results: Sequence[Result], output: str) -> Benchmark:
@@ -27,20 +28,20 @@ def describe_benchmark(name: str, results: Sequence[Result], output: str) -> Ben
     return found[0]
 
 
-def notes(
-    results: Sequence[Result], benchmarks: Sequence[Benchmark], hours: bool = False, brief: bool = False
-) -> list[str]:
-    """A sentence each on the data, encoders, training, references, scoring and published values.
+def topics(
+    ours: Sequence[Result], benchmarks: Sequence[Benchmark], hours: bool = False, brief: bool = False
+) -> dict[str, str]:
+    """What made our results, by topic, such as `Data` or `References`. A topic with nothing to say is left out.
 
-    With `hours`, they also name the hardware. `brief` names the convention without explaining it.
+    With `hours`, the hardware is one of them. `brief` names the convention without explaining it.
     """
-    ours = [result for result in results if not result.published]
     trained = [result for result in ours if result.corpus]
     conventions = dict.fromkeys(benchmark.convention for benchmark in benchmarks)
-    topics = {
+    found = {
         "Data": _by_text((result.corpus_label, result.data or NOT_STATED) for result in trained),
         "Encoders": _by_text(_named(trained, lambda result: result.encoders)) or ("none" if trained else ""),
         "Trees of other tools": _by_text((result.label, result.origin) for result in ours),
+        "Teachers by themselves": _by_text(_named(trained, _teacher_alone)),
         "Grammar family": _by_text(_named(trained, lambda result: result.runs[0].family)),
         "Further objectives": _by_text(_named(trained, lambda result: result.runs[0].objectives)),
         "Started from": _by_text(_named(trained, lambda result: result.runs[0].start_from)),
@@ -58,9 +59,16 @@ def notes(
             for name in conventions
         ),
     }
-    sentences = chosen_notes(trained) + [
-        f"{topic}: {text.removesuffix('.')}." for topic, text in topics.items() if text and ours
-    ]
+    return {topic: text.removesuffix(".") for topic, text in found.items() if text and ours}
+
+
+def notes(
+    results: Sequence[Result], benchmarks: Sequence[Benchmark], hours: bool = False, brief: bool = False
+) -> list[str]:
+    """A sentence on each of the `topics` of our results, and one on any published values."""
+    ours = [result for result in results if not result.published]
+    sentences = chosen_notes([result for result in ours if result.corpus])
+    sentences += [f"{topic}: {text}." for topic, text in topics(ours, benchmarks, hours, brief).items()]
     if theirs := [result for result in results if result.published]:
         corpora = ", ".join(dict.fromkeys(result.corpus_label for result in theirs if result.corpus))
         facts = [f"trained on {corpora}"] if corpora else []
@@ -69,6 +77,11 @@ def notes(
         facts += [f"approximate hours on {HARDWARE}"] if hours else []
         sentences.append("; ".join([f"Published: as printed in {CITATION}, not measured here", *facts]) + ".")
     return sentences
+
+
+def _teacher_alone(result: Result) -> str:
+    teacher = result.runs[0].teacher_alone
+    return teacher and f"the best trees of {teacher}, with no grammar. {TEACHER_ALONE}"
 
 
 def chosen_notes(results: Sequence[Result]) -> list[str]:

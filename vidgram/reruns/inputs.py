@@ -6,36 +6,48 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from vidgram.base.code import code_digest, code_files
-from vidgram.base.digests import digest_of, file_digests, hub_snapshot, is_older, model_files, remembered
+from vidgram.base.digests import (
+    digest_of,
+    fetch_config,
+    file_digests,
+    hub_snapshot,
+    is_older,
+    keep,
+    model_files,
+    recall,
+    remembered,
+)
 from vidgram.base.files import read_record, walk
 
 if TYPE_CHECKING:
     from vidgram.reruns.step import Step
 
-MEMORY = Path("work/.digests")
+DIGESTS = Path("work/.digests")
+"""A cache of the digests of files, so that each is read only once. It may be deleted."""
 _NORMAL_LOSS = 0.25
 """The share of a folder's files that may go without the study's asking whether that was meant."""
 
 Named = list[tuple[str, Path]]
+"""Files, each after the name by which it counts."""
 
 
-class Stock(NamedTuple):
-    """What an input held when it was looked at."""
+class Fingerprint(NamedTuple):
+    """The content of an input when it was looked at: one digest, and counts that show whether files have gone."""
 
     digest: str | None
     """None where that cannot be known, as for a download that is not here. It then counts as unchanged."""
     origin: str = ""
-    """Tells whether two stocks are of one input, so that their counts can be compared."""
+    """Which input this is. The counts of two fingerprints can be compared only if it is the same."""
     present: int = 0
-    """Files."""
+    """The number of its files."""
     rows: int = 0
-    """Of a sheet."""
+    """The number of rows, if the input is a sheet."""
     absent: int = 0
-    """Files that a sheet lists, and that are not there."""
+    """The number of files that a sheet lists, and that are not there."""
     places: tuple[str, ...] = ()
     """The paths by which a result may refer to the input."""
 
-    def has_lost(self, former: "Stock") -> bool:
+    def has_lost(self, former: "Fingerprint") -> bool:
         """Whether files went that the user may not have meant to go. Another path or a shorter sheet is meant."""
         lost = former.present - self.present
         if lost <= 0 or not self.present:
@@ -44,39 +56,65 @@ class Stock(NamedTuple):
         return self.origin == former.origin and (is_much or self.absent > former.absent)
 
 
+UNKNOWN = Fingerprint(None)
+
+
+def changed_files(old: Fingerprint, new: Fingerprint) -> list[str]:
+    """A clause for each file in which two states of a folder differ. Empty if the cache does not list both."""
+    before, now = recall(_listing(old.digest)), recall(_listing(new.digest))
+    if not (before and now):
+        return []
+    changes = dict.fromkeys(before.keys() - now.keys(), "was removed")
+    changes |= dict.fromkeys(now.keys() - before.keys(), "is new")
+    changes |= {name: "was edited" for name in now.keys() & before.keys() if now[name] != before[name]}
+    return [f"{name} {change}" for name, change in sorted(changes.items()) if name]
+
+
+def _listing(digest: str | None) -> Path:
+    """The file in the cache that has the digest of each file of the folder with this digest."""
+    return DIGESTS / f"listing-{str(digest)[:32]}.json"
+
+
 @dataclass(frozen=True)
 class Input:
+    """Something that a step reads and that no step of the study writes, unless it is downloaded or generated."""
+
     path: str
     source: str | None = field(default=None, kw_only=True, repr=False, compare=False)
-    """Its name among the sources, which are retrieved when they are absent and needed."""
+    """Its name among the registry's sources, which are retrieved when they are absent and needed."""
     maker: "Step | None" = field(default=None, kw_only=True, repr=False, compare=False)
     """The step that writes it or downloads into it."""
 
     def files(self) -> Named:
-        """Those that count, each with as much of its name as counts."""
+        """The files that decide a result, each with as much of its name as matters."""
         raise NotImplementedError
 
     @property
     def is_generated(self) -> bool:
-        """Its maker writes it anew. One that downloads only adds to it."""
+        """Whether its maker writes it anew. A maker that downloads only adds to it."""
         return bool(self.maker and Path(self.path) in map(Path, self.maker.outputs))
 
     def exists(self) -> bool:
         return Path(self.path).exists()
 
-    def stock(self) -> Stock:
+    def fingerprint(self) -> Fingerprint:
         files = self.files()
-        return Stock(self._digest(files), repr(self), len(files))
+        return Fingerprint(self._digest(files), repr(self), len(files))
 
     def is_older(self, date: float) -> bool:
+        """Whether none of its files has been written since this date. Only migrations ask."""
         return all(file.stat().st_mtime <= date for _, file in self.files())
 
     def _digest(self, files: Named) -> str:
         digests = file_digests([file for _, file in files], self._memory("files"))
-        return digest_of([(name, digest) for (name, _), digest in zip(files, digests, strict=True)])
+        listed = [(name, digest) for (name, _), digest in zip(files, digests, strict=True)]
+        digest = digest_of(listed)
+        if not _listing(digest).exists() and any(name for name, _ in listed):
+            keep(_listing(digest), dict(listed))
+        return digest
 
     def _memory(self, kind: str) -> Path:
-        return MEMORY / f"{digest_of([repr(self), kind])[:32]}.json"
+        return DIGESTS / f"{digest_of([repr(self), kind])[:32]}.json"
 
 
 @dataclass(frozen=True)
@@ -119,18 +157,18 @@ class Text(Input):
             return []
         return tokenized.read_files(path) if self.tokenized else sources.read_files(path, self.language)
 
-    def stock(self) -> Stock:
+    def fingerprint(self) -> Fingerprint:
         if Path(self.path).is_dir():
             # Each shard asks, and finding what a harvest reads takes much longer than listing a folder.
             entries = [entry for _, entry in walk(self.path) if entry.is_file()]
-            return Stock(*remembered(entries, super().stock, self._memory("stock")))._replace(places=())
+            return Fingerprint(*remembered(entries, super().fingerprint, self._memory("stock")))._replace(places=())
         if not (rows := _rows(self.path)):
-            return super().stock()
+            return super().fingerprint()
         # A sheet counts for what it lists, wherever that lies and however the sheet is saved.
         files = sorted((file.name, file) for _, file in self.files() if file != Path(self.path))
         cells = [[cell.name if isinstance(cell, Path) else cell for cell in row] for row in rows]
         absent = sum(not file.is_file() for row in rows if (file := row.subtitles or row.video))
-        return Stock(digest_of([cells, self._digest(files)]), repr(self), len(files), len(rows), absent)
+        return Fingerprint(digest_of([cells, self._digest(files)]), repr(self), len(files), len(rows), absent)
 
 
 @dataclass(frozen=True)
@@ -148,19 +186,19 @@ class Videos(Input):
         files = ((video, Path(self.path, name)) for video in ids for name in videos.get(video, ()))
         return sorted((f"{v} {str(file).removeprefix(home)}" if self.named else v, file) for v, file in files)
 
-    def stock(self) -> Stock:
+    def fingerprint(self) -> Fingerprint:
         present, rows = len(_videos(self.path)), _rows(self.path)
         absent = sum(bool(row.video) for row in rows) - present if rows else 0
         places = (str(self._home()),) if rows else ()
-        return Stock(self._digest(self.files()), self.path, present, len(rows), absent, places)
+        return Fingerprint(self._digest(self.files()), self.path, present, len(rows), absent, places)
 
     def _home(self) -> Path:
         path = Path(self.path)
         return path if path.is_dir() else path.parent.absolute()
 
     def _memory(self, kind: str) -> Path:
-        """One for a shard's catalogue and its features."""
-        return MEMORY / f"{digest_of([self.path, self.wanted, self.shard])[:32]}.json"
+        """A shard's catalogue and its features read the same videos, and so share one file of the cache."""
+        return DIGESTS / f"{digest_of([self.path, self.wanted, self.shard])[:32]}.json"
 
 
 class Model(Input):
@@ -173,10 +211,10 @@ class Weights(Model):
     def files(self) -> Named:
         return model_files(Path(self.path))
 
-    def stock(self) -> Stock:
+    def fingerprint(self) -> Fingerprint:
         files = self.files()
         places = self.path, str(Path(self.path).absolute())
-        return Stock(self._digest(files), self.path, min(1, len(files)), places=places)
+        return Fingerprint(self._digest(files), self.path, min(1, len(files)), places=places)
 
 
 class StoredPunctuator(Files):
@@ -192,8 +230,13 @@ class HubModel(Model):
     def exists(self) -> bool:
         return True
 
-    def stock(self) -> Stock:
-        return Stock(snapshot.name if (snapshot := hub_snapshot(self.path)) else None)
+    def fingerprint(self) -> Fingerprint:
+        return Fingerprint(snapshot.name if (snapshot := hub_snapshot(self.path)) else None)
+
+    def settle_revision(self) -> None:
+        """Fetch its config if the cache lacks it, so that a job knows the revision before it saves half-done work."""
+        if not hub_snapshot(self.path):
+            fetch_config(self.path)
 
     def is_older(self, date: float) -> bool:
         return is_older(self.path, date)
@@ -208,9 +251,9 @@ class Code(Model):
     def exists(self) -> bool:
         return True
 
-    def stock(self) -> Stock:
+    def fingerprint(self) -> Fingerprint:
         files = self.files()
-        return Stock(digest_of([(name, code_digest(file)) for name, file in files]) if files else None)
+        return Fingerprint(digest_of([(name, code_digest(file)) for name, file in files]) if files else None)
 
 
 def look_again() -> None:
@@ -222,7 +265,7 @@ def look_again() -> None:
 # These import late, since Benepar's environment has none of their libraries.
 @cache
 def _rows(path: str) -> list:
-    """Those of a sheet. Anything else has none."""
+    """The rows of a sheet. Anything else has none."""
     from vidgram.subtitles.sheet import is_sheet, read_sheet
 
     return read_sheet(Path(path)) if is_sheet(Path(path)) else []

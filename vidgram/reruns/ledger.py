@@ -1,172 +1,185 @@
-"""Judging results by their receipts.
+"""The ledger: the one judge of whether a step is current, and of why it is due if it is not."""
 
-The workflow engine deletes a job's outputs before it runs the job. So it is shown only markers: one small file for
-each output, which changes when that does.
-"""
-
-from collections.abc import Iterable
+import json
+from collections.abc import Collection, Iterator
 from pathlib import Path
-from types import SimpleNamespace
-from typing import Any
+from typing import Literal, NamedTuple
 
-from vidgram.base.digests import digest_of
+from vidgram.base.differences import differences, first_few
 from vidgram.base.errors import InputError
-from vidgram.base.files import atomic
-from vidgram.reruns import adoption
-from vidgram.reruns.inputs import Input, Model, Stock, look_again
+from vidgram.reruns import first_release, migration
+from vidgram.reruns.inputs import Code, changed_files
+from vidgram.reruns.inventory import Inventory
 from vidgram.reruns.moving import follow_moves
-from vidgram.reruns.step import KIND, Receipt, Step, Stocks
+from vidgram.reruns.receipt import KIND, Fingerprints, Receipt
+from vidgram.reruns.run_records import is_recorded_run
+from vidgram.reruns.step import Step
 
-MARKERS = "work/.done/"
-
-
-def done(paths: Any) -> Any:
-    """The marker of a step's output, or a list of those of several."""
-    return MARKERS + paths if isinstance(paths, str) else [done(path) for path in paths]
+_DATA_ROLES = {"dataset", "clips", "phrases"}
 
 
-def results(inputs: Any) -> SimpleNamespace:
-    """A job's named inputs, with each marker replaced by the result that it stands for."""
+class Due(NamedTuple):
+    """Why a step has work to do."""
 
-    def result(paths: str | Iterable[str]) -> str | list:
-        return paths.removeprefix(MARKERS) if isinstance(paths, str) else [result(path) for path in paths]
-
-    return SimpleNamespace(**{name: result(paths) for name, paths in inputs.items()})
-
-
-def mark(step: Step, receipt: Receipt) -> None:
-    """Later steps follow the first output's marker, which therefore changes only with the result."""
-    for output in step.outputs:
-        write_marker(output, receipt.result if output == step.path else f"{receipt.result} {receipt.finished}")
-
-
-def write_marker(output: str, content: str = "") -> None:
-    marker = Path(done(output))
-    if not marker.exists() or marker.read_text() != content:
-        with atomic(marker) as partial:
-            partial.write_text(content)
+    cause: Literal["forced", "earlier step", "result", "settings", "input", "code"]
+    text: str
+    """A clause for the user, which names the setting or the file."""
 
 
 class Ledger:
-    """One look at a study's folders. It remembers what it saw, so take a new one after any change."""
+    """One judgement of a study's steps. It remembers what it saw, so take a new one after any change."""
 
-    def __init__(self, allow_missing: bool = False) -> None:
-        look_again()
-        self._allow_missing = allow_missing
-        self._due: dict[str, str | None] = {}
+    def __init__(self, forced: Collection[str] = ()) -> None:
+        """`forced` has the paths of the steps that the user wants done again, current or not."""
+        self._forced, self._inventory = forced, Inventory()
+        self._due: dict[str, Due | None] = {}
         self._receipts: dict[str, Receipt | None] = {}
-        self._stocks: dict[str | Input, Stock] = {}
 
-    def why_due(self, step: Step) -> str | None:
-        """None if the result is current, and then it is marked. A due step may yet find that it has nothing to do."""
+    def why_due(self, step: Step) -> Due | None:
+        """Why the step is due, or None if it is current. The package's docstring lists the five conditions."""
         if step.path not in self._due:
-            self.receipt(step)
-            for other in step.waits:
-                self.why_due(other)
-            pending = [f"{other.path} is due" for other in step.follows if self.why_due(other)]
-            self._due[step.path] = pending[0] if pending else self.change(step)
-            if not self._due[step.path]:
-                self.confirm(step)
+            self._due[step.path] = self._judge(step)
         return self._due[step.path]
 
-    def change(self, step: Step) -> str | None:
-        """How the result differs from what today's inputs would give, taking the earlier results as they are."""
-        if not (receipt := self.receipt(step)):
-            return "it has not been made"
-        if change := self._changed_origin(step, receipt, self.stocks(step)):
-            return change
-        is_whole = set(receipt.files) <= step.files().keys() and not step.beside("ready").exists()
-        return None if is_whole and self.stock(step).digest == receipt.result else "the result is not what was made"
+    def own_change(self, step: Step) -> Due | None:
+        """Why the step is due if the results of the earlier steps are taken as they are: conditions 2 to 5."""
+        receipt = self._receipt(step) or self._adopt_by_own_record(step)
+        if not receipt:
+            return Due("result", "it has no receipt" if step.files() else "it has not been made")
+        change = _changed_settings(step, receipt) or self._input_change(step, receipt) or self._damage(step, receipt)
+        if not change:
+            self._update_receipt(step, receipt)
+        return change
 
     def is_outdated(self, step: Step) -> bool:
         """Whether the result is known to be stale. Unlike `why_due`, this lets inputs and earlier results be absent."""
-        if not (receipt := self.receipt(step)):
-            return adoption.is_recorded(step)
-        stocks = {
-            role: [stock if stock.present or not stock.origin else Stock(None) for stock in stocks]
-            for role, stocks in self.stocks(step).items()
-        }
-        is_other = self.stock(step).digest not in (None, receipt.result)
-        return is_other or bool(self._changed_origin(step, receipt, stocks)) or any(map(self.is_outdated, step.follows))
+        receipt = self._receipt(step)
+        if not receipt:
+            return first_release.is_recorded(step) and bool(step.files()) and bool(self.own_change(step))
+        if _changed_settings(step, receipt) or self._input_change(step, receipt, allow_missing=True):
+            return True
+        return bool(step.result() and self._damage(step, receipt)) or any(map(self.is_outdated, _relied_on(step)))
 
-    def check(self, step: Step) -> None:
-        """Refuse a due step whose inputs are absent, or have lost files since its result was made."""
-        former = receipt.inputs if (receipt := self.receipt(step)) else adoption.counts(step)
-        for role, entries in step.inputs.items():
-            for at, entry in enumerate(entries):
-                if isinstance(entry, Input):
-                    self._check(step, entry, next(iter(former.get(role, [])[at:]), None))
+    def require_doable(self, step: Step) -> None:
+        """Refuse a due step that can no longer be done, or whose inputs are absent or have lost files."""
+        due = self.why_due(step)
+        # An earlier step may yet give the same result as before, and then this one has nothing to do.
+        may_stay = step.files() and any(map(self.why_due, step.follows)) and due and due.cause != "settings"
+        if step.refusal and not may_stay:
+            raise InputError(f"{Path(step.path).parent} would be trained, since {due and due.text}. {step.refusal}")
+        receipt = self._receipt(step)
+        self._inventory.require_inputs(step, receipt.inputs if receipt else first_release.least_file_counts(step))
 
-    def confirm(self, step: Step) -> None:
-        """Mark a current result, and note where its inputs lie now."""
-        receipt = self.receipt(step)
-        assert receipt
-        stocks = {
-            role: [new if new.digest else old for old, new in zip(receipt.inputs[role], stocks, strict=True)]
-            for role, stocks in self.stocks(step).items()
-        }
-        if stocks != receipt.inputs:
-            follow_moves(step, receipt.inputs, stocks)
-            self._receipts[step.path] = receipt = receipt._replace(inputs=stocks)
-            receipt.write(step.beside(KIND))
-        mark(step, receipt)
+    def _judge(self, step: Step) -> Due | None:
+        # Old results get their receipts before any job can replace the evidence for them.
+        receipt = self._receipt(step)
+        if step.path in self._forced:
+            return Due("forced", "it was asked for")
+        pending = [earlier for earlier in _relied_on(step) if self.why_due(earlier)]
+        pending += [earlier for earlier in step.follows if earlier.path in self._forced]
+        if not pending:
+            return self.own_change(step)
+        if not receipt:
+            return Due("result", "it has no receipt" if step.files() else "it has not been made")
+        return _changed_settings(step, receipt) or Due("earlier step", f"{pending[0].path} is due")
 
-    def receipt(self, step: Step) -> Receipt | None:
-        """A result of the first release gets one here, if it belongs to today's inputs."""
+    def _input_change(self, step: Step, receipt: Receipt, allow_missing: bool = False) -> Due | None:
+        """Condition 4."""
+        inputs = self._inventory.fingerprints(step, allow_missing)
+        changes = dict(_changed_inputs(step, receipt, inputs))
+        # A dataset holds more than a grammar reads, such as times and counts of drops. A user's code may read it all.
+        reads_only_words = not any(isinstance(entry, Code) for entry in step.reads)
+        if changes and changes.keys() <= _DATA_ROLES and reads_only_words and is_recorded_run(step):
+            return None
+        return next(iter(changes.values()), None)
+
+    def _damage(self, step: Step, receipt: Receipt) -> Due | None:
+        """Condition 5. Only the key files are read. The others are known by their sizes."""
+        if step.beside("ready").exists():
+            return Due("result", "a job was stopped while it moved its result into place")
+        files = step.files()
+        for name, size in receipt.files.items():
+            if name not in files:
+                return Due("result", f"{name} is missing")
+            if not step.is_editable and _is_damaged(files[name], size):
+                return Due("result", f"{name} is damaged")
+        if self._inventory.fingerprint(step).digest != receipt.result:
+            return Due("result", "its files are not those that were made")
+        return None
+
+    def _receipt(self, step: Step) -> Receipt | None:
+        """The step's receipt. A result of an earlier release gets one here, if that release's records vouch for it."""
         if step.path not in self._receipts:
-            receipt = step.receipt()
-            if not receipt and (finished := adoption.finished(step, self.receipt)) and (result := step.result()):
-                files = list(step.files())
-                receipt = Receipt(digest_of(step.identity), self.stocks(step), result, files, finished, adopted=True)
-                receipt.write(step.beside(KIND))
+            receipt = migration.upgraded(step, step.receipt())
+            if not receipt:
+                finished = first_release.finished(step, self._receipt)
+                receipt = self._adopt(step, finished, adopted=True) if finished else None
             self._receipts[step.path] = receipt
         return self._receipts[step.path]
 
-    def stocks(self, step: Step) -> Stocks:
-        return {role: list(map(self.stock, entries)) for role, entries in step.inputs.items() if entries}
+    def _adopt_by_own_record(self, step: Step) -> Receipt | None:
+        finished = migration.finished_by_own_record(step)
+        self._receipts[step.path] = self._adopt(step, finished, adopted=False) if finished else None
+        return self._receipts[step.path]
 
-    def stock(self, entry: Step | Input) -> Stock:
-        key = entry.path if isinstance(entry, Step) else entry
-        if key not in self._stocks:
-            self._stocks[key] = Stock(entry.result()) if isinstance(entry, Step) else self._take_stock(entry)
-        return self._stocks[key]
+    def _adopt(self, step: Step, finished: float, adopted: bool) -> Receipt | None:
+        """Write a receipt for the result as it is now. Its sizes stay unknown until its files have been checked."""
+        result = step.result()
+        if not result:
+            return None
+        inputs, files = self._inventory.fingerprints(step), dict.fromkeys(step.files())
+        receipt = Receipt(step.identity, dict(step.settings), inputs, result, files, finished, adopted)
+        receipt.write(step.beside(KIND))
+        return receipt
 
-    def _take_stock(self, entry: Input) -> Stock:
-        """Nothing could be made from an input that has gone, so finished work may outlive it."""
-        if entry.source and not entry.exists():
-            return Stock(None)
-        stock = entry.stock()
-        return Stock(None) if self._allow_missing and stock.origin and not stock.present else stock
+    def _update_receipt(self, step: Step, receipt: Receipt) -> None:
+        """Note where a current result's inputs lie now, and fill in what an older receipt lacks."""
+        inputs = {
+            role: [new if new.digest else old for old, new in zip(receipt.inputs[role], entries, strict=True)]
+            for role, entries in self._inventory.fingerprints(step).items()
+        }
+        if inputs != receipt.inputs or receipt.settings is None or None in receipt.files.values():
+            follow_moves(step, receipt.inputs, inputs)
+            sizes = {name: size for name, size in step.sizes().items() if name in receipt.files}
+            receipt = receipt._replace(settings=dict(step.settings), inputs=inputs, files=sizes)
+            receipt.write(step.beside(KIND))
+            self._receipts[step.path] = receipt
 
-    def _changed_origin(self, step: Step, receipt: Receipt, stocks: Stocks) -> str | None:
-        if receipt.identity != digest_of(step.identity):
-            return "its settings have changed"
-        for role in sorted({*stocks, *receipt.inputs}):
-            former, now = receipt.inputs.get(role, []), stocks.get(role, [])
-            pairs = zip(former, now, strict=False)
-            if len(former) != len(now) or any(a.digest and b.digest and a.digest != b.digest for a, b in pairs):
-                return f"its input `{role}` has changed"
+
+def _changed_settings(step: Step, receipt: Receipt) -> Due | None:
+    """Condition 3."""
+    if receipt.identity == step.identity:
         return None
-
-    def _check(self, step: Step, entry: Input, former: Stock | None) -> None:
-        if entry.is_generated or (not entry.exists() and (entry.source or (entry.maker and not former))):
-            return
-        if former and former.present and not isinstance(entry, Model):
-            now = entry.stock() if self._allow_missing else self.stock(entry)
-            is_allowed = self._allow_missing and (now.present or entry.maker)
-            if not is_allowed and now.has_lost(former._replace(origin=former.origin or now.origin)):
-                raise InputError(_loss(step, entry, former, now, self._allow_missing))
-        elif not entry.exists():
-            raise InputError(f"{entry.path} does not exist.")
+    changes = [] if receipt.settings is None else differences(receipt.settings, json.loads(json.dumps(step.settings)))
+    return Due("settings", first_few(list(changes)) or "its settings have changed")
 
 
-def _loss(step: Step, entry: Input, former: Stock, now: Stock, allowed: bool) -> str:
-    if now.present:
-        verb = "leads to" if now.rows else "holds"
-        state = f"{verb} only {now.present:,} files, where it had {former.present:,} when {step.path} was made"
-        way = "To make the results again from what is left"
-    else:
-        state = f"{'holds none of its files' if entry.exists() else 'does not exist'}, and {step.path} was made from it"
-        way = "To go on with the work that does not need them"
-    advice = "" if allowed else f" {way}, add --config allow_missing=true."
-    return f"{entry.path} {state}. Nothing was replaced. Put the files back, or mount their disk.{advice}"
+def _changed_inputs(step: Step, receipt: Receipt, inputs: Fingerprints) -> Iterator[tuple[str, Due]]:
+    """The role of each input whose fingerprint in `inputs` is not that in the receipt, and how it has changed."""
+    for role in sorted({*inputs, *receipt.inputs}):
+        former, now = receipt.inputs.get(role, []), inputs.get(role, [])
+        if len(former) != len(now):
+            yield role, Due("input", f"it reads {len(now)} inputs as `{role}`, where it read {len(former)}")
+            continue
+        for entry, old, new in zip(step.inputs[role], former, now, strict=True):
+            if old.digest and new.digest and old.digest != new.digest:
+                files = first_few(changed_files(old, new))
+                text = f"{entry.path} has changed" + (f" ({files})" if files else "")
+                yield role, Due("code" if isinstance(entry, Code) else "input", text)
+
+
+def _relied_on(step: Step) -> list[Step]:
+    """The earlier steps of condition 1. All that decides a dispensable one is among the step's own inputs too."""
+    return [earlier for earlier in step.follows if not earlier.is_dispensable]
+
+
+def _is_damaged(file: Path, size: int | None) -> bool:
+    """Whether a file that had this size is no longer whole. A JSON file may change its size if it still parses."""
+    if file.stat().st_size == size:
+        return False
+    if file.suffix != ".json":
+        return size is not None
+    try:
+        return not json.loads(file.read_bytes())
+    except ValueError:
+        return True

@@ -4,16 +4,18 @@ import json
 from typing import Any
 
 from vidgram.base.files import atomic, parse_json
-from vidgram.reruns.step import Step, Stocks
+from vidgram.reruns.receipt import Fingerprints
+from vidgram.reruns.step import Step
 
 _PATH_KEYS = ("file", "weights", "vectors", "dictionary", "language_model")
 
 
-def follow_moves(step: Step, former: Stocks, now: Stocks) -> None:
+def follow_moves(step: Step, former: Fingerprints, now: Fingerprints) -> None:
+    """Rewrite the paths in the JSON files of a result whose inputs have the same content in another place."""
     moves = {
         old: new
-        for role, stocks in now.items()
-        for before, after in zip(former[role], stocks, strict=True)
+        for role, entries in now.items()
+        for before, after in zip(former[role], entries, strict=True)
         for old, new in zip(before.places, after.places, strict=False)
         if old != new
     }

@@ -1,44 +1,51 @@
-"""A piece of a study's work, and the receipt that lies beside its result and says what that was made from."""
+"""A step: one costly piece of a study's work, such as a harvest or a training run."""
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from vidgram.base.digests import digest_of, file_digest, remembered
 from vidgram.base.errors import InputError
-from vidgram.base.files import read_record, walk, write_record
+from vidgram.base.files import walk
 from vidgram.base.swap import current
-from vidgram.reruns.inputs import MEMORY, Input, Stock
-
-KIND, VERSION = "receipt", 1
+from vidgram.reruns.inputs import DIGESTS, Input
+from vidgram.reruns.receipt import KIND, Receipt
 
 
 @dataclass(frozen=True, eq=False)
 class Step:
+    """What a piece of work writes, what it reads, and which settings decide its result."""
+
     outputs: Sequence[str]
-    """Files and folders."""
+    """The files and folders that it writes. The first one's path identifies the step."""
     inputs: Mapping[str, Sequence["Step | Input"]] = field(default_factory=dict)
-    """By their part in the work."""
+    """What it reads, by role: the results of other steps, and inputs from outside the study."""
     params: Mapping[str, Any] = field(default_factory=dict)
-    """All else that the work is given."""
-    identity: Mapping[str, Any] = field(default_factory=dict)
-    """As much of `params` as decides the result."""
-    first_params: Sequence[Any] | None = None
-    """What the first release recorded for the same work. None if its result is not to be kept."""
+    """All the other values that its script is given."""
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    """The values that decide the result. The device, labels and the paths of inputs do not."""
+    rule: str = ""
+    """The name of the rule that does the work."""
     waits: Sequence["Step"] = ()
-    """Steps that come first, but whose results decide nothing here."""
-    telling: Sequence[str] = ()
-    """The names of the files that tell one result from another, if not all do. A path or a timing must not."""
-    gist: Callable[[Path], str] = file_digest
-    """The digest of one of those."""
+    """Steps that must run first, although their results decide nothing here."""
+    key_files: Sequence[str] = ()
+    """The names of the files that tell one result from another. Empty means all. A log or a timing is none."""
+    file_digest: Callable[[Path], str] = file_digest
+    """The function that gives the digest of a key file."""
     in_place: bool = False
-    """The work swaps its own files in, as a trainer does that keeps a checkpoint beside them."""
-    derived: Sequence[str] = ()
-    """Patterns of the files beside the outputs that a new result makes stale."""
+    """Whether the work swaps its own files in, as a trainer does that keeps a checkpoint beside them."""
+    makes_stale: Sequence[str] = ()
+    """Patterns of the files beside the outputs that are deleted when there is a new result."""
+    is_dispensable: bool = False
+    """Whether it is done only for a reader that has work to do. Its being absent or stale makes no reader due."""
+    is_editable: bool = False
+    """Whether the user may edit the result's files, other than the key files."""
+    refusal: str = ""
+    """For work that can no longer be done, the message with which the study stops if the step is due."""
     allow_missing: bool = False
-    """The user has said that the absent files are not to be waited for."""
+    """Whether the user has said that absent files are not to be waited for."""
 
     def __repr__(self) -> str:
         return f"Step({self.path})"
@@ -48,40 +55,52 @@ class Step:
         return self.outputs[0]
 
     @property
+    def identity(self) -> str:
+        """The digest of its settings."""
+        return digest_of(self.settings)
+
+    @property
     def reads(self) -> list[Input]:
+        """Its inputs from outside the study."""
         return [entry for entries in self.inputs.values() for entry in entries if isinstance(entry, Input)]
 
     @property
     def follows(self) -> list["Step"]:
         """The steps whose results it reads, or that write what it reads."""
         entries = (entry for entries in self.inputs.values() for entry in entries)
-        return [step for entry in entries if (step := entry if isinstance(entry, Step) else entry.maker)]
+        makers = (entry if isinstance(entry, Step) else entry.maker for entry in entries)
+        return [step for step in makers if step]
 
     def beside(self, kind: str) -> Path:
-        """The name of something hidden that belongs with the result."""
+        """The path of a hidden file or folder that belongs with the result, such as its receipt."""
         return Path(self.path).with_name(f".{Path(self.path).name}.{kind}")
 
     def files(self) -> dict[str, Path]:
-        """All that the outputs hold now, by their names from the output's own on."""
+        """The files that the outputs hold now. Each one's name starts with that of its output."""
         files: dict[str, Path] = {}
         for output in map(Path, self.outputs):
             if output.is_dir():
                 files |= {f"{output.name}/{name}": output / name for name, _ in walk(output)}
-            elif (file := current(output.parent, output.name)).exists():
-                files[output.name] = file
+            elif current(output.parent, output.name).exists():
+                files[output.name] = current(output.parent, output.name)
         return files
 
+    def sizes(self) -> dict[str, int | None]:
+        """The size in bytes of each of those files."""
+        return {name: file.stat().st_size for name, file in self.files().items()}
+
     def result(self) -> str | None:
-        """The digest of what the outputs hold now. None if one of them is absent or unreadable."""
+        """The digest of the key files as they are now. None if an output is absent, or a key file unreadable."""
         if not all(current(output.parent, output.name).exists() for output in map(Path, self.outputs)):
             return None
-        files = [file for file in self.files().values() if not self.telling or file.name in self.telling]
-        memory = MEMORY / f"{digest_of(self.path)[:32]}.json"
+        files = [file for file in self.files().values() if not self.key_files or file.name in self.key_files]
+        memory = DIGESTS / f"{digest_of(self.path)[:32]}.json"
         with suppress(InputError):
-            return remembered(files, lambda: digest_of([self.gist(file) for file in files]), memory)
+            return remembered(files, lambda: digest_of([self.file_digest(file) for file in files]), memory)
         return None
 
-    def receipt(self) -> "Receipt | None":
+    def receipt(self) -> Receipt | None:
+        """The receipt that lies beside the result, if there is one."""
         return Receipt.read(self.beside(KIND))
 
 
@@ -94,32 +113,3 @@ def without(settings: Any, key: str) -> Any:
 
 
 Inputs = Mapping[str, Sequence[Step | Input]]
-Stocks = dict[str, list[Stock]]
-
-
-class Receipt(NamedTuple):
-    identity: str
-    """The digest of the step's."""
-    inputs: Stocks
-    result: str
-    files: list[str]
-    """The names of the result's."""
-    finished: float
-    """When."""
-    adopted: bool = False
-    """The result is the first release's, which wrote no receipts."""
-
-    def write(self, path: Path) -> None:
-        inputs = {role: [stock._asdict() for stock in stocks] for role, stocks in self.inputs.items()}
-        write_record(path, KIND, VERSION, self._asdict() | {"inputs": inputs})
-
-    @classmethod
-    def read(cls, path: Path) -> "Receipt | None":
-        if not path.exists():
-            return None
-        record = read_record(path, KIND, VERSION)
-        record["inputs"] = {
-            role: [Stock(**stock | {"places": tuple(stock["places"])}) for stock in stocks]
-            for role, stocks in record["inputs"].items()
-        }
-        return cls(**record)

@@ -5,6 +5,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, JsonValue, PositiveFloat, PositiveInt, model_validator
 
+from vidgram.base.plugins import require_kind
 from vidgram.base.settings import Name, Settings, overlay
 from vidgram.datasets.brackets import PREFIX, packaged_brackets
 from vidgram.evaluation.baselines import BASELINES, CEILING
@@ -15,12 +16,14 @@ from vidgram.matching.settings import SpanEncoderSettings
 from vidgram.media.settings import DecodingSettings
 from vidgram.neural.compute import ComputeSettings
 from vidgram.page.settings import PageSettings
+from vidgram.recipes import retired
 from vidgram.report.settings import DifferenceSettings, FigureSettings, TableSettings, TreeFigureSettings
 from vidgram.sources.settings import DownloadSettings, SourceSettings
 from vidgram.study.corpora import Captions, Corpus, Punctuator
 from vidgram.study.fields import Scale, Seeds, Training
 from vidgram.study.grids import expand_grids
 from vidgram.study.treebanks import Split, Treebank, expand_treebanks
+from vidgram.teachers.settings import TEACHERS, TeacherSettings
 from vidgram.video.settings import EncoderSettings
 
 Decoder = Literal["viterbi", "minimum-risk"]
@@ -30,12 +33,6 @@ SYSTEMS: dict[str, dict[str, Any]] = {
     "mmc-pcfg": {"model": "mmc-pcfg", "label": "MMC-PCFG"},
     "ptc-pcfg": {"model": "ptc-pcfg", "label": "PTC-PCFG"},
     "auto": {"label": "Auto", "training": {"recipe": "auto"}},
-    "best": {"label": "Best", "decoder": "minimum-risk", "training": {"recipe": "best"}},
-    "best-no-prior": {
-        "label": "Best without priors",
-        "decoder": "minimum-risk",
-        "training": {"recipe": "best", "focus": {"ending_weight": 0, "right_edge_bonus": 0}},
-    },
     "c-pcfg-bonus": {
         "label": "C-PCFG + right-edge bonus",
         "grammar_of": "c-pcfg",
@@ -112,6 +109,8 @@ class System(Settings):
     training: Training
     grammar_of: Name | None = None
     """Parse with that system's grammars, and train none."""
+    teacher: TeacherSettings | None = None
+    """Score this teacher's own trees, and train no grammar. `training` only chooses the sentences that it reads."""
     decoder: Decoder | None = None
     """By default the study's."""
     right_edge_bonus: float = 0.0
@@ -136,6 +135,12 @@ class System(Settings):
             if given := self.model_fields_set - {"label", "grammar_of", "decoder", "right_edge_bonus", "point"}:
                 raise ValueError(f"a system with grammar_of trains nothing, and takes no {min(given)}")
             return self
+        if self.teacher:
+            if not self.teacher.kind:
+                raise ValueError("teacher needs a kind, such as panel or module:Class")
+            require_kind(self.teacher.kind, TEACHERS)
+            if given := self.model_fields_set - {"label", "teacher", "training", "point"}:
+                raise ValueError(f"a teacher that is scored by itself reads only text, and takes no {min(given)}")
         has_readers = self.training.get("teachers") or self.training.get("objectives")
         if self.model == "c-pcfg" and (self.span_encoder or (self.encoders and not has_readers)):
             raise ValueError("c-pcfg reads text alone, and takes no encoders but for its own teachers or objectives")
@@ -209,7 +214,10 @@ class Config(Settings):
     def _list_everything(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             return given
-        return expand_grids(overlay({"systems": SYSTEMS}, expand_treebanks(given)))
+        given = expand_treebanks(given)
+        # A finished study may list a retired system without defining it.
+        former = {name: entry for name, entry in retired.SYSTEMS.items() if repr(name) in repr(given)}
+        return expand_grids(overlay({"systems": SYSTEMS | former}, given))
 
     @model_validator(mode="after")
     def _names_are_defined(self) -> Self:
@@ -220,7 +228,9 @@ class Config(Settings):
         for key, entries in ("corpora", self.corpora), ("benchmarks", self.benchmarks):
             for name, entry in entries.items():
                 _require(f"{key}.{name}.split", [entry.split.treebank] if entry.split else [], self.treebanks)
-        trained = dict.fromkeys(name for name, entry in self.systems.items() if not (entry.grammar_of or entry.trees))
+        trained = [
+            name for name, entry in self.systems.items() if not (entry.grammar_of or entry.trees or entry.teacher)
+        ]
         for name, system in self.systems.items():
             if name in BASELINES:
                 raise ValueError(f"systems.{name} has the name of a baseline")

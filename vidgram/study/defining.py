@@ -1,13 +1,12 @@
 """What every definition of a study's steps shares: turning the config's names into inputs, and settings into a step."""
 
-from collections.abc import Mapping, Sequence
-from functools import cached_property
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property, wraps
 from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import quote, unquote
 
-from vidgram.base.digests import digest_of
-from vidgram.base.files import read_record
 from vidgram.base.plugins import is_users
 from vidgram.example.settings import CROWD_PARTS, CROWDS, FOLDER, PARTS
 from vidgram.reruns.inputs import Code, Files, HubModel, Input, Model, Weights
@@ -16,23 +15,45 @@ from vidgram.study.plan import Study
 
 Kind = TypeVar("Kind", bound=Input)
 
+_GENERATED: dict[str, Any] = {"key_files": ["README.txt"], "is_editable": True}
+"""What a user has edited among generated files is theirs, and is not generated again."""
+
+
+def step(define: Callable[..., Step]) -> Callable[..., Step]:
+    """Mark a method of a `StepMaker` as the definition of the rule of its name. Its arguments are the wildcards.
+
+    Each step is defined once and remembered, since every run of a corpus leads to all of its shards.
+    """
+
+    @wraps(define)
+    def defined(maker: "StepMaker", *wildcards: Any, **named: Any) -> Step:
+        key = define.__name__, wildcards, tuple(named.items())
+        if key not in maker.defined:
+            maker.defined[key] = replace(define(maker, *wildcards, **named), rule=define.__name__)
+        return maker.defined[key]
+
+    return defined
+
 
 class StepMaker:
-    """A public method of a subclass defines the rule of its name, and takes that rule's wildcards."""
+    """Defines the steps of one study."""
 
     def __init__(self, study: Study) -> None:
         self.study, self.config = study, study.config
         self.work, self.results = f"work/{study.config.study}", f"results/{study.config.study}"
+        self.defined: dict[tuple, Step] = {}
 
+    @step
     def generate_example(self) -> Step:
         outputs = [f"{FOLDER}/{part}" for part in PARTS]
-        # What a user has edited there is theirs, and is not generated again.
         params = {"settings": self.config.example.identity(), "version": 2}
-        return self._step(outputs, {}, params, telling=["README.txt"])
+        return self._step(outputs, {}, params, **_GENERATED)
 
+    @step
     def generate_crowds(self) -> Step:
-        return self._step([f"{CROWDS}/{part}" for part in CROWD_PARTS], {}, {}, telling=["README.txt"])
+        return self._step([f"{CROWDS}/{part}" for part in CROWD_PARTS], {}, {}, **_GENERATED)
 
+    @step
     def unpack_archive(self, kind: str, archive: str) -> Step:
         inputs = {"archive": [self._input(Files, unquote(archive))]}
         return self._step([f"{self.work}/unpacked/{kind}/{archive}"], inputs, {}, given={"kind": kind})
@@ -44,25 +65,21 @@ class StepMaker:
         params: Mapping[str, Any],
         *,
         given: Mapping[str, Any] | None = None,
-        deciding: Mapping[str, Any] | None = None,
+        compared_as: Mapping[str, Any] | None = None,
         **options: Any,
     ) -> Step:
-        """`params` decide the result, but for labels and the paths of inputs, and are those of the first release.
+        """A step of this study. The `options` are further fields of `Step`.
 
         Args:
-            given: what else the work needs, such as the machine's settings.
-            deciding: values that stand for those of `params` in the step's identity, or that join it.
+            params: values for the script that decide the result. Labels and the paths of inputs in them do not count.
+            given: values for the script that do not decide the result, such as the machine's settings.
+            compared_as: values that count in place of the `params` of the same names, or beside them.
         """
         entries = (entry for entries in inputs.values() for entry in entries)
         paths = {entry.path for entry in entries if not isinstance(entry, HubModel | Code)}
+        settings = _pathless(without({**params, **(compared_as or {})}, "label"), paths)
         return Step(
-            outputs,
-            inputs,
-            {**params, **(given or {})},
-            _pathless(without({**params, **(deciding or {})}, "label"), paths),
-            options.pop("first_params", list(params.values())),
-            allow_missing=self.config.allow_missing,
-            **options,
+            outputs, inputs, {**params, **(given or {})}, settings, allow_missing=self.config.allow_missing, **options
         )
 
     def _input(self, kind: type[Kind], name: str, *details: Any, maker: Step | None = None) -> Kind:
@@ -110,21 +127,6 @@ class StepMaker:
 
 def own_code(kind: str) -> str | None:
     return kind if is_users(kind) else None
-
-
-def catalogue_gist(file: Path) -> str:
-    """Without the files' paths, and the messages that name them."""
-    videos = read_record(file, "catalogue", 1)["videos"]
-    return digest_of([(video["video"], video["duration"], video["reason"]) for video in videos])
-
-
-def store_gist(index: Path) -> str:
-    """A store's index has the digest of its rows, which are too many to read again."""
-    return read_record(index, "features", 1)["digest"]
-
-
-CATALOGUE: dict[str, Any] = {"gist": catalogue_gist}
-STORE: dict[str, Any] = {"telling": ["index.json"], "gist": store_gist}
 
 
 def _pathless(settings: Any, paths: set[str]) -> Any:

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from vidgram.recipes.retired import without_retired
 from vidgram.recipes.settings import TrainingSettings
 
 
@@ -26,7 +27,7 @@ def _as_scale(value: Any) -> str:
 
 
 def _check_training(values: dict[str, Any]) -> dict[str, Any]:
-    TrainingSettings.model_validate(values)
+    TrainingSettings.model_validate(without_retired(values))
     return values
 
 

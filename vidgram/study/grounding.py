@@ -182,7 +182,7 @@ class GroundingPlan:
     def _text_files(self, name: str) -> dict[str, str]:
         entry = self.settings.text_encoders[self.systems[name].text_encoder]
         named = {key: file for key in ("weights", "dictionary") if (file := getattr(entry, key))}
-        return {key: file for key, file in named.items() if entry.kind == "mil-nce" or self.study.is_local(file)}
+        return {key: file for key, file in named.items() if entry.declared.reads_files or self.study.is_local(file)}
 
     def _check_system(self, name: str) -> None:
         system, config, key = self.systems[name], self.study.config, f"systems.{name}"
@@ -195,7 +195,7 @@ class GroundingPlan:
         _require(f"{key}.encoder", [system.encoder], grids, "encoders with a grid")
         _require(f"{key}.text_encoder", [system.text_encoder], self.settings.text_encoders, "text encoders")
         run = self.run(name)
-        if run["model"]["tune_text"] and run["text_encoder"]["kind"] == "frozen":
+        if run["model"]["tune_text"] and self.settings.text_encoders[system.text_encoder].declared.is_frozen:
             raise InputError(f"Bad settings. grounding.{key}: tune_text needs a text encoder of the kind mil-nce.")
 
     def _check_table(self, table: GroundingTable) -> None:

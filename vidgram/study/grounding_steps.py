@@ -4,12 +4,13 @@ from typing import Any
 
 from vidgram.reruns.inputs import Files, Videos
 from vidgram.reruns.step import Inputs, Step
-from vidgram.study.defining import CATALOGUE, STORE, StepMaker
+from vidgram.study.defining import StepMaker, step
 from vidgram.study.grounding import GroundingPlan
+from vidgram.study.key_files import CATALOGUE, STORE
 from vidgram.study.steps import Steps
 
 MODEL_FILES = ("comma.json", "comma.safetensors", "run.json")
-_MODEL: dict[str, Any] = {"in_place": True, "telling": ["comma.safetensors"]}
+_MODEL: dict[str, Any] = {"in_place": True, "key_files": ["comma.safetensors"]}
 
 
 class GroundingSteps(StepMaker):
@@ -18,6 +19,7 @@ class GroundingSteps(StepMaker):
         self.plan, self.steps = plan, steps
         self._numbers = {"precision": self.config.compute.precision, "version": 1}
 
+    @step
     def train_comma(self, system: str, seed: int | str) -> Step:
         corpus, encoder = self.plan.features(system)
         words = self.plan.settings.text_encoders[self.plan.systems[system].text_encoder]
@@ -36,6 +38,7 @@ class GroundingSteps(StepMaker):
             **_MODEL,
         )
 
+    @step
     def detect_objects(self, corpus: str, encoder: str, share: str) -> Step:
         detection, stores = self.plan.settings.detection, self.steps.stores(corpus, encoder)
         inputs: Inputs = {
@@ -54,6 +57,7 @@ class GroundingSteps(StepMaker):
         output = f"{self.work}/objects/{corpus}/{encoder}/{share}.json"
         return self._step([output], inputs, params | {"version": 1}, given=self._machine | given, waits=stores)
 
+    @step
     def fetch_segments(self, benchmark: str) -> Step:
         entry = self.plan.benchmarks[benchmark]
         assert entry.fetch
@@ -63,9 +67,10 @@ class GroundingSteps(StepMaker):
             {"annotations": self._annotations(benchmark)},
             {"folder": self.study.path(entry.videos), "origin": origin},
             given={"fetch": entry.fetch.model_dump()},
-            deciding={"folder": None},
+            compared_as={"folder": None},
         )
 
+    @step
     def catalogue_segments(self, benchmark: str) -> Step:
         videos = self._videos(benchmark, named=True)
         return self._step(
@@ -76,6 +81,7 @@ class GroundingSteps(StepMaker):
             **CATALOGUE,
         )
 
+    @step
     def encode_segments(self, benchmark: str, encoder: str) -> Step:
         videos = self._videos(benchmark, named=False)
         inputs: Inputs = {
@@ -89,6 +95,7 @@ class GroundingSteps(StepMaker):
         output = f"{self.work}/segments/{benchmark}/encoded/{encoder}"
         return self._step([output], inputs, params, given=self._machine, **STORE)
 
+    @step
     def extract_regions(self) -> Step:
         regions = self.plan.flickr.regions
         endings = ("",) if regions.supplied else (".jpg", ".jpeg", ".png")
@@ -101,6 +108,7 @@ class GroundingSteps(StepMaker):
         output = f"{self.work}/flickr30k/regions"
         return self._step([output], inputs, params | {"version": 1}, given=self._machine, **STORE)
 
+    @step
     def encode_captions(self) -> Step:
         captions = self.plan.flickr.captions
         inputs: Inputs = {
@@ -114,8 +122,9 @@ class GroundingSteps(StepMaker):
         }
         output = f"{self.work}/flickr30k/captions"
         # The index has the digests of the arrays.
-        return self._step([output], inputs, params | self._numbers, given=self._machine, telling=["index.json"])
+        return self._step([output], inputs, params | self._numbers, given=self._machine, key_files=["index.json"])
 
+    @step
     def train_phrases(self, system: str, seed: int | str) -> Step:
         return self._step(
             [f"{self.results}/grounding/phrases/{system}/seed-{seed}/{name}" for name in MODEL_FILES],

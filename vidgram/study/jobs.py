@@ -1,13 +1,15 @@
 """What the rules ask of a study in order to plan their jobs."""
 
+import os
 from collections import defaultdict
 from functools import cache
 from pathlib import Path
 
+from vidgram.example.settings import FOLDER, PREFIX
 from vidgram.reruns.inputs import Input
 from vidgram.reruns.step import Step
 from vidgram.study import resources
-from vidgram.study.plan import Study
+from vidgram.study.plan import Run, Study
 from vidgram.study.steps import Steps
 
 
@@ -39,15 +41,32 @@ def parsed_together(study: Study) -> list[tuple[tuple[str, ...], list[str]]]:
     """Each set of benchmarks, with the folders of the grammars that parse just that set. The commonest comes first."""
     runs = defaultdict(list)
     for folder, run in study.runs.items():
-        if run.corpus and study.benchmarks[folder]:
+        if study.has_grammar(run) and study.benchmarks[folder]:
             runs[tuple(study.benchmarks[folder])].append(folder)
     return sorted(runs.items(), key=lambda group: -len(group[1]))
 
 
+def record_of(steps: Steps, run: Run) -> list[str]:
+    """What tells how a run was made, if anything does: a grammar's `run.json`, or a teacher's folder."""
+    return list(steps.grammar(run).outputs[-1:]) if run.corpus else []
+
+
+def reads_the_example(study: Study) -> bool:
+    """Whether any file that the config names may be one of the synthetic example's."""
+    return FOLDER in os.path.relpath(study.path("")) or PREFIX in study.config.model_dump_json()
+
+
+def teachers_on_gpu(study: Study) -> set[str]:
+    """The `Teaching.name` of each teacher of the study's runs that wants a GPU."""
+    pairs = {(study.trained_as(run).system, run.corpus) for run in study.runs.values() if run.corpus}
+    teachings = (teaching for system, corpus in pairs for teaching in study.teachings(system, corpus).values())
+    return {teaching.name for teaching in teachings if teaching.teacher.declared.wants_gpu}
+
+
 def training_minutes(steps: Steps, corpus: str, scale: str, system: str | None = None) -> float:
-    """For a system's run, or else for a grammar that votes."""
+    """The minutes to ask for a system's run or, without a system, for a teacher."""
     study = steps.study
-    model = study.config.systems[system].model if system else "c-pcfg"
+    model = study.config.systems[system].model if system else "teacher"
     epochs = study.training(system, corpus).epochs if system else 1
     return resources.training_minutes(model, study.size(corpus, scale), epochs, steps.build_dataset(corpus).path)
 

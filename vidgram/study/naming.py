@@ -11,7 +11,7 @@ from pathlib import Path
 from vidgram.base.files import STUDY_FOLDERS, study_names
 from vidgram.base.settings import NAME
 from vidgram.reruns.inputs import Text
-from vidgram.reruns.step import Receipt
+from vidgram.reruns.receipt import Receipt
 
 
 def study_name(source: Path, language: str) -> str:
@@ -48,4 +48,4 @@ def _has_read(study: str, text: Text) -> bool:
     """Whether the study harvested exactly these files, wherever they lay then."""
     receipts = map(Receipt.read, Path("work", study, "harvest").glob("*/.shard-0.jsonl.receipt"))
     harvested = {entry.digest for receipt in receipts if receipt for entry in receipt.inputs.get("text", ())}
-    return harvested == {text.stock().digest}
+    return harvested == {text.fingerprint().digest}

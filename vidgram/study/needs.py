@@ -1,8 +1,10 @@
 """What a study's targets read, gathered from the steps that read it."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from vidgram.base.errors import InputError
+from vidgram.base.files import CONFIG
 from vidgram.reruns.inputs import Input, Trees
 from vidgram.reruns.step import Step
 from vidgram.study.grounding import GroundingPlan
@@ -30,6 +32,13 @@ def inputs_of(study: Study, steps: list[Step], targets: Sequence[str] = ("all",)
     outside = (study.outside_trees(system, name) for system, name in scored if study.is_outside(system))
     by_path = {path: Trees(path) for path in outside} | by_path
     return [by_path[path] for path in sorted(by_path)]
+
+
+def used_without_a_step(study: Study) -> list[str]:
+    """The study's files and folders that no step names: its data, other tools' trees, and Whisper's transcripts."""
+    outside = [study.path(file) for system in study.config.systems.values() for file in system.trees.values()]
+    data = [] if Path(study.path("")).resolve() == Path.cwd() else [study.path("")]
+    return [*data, *outside, *map(study.path, study.sources), f"work/{study.config.study}/transcripts", CONFIG]
 
 
 def _runs(study: Study, targets: Sequence[str]) -> set[str]:

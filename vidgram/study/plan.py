@@ -1,7 +1,8 @@
 """From a config to its runs, and to what each of them needs."""
 
-import hashlib
 import json
+import os
+import re
 import sys
 from collections import defaultdict
 from collections.abc import Mapping
@@ -10,16 +11,19 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+from vidgram.base.digests import digest_of
 from vidgram.base.errors import InputError
 from vidgram.base.settings import overlay
 from vidgram.example.settings import CORPUS, FOLDER, PREFIX
 from vidgram.matching.settings import MatcherSettings
+from vidgram.recipes import retired
 from vidgram.recipes.ancestry import chosen_on, describe_inherited
-from vidgram.recipes.settings import TrainingSettings, describe_bonus, for_language
+from vidgram.recipes.settings import DEFAULT_RECIPE, RECIPES, DevelopmentSettings, TrainingSettings
 from vidgram.report.settings import Entrant, FigureSettings, TableSettings, TreeFigureSettings
 from vidgram.sources.registry import load_sources
 from vidgram.study.config import Config
 from vidgram.study.fields import scale_size
+from vidgram.teachers.settings import TeacherSettings
 
 BASELINE_LABELS = {"left": "Left-branching", "right": "Right-branching", "random": "Random", "ceiling": "Ceiling"}
 
@@ -38,7 +42,32 @@ class Run:
         return "/".join(filter(None, [self.system, self.corpus, self.scale, f"seed-{self.seed}"]))
 
 
+@dataclass(frozen=True)
+class Teaching:
+    """What a system asks of one of its teachers. Systems that ask the same share the teacher's scores."""
+
+    teacher: TeacherSettings
+    training: TrainingSettings
+    """The system's training, which chooses the sentences to score and the words that are known."""
+    experts: tuple[str, ...]
+    """The encoders whose features the teacher reads."""
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The values that decide the scores."""
+        return self.training.for_teacher(self.teacher, has_clips=bool(self.experts))
+
+    @property
+    def name(self) -> str:
+        """The name of the scores' folder: the teacher's kind, and a digest of what is asked of it."""
+        kind = re.sub(r"[^A-Za-z0-9]+", "-", str(self.teacher.kind)).strip("-") or "teacher"
+        start = self.training.start_from and os.path.relpath(self.training.start_from)
+        return f"{kind}-{digest_of([self.teacher.kind, self.settings, self.experts, start])[:8]}"
+
+
 class Study:
+    """A checked config, with the runs that its experiments list."""
+
     def __init__(self, config: Mapping[str, Any]) -> None:
         self.config = Config.check(config)
         sources = load_sources(self.config.sources, self.config.mirror)
@@ -61,9 +90,9 @@ class Study:
                     run = Run(system, corpus, self.merged_scales.get((system, corpus, scale), scale), seed)
                 self.runs[run.folder] = run
                 self.benchmarks[run.folder] = sorted({*self.benchmarks.get(run.folder, ()), *experiment.benchmarks})
-                lender = self.lender(run)
-                self.runs.setdefault(lender.folder, lender)
-                self.benchmarks.setdefault(lender.folder, [])
+                trained = self.trained_as(run)
+                self.runs.setdefault(trained.folder, trained)
+                self.benchmarks.setdefault(trained.folder, [])
         self.trained_on = sorted({run.corpus for run in self.runs.values() if run.corpus})
         self.harvested = sorted({*self.trained_on, *self.config.also_harvest})
         if Path(self.config.data) == Path(FOLDER) and (own := [name for name in self.harvested if name != CORPUS]):
@@ -71,7 +100,7 @@ class Study:
         self.tables = {table.name: table for table in self.config.tables}
         self.figures = {figure.name: figure for figure in self.config.figures}
         self.tree_figures = {figure.name: figure for figure in self.config.tree_figures}
-        for system, corpus in {(self.lender(run).system, run.corpus) for run in self.runs.values() if run.corpus}:
+        for system, corpus in {(self.trained_as(run).system, run.corpus) for run in self.runs.values() if run.corpus}:
             self._require_long_sentences(system, corpus)
         for system, corpus in {(run.system, run.corpus) for run in self.runs.values() if run.corpus}:
             self.decoding(system, corpus)
@@ -90,9 +119,12 @@ class Study:
             for system in experiment.systems:
                 if system in self.config.systems and not self.is_outside(system):
                     listed[system, str(experiment.corpus)].update(experiment.scales)
-        merged = {}
+        merged: dict[tuple[str, str, str], str] = {}
         for (system, corpus), scales in listed.items():
-            training = self.training(self.config.systems[system].grammar_of or system, corpus)
+            trained = self.config.systems[system].grammar_of or system
+            if self.is_retired(trained, corpus):
+                continue
+            training = self.training(trained, corpus)
             sizes = {scale: self.size(corpus, scale) or sys.maxsize for scale in scales}
             ascending = sorted(scales, key=lambda scale: (sizes[scale], scale))
             past = [scale for scale in ascending if training.is_limit_reached(sizes[scale])]
@@ -125,7 +157,7 @@ class Study:
     def outside_trees(self, system: str, benchmark: str) -> str:
         return self.path(self.config.systems[system].trees[benchmark])
 
-    def lender(self, run: Run) -> Run:
+    def trained_as(self, run: Run) -> Run:
         """The run that trains this one's grammar: itself, unless its system has `grammar_of`."""
         return replace(run, system=self.config.systems[run.system].grammar_of or run.system) if run.corpus else run
 
@@ -133,6 +165,8 @@ class Study:
         """The arguments of `Parser.parse`."""
         entry = self.config.systems[system]
         own = self.training(entry.grammar_of or system, corpus).decoder
+        if self.given_training(entry.grammar_of or system, corpus).get("recipe") == retired.RECIPE:
+            own = retired.DECODER
         decoder = entry.decoder or self.config.decoder or own
         if entry.right_edge_bonus and decoder != "minimum-risk":
             raise InputError(
@@ -140,15 +174,28 @@ class Study:
             )
         return {"decoder": decoder, "right_edge_bonus": entry.right_edge_bonus}
 
-    def teachers(self, system: str, corpus: str, scale: str) -> list[str]:
-        """The folders of a system's teachers. Systems with equal settings for them get equal folders."""
-        training = self.training(system, corpus)
-        kind = _digest(training.for_teachers())
-        return [f"{corpus}/{scale}/{kind}/seed-{number}" for number in range(training.focus.teachers)]
+    def has_grammar(self, run: Run) -> bool:
+        """False for a baseline, another tool's trees, and a teacher that is scored by itself."""
+        return bool(run.corpus) and not self.config.systems[run.system].teacher
 
-    def teacher_training(self, corpus: str, kind: str) -> TrainingSettings:
-        candidates = (self.training(system, corpus).for_teachers() for system in self.config.systems)
-        return next(settings for settings in candidates if _digest(settings) == kind)
+    def teachings(self, system: str, corpus: str) -> dict[str, Teaching]:
+        """What a system asks of each of its teachers on a corpus, by the teacher's name in the system."""
+        training, experts = self.training(system, corpus), self.config.experts(system, corpus)
+        # Training's watch is no business of a teacher's, whose job may lack its trees.
+        training = training.model_copy(update={"development": DevelopmentSettings()})
+        return {
+            name: Teaching(teacher, training, experts if experts and teacher.declared.reads_clips else ())
+            for name, teacher in training.voters().items()
+        }
+
+    def teaching(self, corpus: str, name: str) -> Teaching:
+        """The teaching of this `Teaching.name` that some system asks for on the corpus."""
+        listed = [run.system for run in self.runs.values() if run.corpus == corpus]
+        for system in dict.fromkeys([*listed, *self.config.systems]):
+            for teaching in self.teachings(system, corpus).values():
+                if teaching.name == name:
+                    return teaching
+        raise InputError(f"No system on {corpus} has the teacher {name}.")
 
     def path(self, name: str) -> str:
         """A file or folder that the config names: in the data folder, or by a prefix in one that the study writes."""
@@ -198,10 +245,24 @@ class Study:
         """The folders of the runs that a table or figure needs."""
         return [folder for folder, run in self.runs.items() if output.selects(run.system, run.corpus, run.scale)]
 
+    def given_training(self, system: str, corpus: str) -> dict[str, Any]:
+        """The keys that the config gives a system's training. A system's win over its corpus's, and the study's."""
+        entry = self.config.systems[system]
+        given = overlay(self.config.training, self.config.corpora[corpus].training, entry.training)
+        if not entry.teacher:
+            return given
+        # A teacher by itself reads the sentences that it would read for the recipe, and replaces the recipe's teachers.
+        given = overlay({"recipe": DEFAULT_RECIPE}, given)
+        silenced = {name: {"weight": 0} for name in RECIPES[given["recipe"]].values.get("teachers", ())}
+        return given | {"teachers": silenced | {"alone": entry.teacher.model_dump() | {"weight": 1}}}
+
+    def is_retired(self, system: str, corpus: str) -> bool:
+        """Whether the system's finished runs still count, but none can be trained."""
+        return retired.is_retired(self.given_training(system, corpus))
+
     def _written_training(self, system: str, corpus: str) -> TrainingSettings:
-        """With its files as the config names them."""
-        layers = self.config, self.config.corpora[corpus], self.config.systems[system]
-        return for_language(overlay(*(layer.training for layer in layers)), layers[1].harvest.language)
+        """A system's training settings, with the files as the config names them."""
+        return TrainingSettings.check(retired.without_retired(self.given_training(system, corpus)))
 
     def training(self, system: str, corpus: str) -> TrainingSettings:
         settings = self._written_training(system, corpus)
@@ -218,7 +279,7 @@ class Study:
         if system.span_encoder is None:
             return None
         encoder = self.config.span_encoders[system.span_encoder]
-        locate = self.path if encoder.kind == "mil-nce" else self.model
+        locate = self.path if encoder.declared.reads_files else self.model
         files = {key: locate(value) for key in ("weights", "dictionary") if (value := getattr(encoder, key))}
         is_mmc = system.model == "mmc-pcfg"
         return MatcherSettings(
@@ -237,7 +298,7 @@ class Study:
             return []
         encoder = self.config.span_encoders[system.span_encoder]
         named = [file for file in (encoder.weights, encoder.dictionary) if file]
-        files = [file for file in named if encoder.kind == "mil-nce" or self.is_local(file)]
+        files = [file for file in named if encoder.declared.reads_files or self.is_local(file)]
         return sorted({*files, system.projection} - {"random", "identity"})
 
     def encoder(self, name: str) -> dict[str, Any]:
@@ -294,35 +355,43 @@ class Study:
             return {"system": run.system} | self.config.systems[run.system].model_dump(include={"label", "origin"})
         if not run.corpus:
             return {"system": run.system, "label": BASELINE_LABELS[run.system], "seed": run.seed}
-        trained, shown = self.lender(run).system, self.config.systems[run.system]
-        system, corpus = self.config.systems[trained], self.config.corpora[run.corpus]
-        training, encoders = self._written_training(trained, run.corpus), []
-        if self.config.experts(trained, run.corpus):
-            entries = self.config.encoders | corpus.supplied
-            video = ", ".join(entries[name].label for name in self.config.experts(trained, run.corpus))
-            video += " (clips shuffled among sentences)" if training.shuffled_videos else ""
-            encoders.append(f"video: {video}")
-        if system.span_encoder:
-            encoders.append(f"spans: {self.config.span_encoders[system.span_encoder].label}")
-        if name := training.grammar.language_model:
-            encoders.append(f"sentences: {Path(name).name}, frozen")
-        return vars(run) | {
+        trained, shown = self.trained_as(run).system, self.config.systems[run.system]
+        corpus, training = self.config.corpora[run.corpus], self._written_training(trained, run.corpus)
+        columns = vars(run) | {
             "label": shown.label,
             "corpus_label": corpus.label,
             "language": corpus.harvest.language,
-            "recipe": training.recipe,
-            "decoder": self.decoding(run.system, run.corpus)["decoder"],
             "data": corpus.description,
-            "encoders": "; ".join(encoders),
             "grid": shown.point and shown.point.grid,
             "grid_values": shown.point and json.dumps(shown.point.values, ensure_ascii=False),
-            "start_from": training.start_from,
-            "watched_on": (training.development.trees or "held-out sentences") if training.development.is_on else "",
-            "chosen_on": self.chosen_on(run.system, run.corpus),
             "prior": ", and a ".join(training.priors()),
-            "decoder_prior": describe_bonus(shown.right_edge_bonus) if shown.right_edge_bonus else "",
         }
+        if shown.teacher:
+            return columns | {"teacher_alone": shown.teacher.description}
+        development = training.development
+        return (
+            columns
+            | self._describe_encoders(trained, run.corpus)
+            | {
+                "recipe": self.given_training(trained, run.corpus).get("recipe", training.recipe),
+                "decoder": self.decoding(run.system, run.corpus)["decoder"],
+                "start_from": training.start_from,
+                "watched_on": (development.trees or "held-out sentences") if development.is_on else "",
+                "chosen_on": self.chosen_on(run.system, run.corpus),
+                "decoder_prior": retired.describe_bonus(shown.right_edge_bonus) if shown.right_edge_bonus else "",
+                "teacher_descriptions": {teacher.kind: teacher.description for teacher in training.voters().values()},
+            }
+        )
 
-
-def _digest(settings: TrainingSettings) -> str:
-    return hashlib.sha256(settings.model_dump_json(exclude_defaults=True).encode()).hexdigest()[:8]
+    def _describe_encoders(self, system: str, corpus: str) -> dict[str, str]:
+        """The columns that name a system's encoders: that of video, that of spans, and all in one for the notes."""
+        training, span_encoder = self._written_training(system, corpus), self.config.systems[system].span_encoder
+        entries = self.config.encoders | self.config.corpora[corpus].supplied
+        video = ", ".join(entries[name].label for name in self.config.experts(system, corpus))
+        if video and training.shuffled_videos:
+            video += " (clips shuffled among sentences)"
+        spans = self.config.span_encoders[span_encoder].label if span_encoder else ""
+        model = training.grammar.language_model
+        parts = {"video": video, "spans": spans, "sentences": model and f"{Path(model).name}, frozen"}
+        together = "; ".join(f"{role}: {text}" for role, text in parts.items() if text)
+        return {"encoders": together, "video_encoders": video, "span_encoder": spans}

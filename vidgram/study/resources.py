@@ -10,7 +10,7 @@ MAX_MINUTES = 24 * 60
 MAX_MEGABYTES = 64_000
 """A larger request may fit no node."""
 
-SENTENCES_A_MINUTE = {"c-pcfg": 12_000, "ptc-pcfg": 6_000, "mmc-pcfg": 3_000}
+SENTENCES_A_MINUTE = {"c-pcfg": 12_000, "ptc-pcfg": 6_000, "mmc-pcfg": 3_000, "teacher": 6_000}
 VIDEO_SECONDS_A_MINUTE = 600
 """For one encoder."""
 

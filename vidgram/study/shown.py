@@ -14,7 +14,7 @@ def shown_grammars(study: Study) -> dict[str, list[str]]:
     """
     groups: dict[tuple[str, str], list[Run]] = defaultdict(list)
     for run in study.runs.values():
-        if run.corpus and _is_wanted(study, run):
+        if study.has_grammar(run) and _is_wanted(study, run):
             groups[run.system, run.corpus].append(run)
     shown = {}
     for runs in list(groups.values())[: study.config.page.grammars]:

@@ -4,7 +4,6 @@ To have every finished result of a step made again after a change to its code, r
 """
 
 from collections.abc import Callable
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -12,26 +11,24 @@ from vidgram.base.digests import file_digest
 from vidgram.base.errors import InputError
 from vidgram.datasets.brackets import packaged_brackets
 from vidgram.harvest.treebank.settings import SplitSettings
+from vidgram.recipes import retired
 from vidgram.recipes.settings import TrainingSettings
 from vidgram.reruns.inputs import Code, Files, HubModel, Input, Model, StoredPunctuator, Text, Trees, Videos, Weights
 from vidgram.reruns.step import Inputs, Step, without
 from vidgram.study.corpora import Captions
-from vidgram.study.defining import CATALOGUE, STORE, StepMaker, own_code
-from vidgram.study.plan import Run, Study
+from vidgram.study.defining import StepMaker, own_code, step
+from vidgram.study.key_files import CATALOGUE, SCORES, STORE
+from vidgram.study.plan import Run, Teaching
 
 RUN_FILES = ("grammar.json", "grammar.safetensors", "run.json")
-TEACHER_FILES = ("teacher.json", "marginals.npy", "grammar.json", "grammar.safetensors")
-_RUN: dict[str, Any] = {"in_place": True, "telling": RUN_FILES[:2], "derived": ["summary.csv", "*.trees"]}
+_CHECKPOINT = "checkpoint.safetensors"
+_RUN: dict[str, Any] = {"in_place": True, "key_files": RUN_FILES[:2], "makes_stale": ["summary.csv", "*.trees"]}
 
 
 class Steps(StepMaker):
-    def __init__(self, study: Study) -> None:
-        super().__init__(study)
-        # Every run of a corpus leads to all of its shards, and every table to its runs.
-        shared = "harvest", "choose_videos", "catalogue_videos", "build_dataset", "stores", "index_clips"
-        for name in (*shared, "extract_features", "train_teacher", "train", "references"):
-            setattr(self, name, cache(getattr(self, name)))
+    """A method that is marked `@step` defines the work of the rule of its name."""
 
+    @step
     def split_treebank(self, treebank: str) -> Step:
         entry = self.config.treebanks[treebank]
         inputs: Inputs = {
@@ -39,8 +36,9 @@ class Steps(StepMaker):
             "words_only": [self._input(Files, name) for name in entry.words_only],
         }
         params = {"split": entry.identity(include=set(SplitSettings.model_fields)), "version": 1}
-        return self._step([f"{self.work}/treebanks/{treebank}"], inputs, params, first_params=None)
+        return self._step([f"{self.work}/treebanks/{treebank}"], inputs, params)
 
+    @step
     def harvest(self, corpus: str, shard: int | str) -> Step:
         entry = self.config.corpora[corpus]
         settings = entry.identity(
@@ -66,16 +64,18 @@ class Steps(StepMaker):
             {"corpus": settings, "punctuator": trained[0].path if trained else named and self.study.model(named)}
             | {"version": 1},
             given={"shard": int(shard), "learnt": f"{self.work}/punctuators/.learnt"},
-            deciding={"corpus": without(settings, "file")},
-            telling=[f"shard-{shard}.jsonl"],
+            compared_as={"corpus": without(settings, "file")},
+            key_files=[f"shard-{shard}.jsonl"],
         )
 
+    @step
     def choose_videos(self, corpus: str) -> Step:
         most = self.study.max_sentences(corpus)
         params = {"max_sentences": most, "min_coverage": most and self.config.corpora[corpus].min_coverage}
         inputs: Inputs = {"sentences": self.shards(self.harvest, corpus)}
         return self._step([f"{self.work}/wanted/{corpus}.json"], inputs, params)
 
+    @step
     def fetch_videos(self, corpus: str, shard: int | str) -> Step:
         """The videos are no outputs: one that has gone from the web must outlive any rerun."""
         entry = self.config.corpora[corpus]
@@ -86,9 +86,10 @@ class Steps(StepMaker):
             {"wanted": [self.choose_videos(corpus)]},
             {"folder": self.study.path(entry.videos), "origin": origin},
             given={"shard": int(shard), "fetch": entry.fetch.model_dump()},
-            deciding={"folder": None},
+            compared_as={"folder": None},
         )
 
+    @step
     def catalogue_videos(self, corpus: str, shard: int | str) -> Step:
         entry = self.config.corpora[corpus]
         first = list(entry.supplied)[:1]
@@ -104,6 +105,7 @@ class Steps(StepMaker):
         output = f"{self.work}/catalogues/{corpus}/shard-{shard}.json"
         return self._step([output], inputs, params, given=self._machine | {"shard": int(shard)}, **CATALOGUE)
 
+    @step
     def build_dataset(self, corpus: str) -> Step:
         entry = self.config.corpora[corpus]
         inputs: Inputs = {"sentences": self.shards(self.harvest, corpus), "catalogues": self.catalogues(corpus)}
@@ -115,6 +117,7 @@ class Steps(StepMaker):
         }
         return self._step([f"{self.work}/datasets/{corpus}"], inputs, params)
 
+    @step
     def extract_features(self, corpus: str, group: str, shard: int | str) -> Step:
         names, videos = group.split("+"), self._videos(corpus, shard, named=False)
         output = f"{self.work}/features/{corpus}/{group}/shard-{shard}"
@@ -134,6 +137,7 @@ class Steps(StepMaker):
         # It waits so that no GPU is spent on a corpus that is below its floor of coverage.
         return self._step([output], inputs, params, given=given, waits=[self.build_dataset(corpus)], **STORE)
 
+    @step
     def import_features(self, corpus: str, encoder: str, shard: int | str) -> Step:
         return self._step(
             [f"{self.work}/supplied/{corpus}/{encoder}/shard-{shard}"],
@@ -143,12 +147,14 @@ class Steps(StepMaker):
             **STORE,
         )
 
+    @step
     def index_clips(self, corpus: str, encoder: str) -> Step:
         """Its index has the digests of this encoder's stores, and so stands for them."""
         inputs: Inputs = {"dataset": [self.build_dataset(corpus)], "stores": self.stores(corpus, encoder)}
         output = f"{self.work}/clips/{corpus}/{encoder}"
-        return self._step([output], inputs, {}, given={"encoder": encoder}, telling=["index.json"])
+        return self._step([output], inputs, {}, given={"encoder": encoder}, key_files=["index.json"])
 
+    @step
     def encode_phrases(self, corpus: str, scale: str, encoder: str) -> Step:
         weights = str(self.config.span_encoders[encoder].weights)
         params = {
@@ -161,94 +167,150 @@ class Steps(StepMaker):
             {"dataset": [self.build_dataset(corpus)], "models": self._models(weights)},
             params,
             given=self._machine,
-            telling=["keys.npy", "vectors.npy"],
+            key_files=["keys.npy", "vectors.npy"],
         )
 
-    def train_teacher(self, corpus: str, scale: str, kind: str, seed: int | str) -> Step:
-        training = self.study.teacher_training(corpus, kind)
-        inputs: Inputs = {"dataset": [self.build_dataset(corpus)], "models": self._training_models(training)}
+    @step
+    def teach(self, corpus: str, scale: str, teacher: str, seed: int | str) -> Step:
+        """`teacher` is a `Teaching.name`, which all systems that ask the same of a teacher share."""
+        teaching = self.study.teaching(corpus, teacher)
+        output = f"{self.work}/teachers/{corpus}/{scale}/{teacher}/seed-{seed}"
+        inputs, params, options = self._lesson(teaching, corpus, scale, seed)
+        options["given"]["scratch"] = f"{output}.resume"
+        return self._step([output], inputs, params, is_dispensable=True, **options, **SCORES)
+
+    @step
+    def parse_by_teacher(self, system: str, corpus: str, scale: str, seed: int | str) -> Step:
+        """A teacher that is scored by itself. Its folder gets the trees of each of the run's benchmarks."""
+        run = Run(system, corpus, scale, int(seed))
+        (teaching,) = self.study.teachings(system, corpus).values()
+        benchmarks = self.study.benchmarks[run.folder]
+        inputs, params, options = self._lesson(teaching, corpus, scale, seed)
         return self._step(
-            [f"{self.work}/teachers/{corpus}/{scale}/{kind}/seed-{seed}/{name}" for name in TEACHER_FILES],
-            inputs,
-            self._training_params(training, corpus, scale),
-            given=self._machine | {"training": training.model_dump(), "seed": int(seed)},
-            in_place=True,
-            telling=["marginals.npy", "grammar.safetensors"],
+            [f"{self.work}/teachers-alone/{run.folder}"],
+            {**inputs, "references": list(map(self.references, benchmarks))},
+            params | {"benchmarks": benchmarks},
+            **options,
         )
 
+    @step
     def train(self, system: str, corpus: str, scale: str, seed: int | str) -> Step:
+        files = self._run_files(system, corpus, scale, seed)
+        if self.study.is_retired(system, corpus):
+            given = self.study.given_training(system, corpus)
+            given = given if self.study.matcher(system) else without(given, "matching")
+            params = {"training": given, "sentences": self.study.size(corpus, scale)}
+            return self._step(files, {"dataset": [self.build_dataset(corpus)]}, params, refusal=retired.ADVICE, **_RUN)
+
         training, matcher = self.study.training(system, corpus), self.study.matcher(system)
-        experts, name = self.config.experts(system, corpus), self.config.systems[system].span_encoder
-        spans = self.config.span_encoders[name] if name else None
+        experts, teachings = self.config.experts(system, corpus), self.study.teachings(system, corpus)
         stores = [self.stores(corpus, expert) for expert in experts]
-        teachers = (folder.split("/")[-2:] for folder in self.study.teachers(system, corpus, scale))
-        models = self._training_models(training)
-        if spans:
+        models, phrases = self._training_models(training), []
+        span_encoder = self.config.systems[system].span_encoder
+        if span_encoder:
+            spans = self.config.span_encoders[span_encoder]
             models += self._models(spans.weights, own_code(spans.kind), files=self.study.matcher_files(system))
+            phrases = [self.encode_phrases(corpus, scale, span_encoder)] if spans.declared.is_frozen else []
+        self._refuse_own_start(training.start_from, Run(system, corpus, scale, int(seed)))
+        development = training.development.trees
         inputs: Inputs = {
             "dataset": [self.build_dataset(corpus)],
             "clips": [self.index_clips(corpus, expert) for expert in experts],
-            "phrases": [self.encode_phrases(corpus, scale, name)] if name and spans and spans.kind == "frozen" else [],
-            "teachers": [self.train_teacher(corpus, scale, kind, n.removeprefix("seed-")) for kind, n in teachers],
+            "phrases": phrases,
+            "teachers": [self.teach(corpus, scale, teaching.name, seed) for teaching in teachings.values()],
             "models": models,
-            "start": self._start(training.start_from, (system, corpus, scale, int(seed))),
-            "development": [self._input_at(Trees, trees)] if (trees := training.development.trees) else [],
-        }
-        params = self._training_params(training, corpus, scale) | {
-            "matcher": matcher and matcher.identity(),
-            "experts": experts,
-            "stores": [[shard.path for shard in shards] for shards in stores],
+            "start": self._start(training.start_from),
+            "development": [self._input_at(Trees, development)] if development else [],
         }
         return self._step(
-            self._run_files(system, corpus, scale, seed),
+            files,
             inputs,
-            params,
-            given=self._machine | {"training": training.model_dump(), "seed": int(seed)},
-            deciding={"training": training.deciding(bool(matcher)).identity(), "stores": None},
+            self._data_params(corpus, scale) | {"matcher": matcher and matcher.identity(), "experts": experts},
+            given=self._task_values(training, seed, stores) | {"teachers": list(teachings)},
+            compared_as={"training": training.effective(has_matcher=bool(matcher)).identity(), "stores": None},
             waits=[shard for shards in stores for shard in shards],
             **_RUN,
         )
 
-    def _start(self, folder: str | None, own: tuple[str, str, str, int]) -> list[Step | Input]:
-        """A grammar that this study makes is waited for. Of any other, only its own two files count."""
+    def _lesson(
+        self, teaching: Teaching, corpus: str, scale: str, seed: int | str
+    ) -> tuple[Inputs, dict[str, Any], dict[str, Any]]:
+        """The inputs, the params and the further arguments of `_step` for a step that asks one teacher."""
+        stores = [self.stores(corpus, expert) for expert in teaching.experts]
+        inputs: Inputs = {
+            "dataset": [self.build_dataset(corpus)],
+            "clips": [self.index_clips(corpus, expert) for expert in teaching.experts],
+            "models": self._models(own_code(str(teaching.teacher.kind))),
+            "start": self._start(teaching.training.start_from),
+        }
+        options = {
+            "given": self._task_values(teaching.training, seed, stores) | {"teacher": teaching.teacher.model_dump()},
+            "compared_as": {"teacher": teaching.settings},
+            "waits": [shard for shards in stores for shard in shards],
+        }
+        return inputs, self._data_params(corpus, scale) | {"experts": teaching.experts}, options
+
+    def _task_values(self, training: TrainingSettings, seed: int | str, stores: list[list[Step]]) -> dict[str, Any]:
+        """What `task_of` reads, beside the params of `_data_params`."""
+        folders = [[shard.path for shard in shards] for shards in stores]
+        return self._machine | {"training": training.model_dump(), "seed": int(seed), "stores": folders}
+
+    def _start(self, folder: str | None) -> list[Step | Input]:
+        """A grammar that this study makes is waited for. Of any other folder, only the files that are read count."""
         if not folder:
             return []
-        runs = {Path(self.results, "runs", name).resolve(): run for name, run in self.study.runs.items() if run.corpus}
-        if not (run := runs.get(Path(folder).resolve())):
-            return [self._input_at(Files, str(Path(folder, name))) for name in RUN_FILES[:2]]
-        if self.study.lender(run) == Run(*own):
-            raise InputError(f"{folder} cannot start from itself. Give start_from to another system alone.")
-        return [self.grammar(run)]
+        run = self._run_in(folder)
+        if run:
+            return [self.grammar(run)]
+        is_unfinished = Path(folder, _CHECKPOINT).exists() and not Path(folder, RUN_FILES[0]).exists()
+        names = [_CHECKPOINT] if is_unfinished else RUN_FILES[:2]
+        return [self._input_at(Files, str(Path(folder, name))) for name in names]
 
+    def _run_in(self, folder: str) -> Run | None:
+        """The run of this study whose grammar lies in `folder`, if any."""
+        runs = (run for run in self.study.runs.values() if self.study.has_grammar(run))
+        wanted = Path(folder).resolve()
+        return next((run for run in runs if Path(self.results, "runs", run.folder).resolve() == wanted), None)
+
+    def _refuse_own_start(self, folder: str | None, own: Run) -> None:
+        run = self._run_in(folder) if folder else None
+        if run and self.study.trained_as(run) == own:
+            raise InputError(f"{folder} cannot start from itself. Give start_from to another system alone.")
+
+    @step
     def borrow_grammar(self, system: str, corpus: str, scale: str, seed: int | str) -> Step:
         lender = self.train(str(self.config.systems[system].grammar_of), corpus, scale, seed)
         params = {"links": lender.outputs}
         files = self._run_files(system, corpus, scale, seed)
-        return self._step(files, {"lender": [lender]}, params, first_params=[], **_RUN)
+        return self._step(files, {"lender": [lender]}, params, **_RUN)
 
+    @step
     def copy_references(self, benchmark: str) -> Step:
         entry = self.config.benchmarks[benchmark]
         inputs: Inputs = {"trees": [self._input(Trees, name) for name in entry.tree_files]}
         params = {"normalise": entry.normalise, "version": 2} | self._convention()
-        return self._step([f"{self.work}/references/{benchmark}.trees"], inputs, params, first_params=None)
+        return self._step([f"{self.work}/references/{benchmark}.trees"], inputs, params)
 
+    @step
     def hold_out_references(self, benchmark: str) -> Step:
         split = self.config.benchmarks[benchmark].split
         assert split
         inputs: Inputs = {"split": [self.split_treebank(split.treebank)]}
         params = split.model_dump(include={"part", "mirrored"}) | self._convention()
-        return self._step([f"{self.work}/references/{benchmark}.trees"], inputs, params, first_params=None)
+        return self._step([f"{self.work}/references/{benchmark}.trees"], inputs, params)
 
     def _convention(self) -> dict[str, str]:
         """A convention decides the references' words. The default is left out, so that earlier results stay current."""
         return self.config.model_dump(include={"convention"}, exclude_defaults=True)
 
+    @step
     def read_captions(self, benchmark: str) -> Step:
         captions = self.config.benchmarks[benchmark].captions
         assert captions
         output, params = f"{self.work}/references/{benchmark}.jsonl", {"captions": captions.identity(exclude={"file"})}
         return self._step([output], {"captions": [self._captions(captions)]}, params)
 
+    @step
     def join_references(self, benchmark: str) -> Step:
         entry = self.config.benchmarks[benchmark]
         assert entry.trees and entry.captions
@@ -258,23 +320,28 @@ class Steps(StepMaker):
             {"sentences": [self.read_captions(benchmark)]},
             {"brackets": file_digest(brackets.file), "normalise": entry.normalise},
             given={"name": entry.trees, "place": self.study.path(entry.captions.file)},
-            first_params=None,
         )
 
+    @step
     def parse_references(self, benchmark: str) -> Step:
         model = self._unpacked(self.config.benchmarks[benchmark].benepar, "model")
         inputs: Inputs = {"sentences": [self.read_captions(benchmark)], "model": [model]}
         return self._step([f"{self.work}/references/{benchmark}.trees"], inputs, {})
 
     def grammar(self, run: Run) -> Step:
-        is_borrowed = self.config.systems[run.system].grammar_of
-        return (self.borrow_grammar if is_borrowed else self.train)(run.system, run.corpus, run.scale, run.seed)
+        """The step that gives a run on a corpus its grammar or, for a teacher that is scored by itself, its trees."""
+        define = self.borrow_grammar if self.config.systems[run.system].grammar_of else self.train
+        if not self.study.has_grammar(run):
+            define = self.parse_by_teacher
+        return define(run.system, run.corpus, run.scale, run.seed)
 
     def references(self, benchmark: str) -> Step:
+        """The step that gives a benchmark its reference trees."""
         return getattr(self, self.config.benchmarks[benchmark].rule)(benchmark)
 
-    def shards(self, step: Callable[..., Step], corpus: str, *names: str) -> list[Step]:
-        return [step(corpus, *names, shard) for shard in range(self.config.corpora[corpus].shards)]
+    def shards(self, define: Callable[..., Step], corpus: str, *names: str) -> list[Step]:
+        """The steps that `define` gives for each shard of a corpus."""
+        return [define(corpus, *names, shard) for shard in range(self.config.corpora[corpus].shards)]
 
     def _stored_punctuator(self, name: str | None) -> list[StoredPunctuator]:
         """The weights that an earlier release trained for this study, if the config's entry is of that kind."""
@@ -293,7 +360,7 @@ class Steps(StepMaker):
         return self.shards(self.catalogue_videos, corpus) if entry.videos or entry.supplied else []
 
     def stores(self, corpus: str, encoder: str) -> list[Step]:
-        """Those whose folders hold an encoder's features, each under the encoder's name."""
+        """The steps whose folders hold an encoder's features, each under the encoder's name."""
         if encoder in self.config.corpora[corpus].supplied:
             return self.shards(self.import_features, corpus, encoder)
         group = self.study.feature_group(corpus, encoder, Path(self.work, "features", corpus))
@@ -302,9 +369,8 @@ class Steps(StepMaker):
     def _run_files(self, system: str, corpus: str, scale: str, seed: int | str) -> list[str]:
         return [f"{self.results}/runs/{system}/{corpus}/{scale}/seed-{seed}/{name}" for name in RUN_FILES]
 
-    def _training_params(self, training: TrainingSettings, corpus: str, scale: str) -> dict[str, Any]:
+    def _data_params(self, corpus: str, scale: str) -> dict[str, Any]:
         return {
-            "training": training.identity(),
             "sentences": self.study.size(corpus, scale),
             "language": self.config.corpora[corpus].harvest.language,
             "precision": self.config.compute.precision,

@@ -6,16 +6,17 @@ from pathlib import Path
 from typing import Any
 
 from vidgram.base.commit import commit
-from vidgram.base.files import atomic
+from vidgram.base.files import atomic, read_record
 from vidgram.base.plugins import is_users
 from vidgram.base.settings import PartSettings
 from vidgram.base.swap import current
-from vidgram.datasets.dataset import read_summary
+from vidgram.datasets.dataset import Dataset, read_summary
 from vidgram.evaluation.baselines import baseline_trees
 from vidgram.evaluation.scoring import score
 from vidgram.evaluation.trees import read_trees
+from vidgram.recipes import retired
 from vidgram.recipes.ancestry import INHERITED, describe_inherited
-from vidgram.recipes.records import read_run
+from vidgram.recipes.records import TEACHER_RUN, read_run
 from vidgram.recipes.remedies import remedies
 from vidgram.recipes.settings import TrainingSettings
 from vidgram.report.counts import LIMITS
@@ -26,6 +27,8 @@ from vidgram.subtitles.report import HarvestReport
 from vidgram.text.vocabulary import is_ending
 from vidgram.video.catalogue import read_catalogues
 
+_FORMER = 200
+"""The most held-out sentences that the first two releases measured."""
 _RECORDED = (
     *("sentences", "too_long", "prior", "processor", "threads", "precision", "chosen_step"),
     *("held_out_nats_per_word", "held_out_sentences", "left_branching", "right_branching"),
@@ -39,12 +42,24 @@ def summarise_run(
     benchmarks: Mapping[str, Mapping[str, Any]],
     files: Sequence[tuple[Path, Path]],
     convention: str,
+    dataset: Path | None = None,
 ) -> None:
-    """Write a run's row. `files` holds the reference and the predicted trees of each of the `benchmarks`."""
+    """Write a run's row.
+
+    Args:
+        description: the columns that the config decides, from `Study.describe`.
+        record: the `run.json` of a grammar, the folder of a teacher that is scored by itself, or None.
+        files: the reference trees and the predicted trees of each of the `benchmarks`.
+        dataset: the folder of the run's corpus.
+    """
     columns = dict(description)
-    decoder_prior = columns.pop("decoder_prior", "")
-    if record:
-        columns |= _recorded(record) | ({"chosen_on": columns["chosen_on"]} if columns.get("chosen_on") else {})
+    decoder_prior, teachers = columns.pop("decoder_prior", ""), columns.pop("teacher_descriptions", {})
+    if record and record.is_dir():
+        columns |= read_record(record / TEACHER_RUN, "teacher-run", 1)
+    elif record:
+        chosen_on = columns.get("chosen_on")
+        columns |= _recorded(record, teachers, dataset)
+        columns["chosen_on"] = chosen_on or columns["chosen_on"]
         columns["prior"] = ", and a ".join(filter(None, [columns.get("prior"), decoder_prior]))
     else:
         columns["commit"] = commit()
@@ -58,13 +73,20 @@ def summarise_run(
     write_row(output, columns, scores)
 
 
-def _recorded(record: Path) -> dict[str, Any]:
-    """The columns that tell what training did. A prior that it ended with replaces the config's."""
-    run = read_run(record)
-    settings = TrainingSettings.check(run["settings"])
+def _recorded(record: Path, descriptions: Mapping[str, str], dataset: Path | None) -> dict[str, Any]:
+    """The columns that tell what training did. A prior that it ended with replaces the config's.
+
+    `descriptions` has what the page calls each kind of teacher.
+    """
+    run = _with_even_held_out(read_run(record), record.parent, dataset)
+    settings = TrainingSettings.check(retired.without_retired(run["settings"]))
+    former = retired.describe_teachers(run["settings"])
+    if former and not run.get("remedies"):
+        run["prior"] = ", and a ".join([*retired.priors(run["settings"]), *settings.priors()])
     # A remedy may have silenced the teachers.
     voters = dict(remedies(settings)).get(run.get("remedies", [""])[-1], settings).voters()
-    offered = min(run["sentences"], settings.focus.sentences) if voters else run["sentences"]
+    teachers = former | {str(one.kind): descriptions.get(str(one.kind), str(one.kind)) for one in voters.values()}
+    offered = min(run["sentences"], settings.focus.sentences) if teachers else run["sentences"]
     grammar = settings.grammar
     sizes = grammar.model_dump(include={"nonterminals", "preterminals", "latent_size"})
     objectives = [_part(name, entry) for name, entry in settings.objectives.items() if entry.weight]
@@ -83,7 +105,8 @@ def _recorded(record: Path) -> dict[str, Any]:
             # The first stands for all unknown words.
             "vocabulary": sum(not is_ending(word) for word in words) - 1,
             "teachers": len(run["teachers"]),
-            "voters": " ".join(str(entry.kind) for entry in voters.values()),
+            "voters": " ".join(teachers),
+            "taught_by": " and ".join(teachers.values()),
             "chosen_on": " and ".join(describe_inherited(run.get(INHERITED, ()))),
             "objectives": " and ".join(objectives),
             "epochs": run.get("epochs", settings.epochs),
@@ -92,6 +115,25 @@ def _recorded(record: Path) -> dict[str, Any]:
             "trained_sentences": offered - run["too_long"],
         }
     )
+
+
+def _with_even_held_out(run: dict[str, Any], folder: Path, dataset: Path | None) -> dict[str, Any]:
+    """The record of a run, with the likelihood of all its held-out sentences or of an even sample of them.
+
+    The first two releases measured only the last 200. Their grammars are measured again, if the dataset is here.
+    """
+    if "held_out_nats_per_word" not in run or "held_out" in run or run.get("held_out_sentences", _FORMER) < _FORMER:
+        return run
+    run = {key: value for key, value in run.items() if not key.startswith("held_out_")}
+    if not (dataset and dataset.exists()):
+        return run
+    from vidgram.grammar.parser import load_parser
+    from vidgram.neural.hardware import choose
+    from vidgram.recipes.assessment import held_out_likelihood
+
+    # The study's config names this family, or the run would not be current.
+    parser = load_parser(folder, choose("cpu"), run["settings"]["grammar"].get("family", False))
+    return run | held_out_likelihood(parser, Dataset(dataset), run["sentences"])
 
 
 def _part(name: str, entry: PartSettings) -> str:

@@ -4,25 +4,17 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
-from vidgram.reruns.ledger import Ledger, done
-from vidgram.reruns.step import Step
+from vidgram.reruns.ledger import Ledger
 from vidgram.study.steps import Steps
 
 
 class Targets:
-    """Runs are named by their folders. Without `judging`, as in a cluster's job, no result is marked."""
+    """The files behind a study's targets. Runs are named by their folders."""
 
-    def __init__(self, steps: Steps, ledger: Ledger, judging: bool = True) -> None:
-        self._steps, self._ledger, self._judging = steps, ledger, judging
+    def __init__(self, steps: Steps) -> None:
+        self._steps, self._ledger = steps, Ledger()
         self._study, self._config = steps.study, steps.config
-        self._report_only = self._config.redraw or self._config.finished_only
         self._is_finished = cache(self._look_if_finished)
-
-    def marker(self, step: Step) -> str:
-        """The workflow engine lists a folder only once, so a result must be marked before the first job is planned."""
-        if self._judging:
-            self._ledger.why_due(step)
-        return done(step.path)
 
     def rows(self, runs: Iterable[str]) -> list[str]:
         """The files with the summary rows of these runs."""
@@ -31,36 +23,36 @@ class Targets:
         wanted = filter(self._is_finished, runs) if self._config.finished_only else runs
         return [self._file(run, "summary.csv") for run in wanted]
 
-    def lineage(self, runs: Iterable[str]) -> list[str]:
-        """The trees that the rows of these runs are made from, and the steps before them.
+    def trees(self, runs: Iterable[str]) -> list[str]:
+        """The trees that the rows of these runs are made from.
 
-        A job that fails on new settings leaves no output, and the old rows after it would pass for current.
-        Asking for each file has that job run again.
+        A parse that fails on new settings leaves no trees, and the old rows after it would pass for current.
+        Asking for the trees has that job run again.
         """
-        files: set[str] = set()
-        for run in [] if self._report_only else runs:
-            files.update(self._trees(run), map(self.marker, self._kept(run)))
-        return sorted(files)
+        if self._config.redraw:
+            return []
+        wanted = filter(self._is_finished, runs) if self._config.finished_only else runs
+        return [self._file(run, f"{name}.trees") for run in wanted for name in self._study.benchmarks[run]]
 
     def corpora(self) -> list[str]:
-        """The counts and the data set of each corpus that is harvested."""
-        names = [] if self._report_only else self._study.harvested
-        counts = [f"{self._steps.results}/corpora/{name}.csv" for name in names]
-        return counts + [self.marker(self._steps.build_dataset(name)) for name in names]
+        """The file of counts of each corpus that is harvested."""
+        names = [] if self._config.redraw or self._config.finished_only else self._study.harvested
+        return [f"{self._steps.results}/corpora/{name}.csv" for name in names]
 
-    def _look_if_finished(self, run: str) -> bool:
-        """A run that failed to retrain keeps its old grammar and row, which belong to other settings or data."""
-        files = [self._file(run, "summary.csv"), *self._trees(run)]
-        files += [self._file(run, "grammar.json")] if self._study.runs[run].corpus else []
-        return all(Path(file).exists() for file in files) and not any(map(self._ledger.is_outdated, self._kept(run)))
+    def _look_if_finished(self, folder: str) -> bool:
+        """Whether a run has its grammar and its reference trees, and neither is stale.
 
-    def _kept(self, folder: str) -> list[Step]:
-        """A run's reference trees and its grammar."""
-        run, references = self._study.runs[folder], map(self._steps.references, self._study.benchmarks[folder])
-        return [*references, *([self._steps.grammar(run)] if run.corpus else [])]
-
-    def _trees(self, run: str) -> list[str]:
-        return [self._file(run, f"{name}.trees") for name in self._study.benchmarks[run]]
+        A run that failed to retrain keeps its old grammar, which belongs to other settings or data.
+        """
+        run = self._study.runs[folder]
+        if self._study.is_outside(run.system):
+            files = (self._study.outside_trees(run.system, name) for name in self._study.benchmarks[folder])
+            if not all(Path(file).exists() for file in files):
+                return False
+        steps = list(map(self._steps.references, self._study.benchmarks[folder]))
+        if run.corpus:
+            steps.append(self._steps.grammar(run))
+        return all(step.result() and not self._ledger.is_outdated(step) for step in steps)
 
     def _file(self, run: str, name: str) -> str:
         return f"{self._steps.results}/runs/{run}/{name}"

@@ -12,7 +12,6 @@ import numpy as np
 from scipy import sparse
 
 from vidgram.base.errors import InputError
-from vidgram.teachers.neighbours import nearest, sharing_words
 from vidgram.teachers.teacher import Lesson, Teacher
 
 _STEM = 4
@@ -69,6 +68,8 @@ class _Companions(Teacher):
     Each sentence gets so many `companions`, and a clip gives at most `per_clip` of them.
     """
 
+    prior = ""
+
     def __init__(self, companions: int = 60, per_clip: int | None = None) -> None:
         for name, value in ("companions", companions), ("per_clip", 1 if per_clip is None else per_clip):
             if not (isinstance(value, int) and value >= 1):
@@ -99,7 +100,12 @@ class _Companions(Teacher):
 class Pictures(_Companions):
     """A clip's vector joins each encoder's mean row, centred and of unit length."""
 
+    description = "the sentences of clips that look alike"
+    text_control = "words"
+
     def _clips_near(self, lesson: Lesson, text: _Text, count: int) -> Iterable[np.ndarray]:
+        from vidgram.teachers.neighbours import nearest
+
         if not lesson.clips:
             raise InputError("The teacher pictures needs video features. Name the system's encoders in a study.")
         numbers, parts = lesson.numbers[[places[0] for places in text.offered]], []
@@ -115,7 +121,12 @@ class Pictures(_Companions):
 class Words(_Companions):
     """The control for `Pictures` that reads text alone."""
 
+    reads_clips = False
+    description = "the sentences of clips that share rare words"
+
     def _clips_near(self, lesson: Lesson, text: _Text, count: int) -> Iterable[np.ndarray]:
+        from vidgram.teachers.neighbours import sharing_words
+
         asked = text.counts([[place] for place in range(len(text.sentences))])
         return sharing_words(asked, text.counts(text.offered), (text.videos[text.clip_of], text.videos), count)
 

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from vidgram.teachers.cues import by_length
 from vidgram.teachers.teacher import Lesson, Teacher
+
+CUE_PRIOR = "weighting of cues from the text, fitted on treebanks of nine other languages"
 
 
 class Counts(Teacher):
@@ -14,9 +15,16 @@ class Counts(Teacher):
     `direction` scales what it reads about direction.
     """
 
+    reads_clips = False
+    description = "a teacher that counts words"
+    prior = CUE_PRIOR
+    has_direction = True
+
     def __init__(self, direction: float = 1.0) -> None:
         self.direction = direction
 
     def span_scores(self, lesson: Lesson) -> Iterator[tuple[str, np.ndarray]]:
+        from vidgram.teachers.cues import by_length
+
         for numbers in by_length(lesson.dataset, lesson.numbers):
             yield from zip(lesson.ids(numbers), lesson.cues.marginals(numbers, self.direction), strict=True)

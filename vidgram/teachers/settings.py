@@ -1,36 +1,60 @@
 """Which teachers vote, and how a grammar is drawn towards their trees."""
 
-from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from contextlib import suppress
+from typing import Any, ClassVar
 
+from pydantic import PositiveFloat, PositiveInt
+
+from vidgram.base.plugins import find_class, is_users
 from vidgram.base.settings import PartSettings, Settings
+from vidgram.teachers.teacher import Teacher
 
 TEACHERS = {
-    "grammars": "vidgram.teachers.grammars:Grammars",
     "counts": "vidgram.teachers.counts:Counts",
     "panel": "vidgram.teachers.panel:Panel",
     "pictures": "vidgram.teachers.companions:Pictures",
     "words": "vidgram.teachers.companions:Words",
-    "endings": "vidgram.teachers.priors:Endings",
-    "edge": "vidgram.teachers.priors:Edge",
 }
 
 
 class TeacherSettings(PartSettings):
-    """Its scores are multiplied by the weight. With 0 it is not asked."""
+    """One teacher of a recipe. Its scores are multiplied by the weight, and with 0 it is not asked."""
+
+    @property
+    def declared(self) -> type[Teacher]:
+        """The teacher's class, for what it declares about itself."""
+        kind = str(self.kind)
+        if not is_users(kind):
+            return find_class(kind, TEACHERS, Teacher)
+        # A user's module may need libraries that only its job's environment has. Any other fault stops that job.
+        with suppress(Exception):
+            return find_class(kind, TEACHERS, Teacher)
+        return Teacher
+
+    @property
+    def description(self) -> str:
+        return self.declared.description or f"the user's own teacher {self.kind}"
+
+    @property
+    def prior(self) -> str:
+        """Its knowledge about branching, for the notes of a table. Empty if it has none."""
+        declared = self.declared.prior
+        return f"teacher of the user's own ({self.kind}) at weight {self.weight:g}" if declared is None else declared
 
 
 class FocusSettings(Settings):
-    teachers: NonNegativeInt = 0
-    """Grammars that train on the whole scale first, and vote as the teacher `grammars`."""
+    """Parse-focusing (arXiv 2407.16181): how the teachers' vote enters the grammar's training."""
+
+    retired: ClassVar[dict[str, Any]] = {
+        "teachers": 0,
+        "warm_start": True,
+        "ending_weight": 0.0,
+        "right_edge_bonus": 0.0,
+    }
+
     sentences: PositiveInt = 100_000
-    """The leading sentences on which teachers vote, and on which the final grammar trains."""
+    """The size of the even sample on which teachers vote, and on which the grammar trains."""
     strength: PositiveFloat = 3.0
     """Added to a tree's log score for each span that it shares with the vote."""
     soft: bool = False
     """Choose no tree: add `strength` times the teachers' own scores. It suits teachers that judge only some spans."""
-    warm_start: bool = True
-    """The final grammar starts from the voting grammar under which the text is likeliest."""
-    ending_weight: NonNegativeFloat = 0.0
-    """Beside grammars, the weight of the teacher `endings`."""
-    right_edge_bonus: float = 0.0
-    """Beside grammars, the weight of the teacher `edge`. A negative one favours the left edge."""

@@ -1,19 +1,24 @@
-"""What every teacher reads and gives."""
+"""What every teacher reads, gives and declares.
+
+Planning a study imports the teachers to read their declarations. So their modules load torch only inside functions.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
-import torch
 
 from vidgram.datasets.dataset import Dataset
-from vidgram.teachers.cues import Cues
 from vidgram.text.sentences import Sentence
 from vidgram.text.vocabulary import Vocabulary
-from vidgram.training.batches import ClipSource
+
+if TYPE_CHECKING:
+    from vidgram.teachers.cues import Cues
+    from vidgram.training.batches import ClipSource
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,25 +29,29 @@ class Lesson:
     size: int
     """So many leading sentences of the dataset may be learned from. The rest are held out."""
     numbers: np.ndarray
-    """Those of the sentences to score, in the dataset, ascending."""
+    """The numbers in the dataset of the sentences to score, ascending."""
     vocabulary: Vocabulary
     seed: int = 0
     language: str = "en"
-    clips: Sequence[ClipSource] = ()
+    clips: Sequence["ClipSource"] = ()
     """For each of the system's encoders, `clips[e][numbers]` is (sentences, rows, width) features."""
-    grammars: Sequence[Path] = ()
-    """The folders of the grammars that were trained to vote."""
-    products: torch.dtype = torch.float32
-    """The type that large matrix products may have on the CPU."""
+    device: str = "cpu"
+    """Where torch is to compute. It is `cuda` only for a teacher that wants a GPU."""
+    precision: str = "float32"
+    """The type that large matrix products may have there."""
+    scratch: Path | None = None
+    """A folder for work in progress. If the teacher is stopped, it gets the same folder for the same lesson."""
 
     @cached_property
-    def cues(self) -> Cues:
-        """Counted as far as the last sentence to score."""
+    def cues(self) -> "Cues":
+        """The cues of the text, counted as far as the last sentence to score."""
+        from vidgram.teachers.cues import Cues
+
         return Cues(self.dataset, int(self.numbers[-1]) + 1, self.vocabulary, self.seed)
 
     @cached_property
     def sentences(self) -> list[Sentence]:
-        """One for each of `numbers`. Where a corpus repeats an id, the later ones get a suffix."""
+        """The sentences to score. Where a corpus repeats an id, the later ones get a suffix."""
         seen: Counter[str] = Counter()
         found: list[Sentence] = []
         for sentence in self.dataset.sentences(self.numbers):
@@ -51,7 +60,7 @@ class Lesson:
         return found
 
     def ids(self, numbers: np.ndarray) -> list[str]:
-        """Those of some of the lesson's sentences."""
+        """The ids of the lesson's sentences that have these numbers."""
         return [self.sentences[place].id for place in self.numbers.searchsorted(numbers).tolist()]
 
     def tokens(self) -> Iterator[tuple[str, np.ndarray]]:
@@ -62,7 +71,20 @@ class Lesson:
 
 
 class Teacher:
-    """A subclass defines `span_scores`. Its constructor takes its `options` as keywords."""
+    """A subclass defines `span_scores`, and may change the declarations. Its constructor takes its `options`."""
+
+    reads_clips: ClassVar[bool] = True
+    """Whether it may read `lesson.clips`. If not, systems share its scores whatever their encoders are."""
+    wants_gpu: ClassVar[bool] = False
+    """Whether its job asks a cluster for a GPU, and gets that as `lesson.device`."""
+    description: ClassVar[str | None] = None
+    """What the page calls it, as in "trees voted for by a teacher that counts words". By default, its class."""
+    prior: ClassVar[str | None] = None
+    """What it knows that the text did not teach it, for the notes of tables. By default they name its class."""
+    text_control: ClassVar[str | None] = None
+    """For a teacher that reads clips: the kind of teacher that does the same from text alone, with the same options."""
+    has_direction: ClassVar[bool] = False
+    """Whether it takes the option `direction`, by which training weakens its lean to one side after a collapse."""
 
     def span_scores(self, lesson: Lesson) -> Iterable[tuple[str, np.ndarray]]:
         """Pairs of a sentence's id and, for its n words, an (n + 1, n + 1) table whose [i, j] scores words[i:j].

@@ -13,11 +13,12 @@ import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save_file
 
+from vidgram.base.digests import digest_of
 from vidgram.base.errors import InputError
 from vidgram.base.files import atomic
 from vidgram.neural.weights import untied
 from vidgram.training.adam import Adam
-from vidgram.training.identity import Identity, digest
+from vidgram.training.identity import Identity
 
 VERSION = 1
 CHECKPOINT = "checkpoint.safetensors"
@@ -65,33 +66,29 @@ class Progress:
 
 
 class Checkpoint:
-    """That of one run, in the run's folder. With the seed, its step number gives the place in the data."""
+    """The checkpoint of one run, in the run's folder. With the seed, its step number gives the place in the data."""
 
-    def __init__(self, folder: Path, identity: Identity) -> None:
-        self.path, self.identity = folder / CHECKPOINT, identity
+    def __init__(self, folder: Path, identity: Identity, notes: Mapping[str, str] | None = None) -> None:
+        """`notes` are stored beside the tensors, for other readers of the file."""
+        self.path, self.identity, self.notes = folder / CHECKPOINT, identity, notes or {}
         self.attempt = 0
         """How many times the run has begun again with other priors."""
 
-    def check(self) -> None:
-        """Refuse to go on if the folder holds the checkpoint of another run."""
-        if differences := self._differences(self.path):
-            raise InputError(
-                f"{self.path.parent} holds an unfinished run with other settings or data: {differences}. "
-                "Repeat its command to resume it, name another folder, or start afresh with --force."
-            )
+    def differences(self) -> str:
+        """How the run of the folder's checkpoint differs from this one. Empty if it does not, or if there is none."""
+        return self._differences(self.path)
 
-    def claim(self, replace: bool) -> None:
-        """Make the folder this run's. With `replace`, another run's checkpoint is set aside until that run returns."""
-        if not replace:
-            self.check()
-        elif differences := self._differences(self.path):
-            aside = self.path.with_name(SET_ASIDE.replace("*", digest(_metadata(self.path))[:12]))
+    def claim(self) -> None:
+        """Make the folder this run's. Another run's checkpoint is set aside until that run returns."""
+        differences = self.differences()
+        if differences:
+            aside = self.path.with_name(SET_ASIDE.replace("*", digest_of(read_metadata(self.path))[:12]))
             log.warning("%s is of another run (%s), and is set aside as %s.", self.path, differences, aside.name)
             self.path.replace(aside)
         for aside in self.path.parent.glob(SET_ASIDE):
             if not self.path.exists() and not self._differences(aside):
                 aside.replace(self.path)
-        self.attempt = int(_metadata(self.path).get("attempt", 0))
+        self.attempt = int(read_metadata(self.path).get("attempt", 0))
 
     def save(self, step: Learner, progress: Progress) -> None:
         tensors = {f"model/{name}": tensor for name, tensor in untied(step.model).items()}
@@ -101,6 +98,7 @@ class Checkpoint:
         if step.totals.is_cuda:
             tensors["random/cuda"] = torch.cuda.get_rng_state()
         metadata = {
+            **self.notes,
             "version": str(VERSION),
             "digest": self.identity.digest,
             "identity": json.dumps(self.identity.values),
@@ -116,7 +114,7 @@ class Checkpoint:
 
     def restore(self, step: Learner) -> Progress:
         """Load the claimed checkpoint into `step`, and say how far this attempt has come."""
-        metadata = _metadata(self.path)
+        metadata = read_metadata(self.path)
         if not self.path.exists() or int(metadata.get("attempt", 0)) != self.attempt:
             return Progress()
         tensors = {name: tensor.clone() for name, tensor in load_file(self.path).items()} if metadata else {}
@@ -144,7 +142,7 @@ class Checkpoint:
         self.path.unlink(missing_ok=True)
 
     def _differences(self, path: Path) -> str:
-        metadata = _metadata(path)
+        metadata = read_metadata(path)
         if "identity" in metadata:
             return self.identity.differences(json.loads(metadata["identity"]))
         fits = not metadata or metadata["digest"] == self.identity.digest
@@ -152,12 +150,12 @@ class Checkpoint:
 
 
 def is_of_first_release(path: Path) -> bool:
-    metadata = _metadata(path)
+    metadata = read_metadata(path)
     return bool(metadata) and "identity" not in metadata
 
 
-def _metadata(path: Path) -> dict[str, str]:
-    """Empty if there is no checkpoint, or nothing can be read of it."""
+def read_metadata(path: Path) -> dict[str, str]:
+    """What a checkpoint holds beside its tensors. Empty if there is none, or nothing can be read of it."""
     try:
         with safe_open(path, "pt") as file:
             metadata = file.metadata() or {}

@@ -1,10 +1,12 @@
 import random
+from collections import Counter
 
 import numpy as np
 import pytest
 
 from vidgram.base.errors import InputError
 from vidgram.datasets.dataset import SENTENCES, Dataset, build_dataset, read_summary
+from vidgram.datasets.order import even_sample_of_stream
 from vidgram.text.selection import Selection
 from vidgram.text.sentences import Sentence, read_sentences
 from vidgram.text.vocabulary import Vocabulary
@@ -38,6 +40,23 @@ def test_scales_nest_and_do_not_depend_on_shards_or_the_share(tmp_path):
     assert 30 < len(half) < len(whole)
     assert len({Dataset(tmp_path / name).digest(30) for name in ("whole", "capped", "half")}) == 1
     assert Dataset(tmp_path / "whole").digest(29) != Dataset(tmp_path / "whole").digest(30)
+
+
+@pytest.mark.parametrize(("sizes", "filmed"), [([300], False), ([400, 250, 600], True), ([900, *[3] * 100], False)])
+def test_every_scale_is_an_even_sample_of_large_texts(tmp_path, sizes, filmed):
+    whole = [Sentence(f"{v} {n}", f"v{v}", n, n + 1, ("a", "b")) for v, size in enumerate(sizes) for n in range(size)]
+    build_dataset(whole, tmp_path / "set", durations={s.video: 9999.0 for s in whole} if filmed else None)
+    stored = list(read_sentences(tmp_path / "set" / SENTENCES))
+    assert set(stored) == set(whole) and read_summary(tmp_path / "set")["videos"] == len(sizes)
+    third = stored[: len(whole) // 3]
+    for video, size in enumerate(size for size in sizes if size > 3):
+        halves = Counter(s.start < size / 2 for s in third if s.video == f"v{video}")
+        assert [halves[True], halves[False]] == pytest.approx([size / 6] * 2, rel=0.3)
+
+
+def test_a_sample_of_a_stream_is_even_and_bounded():
+    assert even_sample_of_stream(range(7), 5) == list(range(7))
+    assert even_sample_of_stream(range(1000), 5) == list(range(0, 1000, 128))
 
 
 def test_every_drop_is_counted(tmp_path):

@@ -234,7 +234,7 @@ def test_a_name_that_is_not_utf8_is_named(run):
 
 @pytest.mark.parametrize(
     "trace",
-    ["work/.done/work/s/a", "work/s/harvest/text/shard-0.report.json", "results/s/runs/auto/text/all/seed-1/run.json"],
+    ["work/s/.study", "work/s/harvest/text/shard-0.report.json", "results/s/runs/auto/text/all/seed-1/run.json"],
 )
 def test_a_study_inside_its_folder_changes_no_input(run, folder, trace):
     path = folder({"a.srt": WASH, "work/b.srt": DRY, "results/day/c.srt": DRY, "logs/d.srt": DRY})

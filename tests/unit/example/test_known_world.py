@@ -18,6 +18,7 @@ from vidgram.example.scenes import SIDE, draw
 from vidgram.neural.compute import ComputeSettings
 from vidgram.recipes.run import train
 from vidgram.recipes.settings import TrainingSettings
+from vidgram.recipes.task import Task
 from vidgram.study.layers import load_study
 from vidgram.text.sentences import Sentence
 from vidgram.video.batches import as_clips
@@ -41,7 +42,9 @@ def learn(tmp_path_factory):
     """Train a system of the example on 500 scenes, and give its S-F1 on sentences that it never saw."""
     folder, rng = tmp_path_factory.mktemp("world"), random.Random(0)
     trees = [sample_derivation(rng) for _ in range(500)]
-    build_dataset([Sentence(str(n), "v", None, None, tuple(t.leaves())) for n, t in enumerate(trees)], folder / "data")
+    sentences = [Sentence(str(n), "v", None, None, tuple(tree.leaves())) for n, tree in enumerate(trees)]
+    # They keep their order, which is that of the features.
+    build_dataset(sentences, folder / "data", never_large=len(sentences))
     frames = np.stack([draw(stage(tree, 7, rng))[3:5] for tree in trees])
     features = {name: Features(name, frames) for name in EXAMPLE.config.encoders}
     unseen = [sample_derivation(rng, start) for start in ("S_description", "S_instruction") * 100]
@@ -51,8 +54,8 @@ def learn(tmp_path_factory):
     def learn(system, **changes):
         settings = TrainingSettings.check(overlay(EXAMPLE.training(system, "shapes").model_dump(), changes))
         clips = [features[name] for name in EXAMPLE.config.experts(system, "shapes")]
-        options = {"seed": 0, "matcher": EXAMPLE.matcher(system), "clips": clips, "replace": True}
-        train(Dataset(folder / "data"), folder / "run", settings, ComputeSettings(device="cpu"), **options)
+        options = {"seed": 0, "matcher": EXAMPLE.matcher(system), "clips": clips}
+        train(Task(Dataset(folder / "data"), settings, ComputeSettings(device="cpu"), **options), folder / "run")
         return score(gold, vidgram.load(folder / "run").parse(tree.words for tree in gold)).s_f1
 
     return learn

@@ -18,7 +18,7 @@ from vidgram.matching.spans import MilNceText, Spans
 from vidgram.recipes.settings import RECIPES
 from vidgram.training.step import Model
 
-PAPER = RECIPES["paper"]["matching"] | {"negatives": "batch"}
+PAPER = RECIPES["paper"].values["matching"] | {"negatives": "batch"}
 
 
 def label_vectors(encoder, words, start, end):

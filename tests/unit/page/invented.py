@@ -70,7 +70,7 @@ def corpus(folder, sentences, language):
     report.dropped["videos"].update(no_speech=2)
     report.dropped["sentences"].update(too_long=12345, sung_by_a_choir=5)
     report.write(folder / "harvest.json")
-    summarise_corpus(folder / "counts.csv", [folder / "harvest.json"], [], folder / "dataset", None)
+    summarise_corpus(folder / "counts.csv", [folder / "harvest.json"], [], folder / "dataset")
     return CorpusFiles("烹饪", ODD, language, folder / "counts.csv", folder / "clips.json")
 
 
@@ -112,10 +112,22 @@ def make_page(
 def full_study(folder):
     """References, two scales and two seeds, a video model, a collapsed one, and heat maps."""
     sizes = {"nonterminals": 30, "preterminals": 60, "epochs": 2, "held_out_sentences": 12}
-    video = {"side": "right", "s_f1": 50, "encoders": "video: toy eyes; spans: toy ears", "decoder": "viterbi"}
+    video = {
+        "side": "right",
+        "s_f1": 50,
+        "video_encoders": "toy eyes",
+        "span_encoder": "toy",
+        "encoders": "video: toy eyes; spans: toy ears",
+        "decoder": "viterbi",
+    }
     video |= {"latent_size": 64, "vocabulary": 20_000, "held_out_nats_per_word": 5.5, "recipe": "released"}
     taught = {"side": "left", "s_f1": 10, "left_branching": 96, "remedies": "Its bonus was halved.", "focused": True}
-    taught |= {"teachers": 2, "vocabulary": 10_000, "held_out_nats_per_word": 6.25, "recipe": "best"}
+    taught |= {
+        "taught_by": "2 teacher grammars",
+        "vocabulary": 10_000,
+        "held_out_nats_per_word": 6.25,
+        "recipe": "best",
+    }
     taught |= {"max_words": 20, "too_long": 7, "trained_sentences": 93, "prior": "a bonus of 0.2"}
     pictures = [heat_map(folder / "attention.png", ["我们 切 洋葱", "البصل الأحمر"])]
     benchmarks = "gold", "silver", "bronze"

@@ -159,7 +159,7 @@ def test_the_scores_are_those_of_the_seeds_and_weak_ones_are_marked_where_they_s
     rows = {row[0]: row[1:3] for row in page.each("#scores tbody tr", "[...node.cells].map((cell) => cell.innerText)")}
     rows = {" ".join(name.split()): [" ".join(cell.split()) for cell in cells] for name, cells in rows.items()}
     assert rows[f"right {ODD} 烹饪 (228), 2 seeds"] == ["53.0 ± 1.4", "30.0 ± 0.0"]
-    weak = f"left {ODD} † collapsed ‡ no better than a baseline 烹饪 (228), 2 seeds"
+    weak = f"left {ODD} † collapsed ‡ no better than a baseline 烹饪 (93), 2 seeds"
     assert rows[weak] == ["13.0 ± 1.4 †‡", "30.0 ± 0.0 †"]
     warning = page.texts(".warnings li")[0]
     assert all(fact in warning for fact in ("2 of 2 seeds", "96%", "13.0 against 40.0", "Its bonus was halved."))
@@ -209,7 +209,7 @@ def test_the_counts_add_up_from_the_files_to_what_was_trained_on(visit, study):
     assert ["found 12,590", "with more than 39 words -12,345", "sung by a choir -5", "in the corpus 240"] in lines
     assert ["in the corpus 240", "held out to measure the fit (5%) -12", "trained on 228"] in lines
     taught = [
-        "beyond the first 100, and so for the teachers alone -128",
+        "outside the recipe's even sample of 100 (focus.sentences) -128",
         "with more than 20 words, which the recipe skips -7",
     ]
     assert [*taught, "trained on 93"] in [ledger[2:] for ledger in lines]

@@ -12,7 +12,7 @@ from vidgram.neural.compute import ComputeSettings
 from vidgram.recipes.remedies import remedies
 from vidgram.recipes.run import train
 from vidgram.recipes.settings import TrainingSettings
-from vidgram.recipes.voting_grammar import train_teacher
+from vidgram.recipes.task import Task
 from vidgram.report.counts import CorpusCounts
 from vidgram.report.results import summarise
 from vidgram.report.rows import merge_rows, read_rows, write_row
@@ -109,7 +109,7 @@ def counts_of(folder, report, lengths):
     build_dataset(sentences, folder / "set", max_words=10)
     report.kept.update(videos=3, sentences=len(lengths))
     report.write(folder / "report.json")
-    summarise_corpus(folder / "corpora/text.csv", [folder / "report.json"], [], folder / "set", None)
+    summarise_corpus(folder / "corpora/text.csv", [folder / "report.json"], [], folder / "set")
     return CorpusCounts(folder / "corpora/text.csv")
 
 
@@ -118,9 +118,10 @@ def test_the_counts_of_a_real_run_lead_to_what_it_trained_on(tmp_path):
     counts = counts_of(tmp_path, HarvestReport(), lengths)
     dataset, compute = Dataset(tmp_path / "set"), ComputeSettings(device="cpu", precision="float32")
     grammar = {"nonterminals": 2, "preterminals": 3, "symbol_size": 4, "latent_size": 0, "vocabulary_size": 6}
-    settings = TrainingSettings(grammar=grammar, held_out=0.1, max_words=7, focus={"teachers": 1, "sentences": 30})
-    train_teacher(dataset, tmp_path / "teacher", settings, compute, number=0)
-    train(dataset, tmp_path / "run", settings, compute, seed=1, teachers=[tmp_path / "teacher"])
+    settings = TrainingSettings(
+        grammar=grammar, held_out=0.1, max_words=7, focus={"sentences": 30}, teachers={"counts": {}}
+    )
+    train(Task(dataset, settings, compute, 1), tmp_path / "run")
     record = tmp_path / "run/run.json"
     record.write_text(
         json.dumps(json.loads(record.read_text()) | {"prior": "weak prior", "remedies": ["One.", "Two."]})
@@ -131,13 +132,13 @@ def test_the_counts_of_a_real_run_lead_to_what_it_trained_on(tmp_path):
 
     (result,) = summarise(read_rows([tmp_path / "row.csv"]))
     (run,) = result.runs
-    assert (run.prior, run.remedies, run.vocabulary, run.teachers) == ("weak prior, and a bonus", "One. Two.", 6, 1)
+    assert (run.prior, run.remedies, run.vocabulary) == ("weak prior, and a bonus", "One. Two.", 6)
     assert (run.scores["gold"].left_s_f1, run.scores["gold"].right_s_f1) == (0, 100)
     (ledger,) = counts.training_ledgers([result])
     short = sum(dataset.offsets[n + 1] - dataset.offsets[n] <= 7 for n in range(30))
     total = sum(length <= 10 for length in lengths)
     held_out = -(-total // 10)
-    assert (ledger.came_in, ledger.left) == (total, short)
+    assert (ledger.came_in, ledger.left, result.training_set) == (total, short, f"Text ({short})")
     assert [count for _, count in ledger.losses] == [held_out, total - held_out - 30, 30 - short]
 
 
@@ -178,7 +179,7 @@ def test_a_run_with_a_panel_is_described_as_it_ended(tmp_path):
     counts_of(tmp_path, HarvestReport(), [3] * 12)
     grammar = {"nonterminals": 2, "preterminals": 3, "symbol_size": 4}
     settings = TrainingSettings(recipe="auto", grammar=grammar, min_steps=3, focus={"sentences": 8})
-    train(Dataset(tmp_path / "set"), tmp_path / "run", settings, ComputeSettings(device="cpu"), seed=1)
+    train(Task(Dataset(tmp_path / "set"), settings, ComputeSettings(device="cpu"), 1), tmp_path / "run")
 
     def described():
         summarise_run(tmp_path / "row.csv", RUN, record, {}, [], "kim")

@@ -50,15 +50,14 @@ def test_the_default_is_auto_and_released_is_the_papers(train):
     assert record(Path("out"))["settings"]["recipe"] == "auto"
     train("--recipe", "released", "--force")
     settings = record(Path("out"))["settings"]
-    assert (settings["grammar"]["latent_size"], settings["focus"]["teachers"]) == (64, 0)
+    assert (settings["grammar"]["latent_size"], settings.get("teachers")) == (64, None)
 
 
 def test_the_language_travels_from_the_harvest_to_the_grammar(train):
     Path("zh.jsonl").write_text(json.dumps({"words": ["我们", "切", "洋葱"], "language": "zh"}))
     assert "harvested in the language 'zh', not 'en'" in train("--language", "en", text="zh.jsonl", status=1)
-    train("--recipe", "best", text="zh.jsonl")
+    train(text="zh.jsonl")
     assert vidgram.load("out").language == "zh"
-    assert record(Path("out"))["settings"]["focus"]["right_edge_bonus"] == 0
 
 
 def test_plain_text_in_another_language_is_not_taken_for_english(train):
@@ -90,7 +89,6 @@ def test_a_finished_grammar_is_replaced_only_on_request(train):
         (["--set=beta1=0.5"], 1, "beta1 was 0.5 and is now 0.75"),
         (["--seed", "5"], 1, "seed was 5 and is now 1110"),
         (["--recipe", "released"], 1, 'recipe was "released" and is now "auto"'),
-        (["--recipe", "best"], 3, "as the recipe best has"),
     ],
 )
 def test_a_resume_with_a_flag_forgotten_names_it_and_loses_nothing(train, flags, step, named):
@@ -189,9 +187,28 @@ def test_the_default_recipe_never_skips_most_of_a_text(train):
     assert "Skipped 1 sentences of more than 30 words" in train()
 
 
-def test_a_student_has_the_words_of_the_grammar_that_it_starts_from(train):
-    draw = random.Random(0)
-    Path("text").write_text("".join(f"a b{draw.randrange(999)} c{n} d{n % 40}\n" for n in range(240)))
-    train("--set=focus.teachers=1", "--set=focus.sentences=120", "--set=teachers.panel.weight=0")
-    assert record(Path("out"))["started_from_teacher"] == 0
-    assert "d7" in vidgram.load("out").vocabulary
+def test_one_large_file_gives_an_even_sample_and_the_cap_is_named(train):
+    lines = ["we cut the leek"] * 150 + ["a cow eats hay"] * 150
+    Path("one.jsonl").write_text("".join(json.dumps({"video": "book", "words": line.split()}) + "\n" for line in lines))
+    assert "Left out 200 sentences" in train("--set=focus.sentences=100", text="one.jsonl")
+    assert all(word in vidgram.load("out").vocabulary for word in ("we", "cow"))
+
+
+def test_the_language_is_judged_on_all_of_a_file(train):
+    Path("text").write_text(ENGLISH * 170 + f"{GERMAN}\n" * 3000)
+    train("--recipe=released", "--set=grammar.latent_size=0", "--set=batch_size=2000")
+    assert vidgram.load("out").language == "de"
+
+
+def test_a_new_run_starts_from_an_unfinished_one_with_its_words(train):
+    with pytest.MonkeyPatch.context() as patch:
+        signal_in_step(patch.setattr, 1, signal.SIGTERM)
+        train(status=1)
+    parser = vidgram.train(["quite other words here"], "next", start_from="out", epochs=1, learning_rate=1e-9)
+    stored = load_file("out/checkpoint.safetensors")["model/grammar.as_tag"]
+    assert "onion" in parser.vocabulary and parser.grammar.as_tag.allclose(stored)
+
+
+def test_the_retired_recipe_is_refused_with_its_successor(train):
+    assert "Use the recipe auto" in train("--set=focus.teachers=2", status=1)
+    assert "has been removed" in train("--set=focus.warm_start=false", status=1)

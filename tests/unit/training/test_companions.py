@@ -14,7 +14,7 @@ from vidgram.datasets.dataset import Dataset, build_dataset
 from vidgram.recipes.settings import TrainingSettings
 from vidgram.teachers.companions import Pictures, Words, shared_runs
 from vidgram.teachers.neighbours import nearest, sharing_words
-from vidgram.teachers.settings import TeacherSettings
+from vidgram.teachers.store import SpanScores, write_scores
 from vidgram.teachers.teacher import Lesson
 from vidgram.teachers.vote import Vote
 from vidgram.text.sentences import Sentence
@@ -53,17 +53,19 @@ def test_a_span_scores_by_the_companions_that_share_it_and_by_its_rarity(lesson)
     assert scored(Words(2), lesson, "apples fall down here").keys() == {"apples fall"}
 
 
-def test_a_soft_vote_passes_the_scores_on(lesson):
-    vote = Vote(lesson, {"pictures": TeacherSettings(weight=2, options={"companions": 2})}, 1.5, soft=True)
+def test_a_soft_vote_passes_the_scores_on(lesson, tmp_path):
+    write_scores(Pictures(2), "pictures", lesson, tmp_path / "scores")
+    stored = SpanScores(tmp_path / "scores")
+    vote = Vote(lesson.dataset, [(2, stored)], 1.5, soft=True)
     tables = [table for _, table in Pictures(2).span_scores(lesson)]
     for padded, table in zip(vote.scores(lesson.numbers, 5), tables, strict=True):
         assert padded == pytest.approx(3 * np.pad(table, (0, 6 - len(table))))
-    assert vote.means == pytest.approx({"pictures": np.mean([table.sum() for table in tables])})
+    assert stored.mean == pytest.approx(np.mean([table.sum() for table in tables]))
 
 
 def test_shuffling_decides_a_run_only_if_a_teacher_looks():
     for kind, looks in ("pictures", True), ("words", False):
-        assert TrainingSettings(teachers={kind: {}}, shuffled_videos=True).deciding(False).shuffled_videos == looks
+        assert TrainingSettings(teachers={kind: {}}, shuffled_videos=True).effective(False).shuffled_videos == looks
 
 
 def test_bad_options_and_absent_features_are_named(lesson):

@@ -1,8 +1,7 @@
-"""The recipe `best`, and the controls."""
+"""Training with teachers, and the controls."""
 
 import json
 import logging
-import math
 import signal
 
 import numpy as np
@@ -16,6 +15,7 @@ from tests.unit.training.test_run import record, signal_in_step
 from vidgram.base.errors import InputError
 from vidgram.cli import main
 from vidgram.datasets.dataset import Dataset, build_dataset
+from vidgram.datasets.order import video_rank
 from vidgram.evaluation.baselines import baseline_trees
 from vidgram.evaluation.trees import Span, Tree
 from vidgram.grammar.language_model import SentenceEmbedder
@@ -24,21 +24,37 @@ from vidgram.neural.hardware import choose
 from vidgram.recipes.assessment import branching
 from vidgram.recipes.run import train
 from vidgram.recipes.settings import TrainingSettings
-from vidgram.recipes.voting_grammar import train_teacher
-from vidgram.teachers.grammars import MARGINALS
-from vidgram.teachers.priors import ending_scores
-from vidgram.teachers.teacher import Lesson
-from vidgram.teachers.vote import Vote
+from vidgram.recipes.task import Task
+from vidgram.recipes.teaching import teach
+from vidgram.teachers import panel_grammars
+from vidgram.teachers.teacher import Teacher
 from vidgram.text.sentences import Sentence
-from vidgram.text.vocabulary import Vocabulary
 from vidgram.training.batches import ShuffledClips, batches_by_length, words_of
+
+pytestmark = pytest.mark.usefixtures("hasty_classes")
 
 COMPUTE = ComputeSettings(device="cpu", precision="float32")
 SIZES = {"nonterminals": 4, "preterminals": 6, "symbol_size": 12}
 
 
-def best(**changes):
-    return TrainingSettings(**{"recipe": "best", "grammar": SIZES, "batch_size": 8} | changes)
+class Lean(Teacher):
+    """It votes for trees that branch to one side, as strongly as `direction` lets it."""
+
+    has_direction, prior = True, "lean"
+
+    def __init__(self, side, direction=1):
+        self.side, self.direction = side, direction
+
+    def span_scores(self, lesson):
+        for number, sentence in enumerate(lesson.sentences):
+            table = np.random.default_rng(number).random((len(sentence.words) + 1,) * 2)
+            table[np.s_[:, -1] if self.side == "right" else 0] += 9 * self.direction
+            yield sentence.id, table
+
+
+def taught(dataset, **changes):
+    settings = {"grammar": SIZES | {"latent_size": 0}, "batch_size": 8, "teachers": {"counts": {}}} | changes
+    return Task(dataset, TrainingSettings(**settings), COMPUTE, 1)
 
 
 def dataset_of(folder, *texts):
@@ -51,14 +67,6 @@ def dataset(tmp_path_factory):
     return random_dataset(tmp_path_factory.mktemp("data") / "dataset")
 
 
-@pytest.fixture(scope="module")
-def teachers(dataset, tmp_path_factory):
-    folders = [tmp_path_factory.mktemp("teacher") for _ in range(best().focus.teachers)]
-    for number, folder in enumerate(folders):
-        train_teacher(dataset, folder, best(), COMPUTE, number=number)
-    return folders
-
-
 def test_batches_by_length_hold_each_sentence_once(dataset):
     batches = batches_by_length(dataset, np.arange(45), 4, seed=1)
     assert sorted(np.concatenate(batches)) == list(range(45))
@@ -66,104 +74,68 @@ def test_batches_by_length_hold_each_sentence_once(dataset):
 
 
 @pytest.mark.parametrize("batches", ["random", "by-length"])
-def test_long_sentences_are_counted_and_leave_no_trace_in_teachers_or_student(tmp_path, batches):
-    settings = best(max_words=3, batches=batches, focus={"teachers": 1, "ending_weight": 0})
+def test_long_sentences_are_counted_and_leave_no_trace(tmp_path, batches):
     for name, long in (("one", "a a b b c"), ("other", "b c a b a")):
         dataset = dataset_of(tmp_path / name, *["a b c", long, "b a", "a c b", long] * 4)
-        train_teacher(dataset, tmp_path / name / "teacher", settings, COMPUTE, number=0)
-        train(dataset, tmp_path / name / "run", settings, COMPUTE, seed=1, teachers=[tmp_path / name / "teacher"])
+        train(taught(dataset, max_words=3, batches=batches, teachers={}), tmp_path / name / "run")
     assert record(tmp_path / "one/run")["too_long"] == 8
     assert len({(tmp_path / name / "run/grammar.safetensors").read_bytes() for name in ("one", "other")}) == 1
     with pytest.raises(InputError, match="All 1 sentences have more than 3 words"):
-        train_teacher(dataset_of(tmp_path / "long", "a b c d"), tmp_path / "none", settings, COMPUTE, number=0)
+        train(taught(dataset_of(tmp_path / "long", "a b c d"), max_words=3), tmp_path / "none")
 
 
-def test_ending_scores_by_hand(tmp_path):
-    dataset = dataset_of(tmp_path / "d", *["the pan", "pan the pan"] * 4)
-    scores = ending_scores(dataset, Vocabulary.commonest(dataset.counts, 9), 8)
-    # 8 of 20 words end a sentence: none of the 8 `the`, and 8 of the 12 `pan`.
-    assert scores == pytest.approx([math.log(4 / 18 / 0.4), math.log(12 / 22 / 0.4)])
-
-
-@pytest.mark.parametrize(
-    ("settings", "endings", "span"),
-    [
-        ({}, [0, -1, 0], [0, 2]),
-        ({"right_edge_bonus": 0.12}, [0, 0, 0], [0, 2]),
-        ({"right_edge_bonus": 0.15}, [0, 0, 0], [1, 3]),
-        ({"ending_weight": 0.3}, [0, -1, 0], [1, 3]),
-        ({"ending_weight": 0.3, "right_edge_bonus": -0.08}, [0, -1, 0], [0, 2]),
-        ({"ending_weight": 1}, [0, 0, 9], [0, 2]),
-        ({"ending_weight": 1, "right_edge_bonus": 0.4}, [0, 9, 0], [0, 2]),
-        ({"ending_weight": 1, "right_edge_bonus": 0.5}, [0, 9, 0], [1, 3]),
-    ],
-)
-def test_the_vote_weighs_mean_marginals_against_the_priors(tmp_path, monkeypatch, settings, endings, span):
-    dataset, folders = dataset_of(tmp_path / "d", "a b c"), [tmp_path / "first", tmp_path / "second"]
-    for folder, left in zip(folders, (0.9, 0.3), strict=True):
-        table = np.zeros((4, 4))
-        table[0, 2], table[1, 3], table[0, 3] = left, 1 - left, 1
-        folder.mkdir()
-        np.save(folder / MARGINALS, table.ravel())
-    monkeypatch.setattr("vidgram.teachers.priors.ending_scores", lambda *_: np.array(endings))
-    lesson = Lesson(dataset=dataset, size=1, numbers=np.arange(1), vocabulary=Vocabulary([]), grammars=folders)
-    vote = Vote(lesson, TrainingSettings(focus={"teachers": 2} | settings).voters(), 1)
-    assert vote.trees[0].tolist() == [[0, 3], span]
-
-
-def test_a_teacher_stores_its_own_marginals(dataset, teachers):
-    tables = vidgram.load(teachers[1], precision="float32").span_marginals(words_of(dataset, range(len(dataset))))
-    assert np.load(teachers[1] / MARGINALS) == pytest.approx(np.concatenate(tables, None), abs=1e-3)
-
-
-@pytest.mark.parametrize(("bonus", "side"), [(9, "right"), (-9, "left")])
-def test_a_grammar_that_follows_the_vote_into_a_collapse_is_trained_again(
-    dataset, teachers, tmp_path, caplog, bonus, side
-):
-    settings = best(epochs=8, learning_rate=0.03, focus={"right_edge_bonus": bonus, "strength": 4})
+@pytest.mark.parametrize("side", ["right", "left"])
+def test_a_grammar_that_follows_the_vote_into_a_collapse_is_trained_again(dataset, tmp_path, caplog, side):
+    lean = {"lean": {"kind": f"{__name__}:Lean", "options": {"side": side}}}
     with caplog.at_level(logging.WARNING):
-        train(dataset, tmp_path, settings, COMPUTE, seed=1, teachers=teachers)
+        train(taught(dataset, epochs=8, learning_rate=0.03, focus={"strength": 4}, teachers=lean), tmp_path)
     made = record(tmp_path)
     assert f"those of {side}-branching" in caplog.text
     assert max(made["left_branching"], made["right_branching"]) < 90
-    assert "without priors" in made["remedies"][1] and made["prior"] == ""
+    assert "without priors" in made["remedies"][1]
 
 
-def test_a_grammar_that_always_collapses_is_not_saved(dataset, teachers, tmp_path, monkeypatch):
+def test_a_grammar_that_always_collapses_is_not_saved(dataset, tmp_path, monkeypatch):
     monkeypatch.setattr("vidgram.recipes.run.collapse", lambda *_: "right")
     with pytest.raises(InputError, match="collapsed to right-branching in each of 4 attempts"):
-        train(dataset, tmp_path, best(), COMPUTE, seed=1, teachers=teachers)
+        train(taught(dataset), tmp_path)
     assert not list(tmp_path.glob("[!.]*"))
 
 
-def test_a_focused_runs_curve_is_a_likelihood(dataset, teachers, tmp_path):
-    train(dataset, tmp_path, best(), COMPUTE, seed=1, teachers=teachers)
+def test_a_focused_runs_curve_is_a_likelihood(dataset, tmp_path):
+    train(taught(dataset), tmp_path)
     sentences, point = words_of(dataset, range(len(dataset))), record(tmp_path)["curve"][-1]
     nats = -sum(vidgram.load(tmp_path, precision="float32").log_probabilities(sentences)) / len(dataset.tokens)
     assert point["nats_per_word"] == pytest.approx(nats, abs=1e-4)
     assert point["focused_nats_per_word"] < nats - 0.5
 
 
-@pytest.mark.parametrize("place", [0, 1])
-def test_a_student_starts_from_the_likelier_teacher(tmp_path, place):
-    dataset = dataset_of(tmp_path / "d", *["a b c", "a c"] * 40)
-    for name, rate in (("learned", 0.03), ("idle", 1e-9)):
-        train_teacher(dataset, tmp_path / name, best(learning_rate=rate), COMPUTE, number=0)
-    folders = [tmp_path / "idle"]
-    folders.insert(place, tmp_path / "learned")
-    for name, warm in (("warm", True), ("cold", False)):
-        settings = best(learning_rate=1e-9, focus={"warm_start": warm})
-        train(dataset, tmp_path / name, settings, COMPUTE, seed=1, teachers=folders)
-    learned, warm, cold = (load_file(tmp_path / name / "grammar.safetensors") for name in ("learned", "warm", "cold"))
-    torch.testing.assert_close(warm, learned)
-    assert not torch.allclose(cold["binary.weight"], learned["binary.weight"], atol=0.01)
-    assert record(tmp_path / "warm")["started_from_teacher"] == place
-    assert "started_from_teacher" not in record(tmp_path / "cold")
+def test_stored_scores_give_the_same_grammar_and_no_teacher_is_asked_again(dataset, tmp_path, monkeypatch):
+    task = taught(dataset)
+    train(task, tmp_path / "alone")
+    teach(task, task.settings.voters()["counts"], tmp_path / "scores", tmp_path / "scratch")
+    monkeypatch.setattr("vidgram.recipes.run.teach", None)
+    train(task, tmp_path / "given", {"counts": tmp_path / "scores"})
+    assert len({(tmp_path / name / "grammar.safetensors").read_bytes() for name in ("alone", "given")}) == 1
 
 
-def test_a_grammar_of_the_recipe_parses_by_minimum_risk_unless_told(dataset, teachers):
-    parser, sentences = vidgram.load(teachers[0]), words_of(dataset, range(len(dataset)))
-    assert parser.parse(sentences) == parser.parse(sentences, "minimum-risk") != parser.parse(sentences, "viterbi")
+def test_a_stopped_panel_keeps_its_finished_grammars_and_ends_with_the_same_scores(dataset, tmp_path, monkeypatch):
+    task = taught(dataset, teachers={"panel": {"options": {"grammars": 3}}})
+    panel, train_one, calls = task.settings.voters()["panel"], panel_grammars._train, []
+
+    def stop_at_the_third(*arguments):
+        calls.append(1)
+        if len(calls) == 3:
+            raise KeyboardInterrupt
+        return train_one(*arguments)
+
+    monkeypatch.setattr(panel_grammars, "_train", stop_at_the_third)
+    with pytest.raises(KeyboardInterrupt):
+        teach(task, panel, tmp_path / "resumed", tmp_path / "scratch")
+    teach(task, panel, tmp_path / "resumed", tmp_path / "scratch")
+    assert len(calls) == 4 and not (tmp_path / "scratch").exists()
+    teach(task, panel, tmp_path / "whole", tmp_path / "scratch")
+    assert len({(tmp_path / name / "scores.npy").read_bytes() for name in ("resumed", "whole")}) == 1
 
 
 def test_branching_counts_shared_spans():
@@ -178,14 +150,14 @@ def test_the_command_does_every_stage_resumes_and_leaves_one_grammar(dataset, tm
     small = [f"--set=grammar.{key}={value}" for key, value in SIZES.items()]
 
     def command(folder):
-        main(["train", str(text), "-o", str(tmp_path / folder), "--recipe", "best", "--tokenized", *small])
+        main(["train", str(text), "-o", str(tmp_path / folder), "--epochs=4", "--tokenized", *small])
         return (tmp_path / folder / "grammar.safetensors").read_bytes()
 
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
         signal_in_step(patch.setattr, 3, signal.SIGTERM)
         command("stopped")
     assert command("stopped") == command("whole")
-    assert capsys.readouterr().err.count("is trained already") == 1
+    assert capsys.readouterr().err.count("The teacher panel scores") == 2
     assert {path.name for path in (tmp_path / "stopped").iterdir()} - {".lock"} == {
         "grammar.json",
         "grammar.safetensors",
@@ -196,15 +168,36 @@ def test_the_command_does_every_stage_resumes_and_leaves_one_grammar(dataset, tm
 
 def test_case_21_held_out_sentences_are_scored_and_never_trained_on(tmp_path):
     dataset, settings = random_dataset(tmp_path / "d", 20), TrainingSettings(grammar=SMALL)
-    train(dataset, tmp_path / "held", settings.model_copy(update={"held_out": 0.25}), COMPUTE, seed=1)
-    train(dataset, tmp_path / "scale", settings, COMPUTE, seed=1, sentences=15)
-    train(dataset, tmp_path / "all", settings, COMPUTE, seed=1)
+    train(Task(dataset, settings.model_copy(update={"held_out": 0.25}), COMPUTE, 1), tmp_path / "held")
+    train(Task(dataset, settings, COMPUTE, 1, scale=15), tmp_path / "scale")
+    train(Task(dataset, settings, COMPUTE, 1), tmp_path / "all")
     held, scale = ((tmp_path / name / "grammar.safetensors").read_bytes() for name in ("held", "scale"))
     assert held == scale
     unseen = words_of(dataset, range(15, 20))
     nats = -sum(vidgram.load(tmp_path / "held", precision="float32").log_probabilities(unseen)) / sum(map(len, unseen))
     assert record(tmp_path / "held")["held_out_nats_per_word"] == pytest.approx(nats, abs=1e-3)
     assert "held_out_nats_per_word" not in record(tmp_path / "all")
+
+
+@pytest.mark.parametrize("most", [10_000, 100])
+def test_the_held_out_likelihood_is_of_all_held_out_videos(tmp_path, monkeypatch, most):
+    """The last videos have short sentences, which would give quite another figure."""
+    monkeypatch.setattr("vidgram.recipes.assessment._MEASURED", most)
+    videos = sorted(map(str, range(120)), key=video_rank)
+    texts = {video: "a b" if place >= 100 else "c a d b e f" for place, video in enumerate(videos)}
+    build_dataset(
+        [Sentence("", v, None, None, tuple(t.split())) for v, t in texts.items() for _ in range(10)], tmp_path / "d"
+    )
+    dataset = Dataset(tmp_path / "d")
+    train(Task(dataset, TrainingSettings(grammar=SMALL, learning_rate=0.05), COMPUTE, 1, scale=200), tmp_path)
+    parser = vidgram.load(tmp_path, precision="float32")
+
+    def nats(numbers):
+        sentences = words_of(dataset, numbers)
+        return -sum(parser.log_probabilities(sentences)) / sum(map(len, sentences))
+
+    assert record(tmp_path)["held_out_nats_per_word"] == pytest.approx(nats(range(200, 1200)), abs=1e-3)
+    assert abs(nats(range(1000, 1200)) - nats(range(200, 1200))) > 0.1
 
 
 def test_shuffled_videos_keep_the_clips_and_change_their_sentences(dataset, tmp_path):
@@ -214,7 +207,7 @@ def test_shuffled_videos_keep_the_clips_and_change_their_sentences(dataset, tmp_
     assert (dealt == clips[rows][:, 0, 0]).mean() < 0.2
     for shuffled in (False, True):
         settings = TrainingSettings(grammar=SMALL, matching=SMALL_MATCHING, shuffled_videos=shuffled)
-        train(dataset, tmp_path / str(shuffled), settings, COMPUTE, seed=1, matcher=PTC, clips=[clips])
+        train(Task(dataset, settings, COMPUTE, 1, matcher=PTC, clips=[clips]), tmp_path / str(shuffled))
     assert record(tmp_path / "True")["curve"][0]["matching"] != record(tmp_path / "False")["curve"][0]["matching"]
 
 
@@ -238,7 +231,7 @@ def test_an_embedding_is_the_mean_of_its_own_states(language_model):
 
 def test_lc_pcfg_reads_the_language_model_and_does_not_store_it(dataset, tmp_path, language_model):
     settings = TrainingSettings(grammar=SIZES | {"language_model": language_model})
-    train(dataset, tmp_path / "lc", settings, COMPUTE, seed=1)
+    train(Task(dataset, settings, COMPUTE, 1), tmp_path / "lc")
     parts = {name.split(".")[0] for name in load_file(tmp_path / "lc/grammar.safetensors")}
     assert parts == {"symbol", "from_embedding", "root", "binary", "emission"}
     # The grammar knows neither word, and the language model knows one.

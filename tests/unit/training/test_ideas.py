@@ -71,7 +71,7 @@ def test_the_manuals_objective_does_what_it_says_and_nothing_at_weight_0(systems
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"teachers": {"count": {}}}, "'count' is not one of grammars, counts"),
+        ({"teachers": {"count": {}}}, "'count' is not one of counts, panel"),
         ({"teachers": {"mine": "absent:Teacher"}}, "absent:Teacher cannot be imported"),
         ({"teachers": {"mine": "decisive:Decisive"}}, "not a subclass of vidgram.teachers.teacher.Teacher"),
         ({"teachers": {"mine": {"kind": "articles:Articles", "options": {"word": []}}}}, "do not fit Articles"),

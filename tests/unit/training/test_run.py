@@ -23,6 +23,7 @@ from vidgram.recipes.assessment import assess, collapse
 from vidgram.recipes.learner import GrammarLearner
 from vidgram.recipes.run import train
 from vidgram.recipes.settings import TrainingSettings
+from vidgram.recipes.task import Task
 from vidgram.training import checkpoints
 from vidgram.training.batches import epoch_order
 from vidgram.training.checkpoints import CHECKPOINT
@@ -31,10 +32,10 @@ SETTINGS = TrainingSettings(grammar=SMALL, matching=SMALL_MATCHING, batch_size=1
 COMPUTE = ComputeSettings(device="cpu", checkpoint_every=2)
 
 
-def run(dataset, folder, model="c-pcfg", seed=1, settings=SETTINGS, clips=None, replace=False):
+def run(dataset, folder, model="c-pcfg", seed=1, settings=SETTINGS, clips=None):
     """Six steps."""
     clips = clips or ([RandomClips(len(dataset), 3)] if MODELS[model] else [])
-    train(dataset, folder, settings, COMPUTE, seed=seed, matcher=MODELS[model], clips=clips, replace=replace)
+    train(Task(dataset, settings, COMPUTE, seed, matcher=MODELS[model], clips=clips), folder)
     return (folder / "grammar.safetensors").read_bytes()
 
 
@@ -128,7 +129,7 @@ def test_a_killed_run_resumes_from_its_last_checkpoint(tmp_path, pytestconfig, m
     ("change", "named"),
     [("seed", "seed was 1 and is now 2"), ("settings", "beta1 was 0.75 and is now 0.5"), ("data", "sentences or")],
 )
-def test_a_checkpoint_of_another_run_is_neither_used_nor_lost(dataset, tmp_path, stopped, change, named):
+def test_a_checkpoint_of_another_run_is_neither_used_nor_lost(dataset, tmp_path, stopped, change, named, caplog):
     folder = stopped()
     other = {
         "seed": {"seed": 2},
@@ -136,10 +137,9 @@ def test_a_checkpoint_of_another_run_is_neither_used_nor_lost(dataset, tmp_path,
         "data": {"dataset": random_dataset(tmp_path / "other", seed=1)},
     }
     options = {"dataset": dataset} | other[change]
-    with pytest.raises(InputError, match=named):
-        run(folder=folder, **options)
-    assert run(folder=folder, replace=True, **options) == run(folder=tmp_path / "fresh", **options)
-    assert run(dataset, folder, replace=True) == run(dataset, tmp_path / "unbroken")
+    assert run(folder=folder, **options) == run(folder=tmp_path / "fresh", **options)
+    assert named in caplog.text
+    assert run(dataset, folder) == run(dataset, tmp_path / "unbroken")
     assert record(folder)["resumed_at"] == [3]
 
 
@@ -158,10 +158,10 @@ def test_a_setting_that_cannot_affect_a_run_leaves_it_its_checkpoint_and_its_gra
 
     later = TrainingSettingsOfLater(**SETTINGS.model_dump() | {"matching": {"weight": 7}})
     assert "added" not in later.identity() and later.model_copy(update={"added": 1}).identity()["added"] == 1
-    run(dataset, folder := stopped(), settings=later)
-    made = record(folder)
-    run(dataset, folder)
-    assert made["resumed_at"] == [3] and record(folder) == made
+    folder = stopped()
+    run(dataset, folder, settings=later)
+    assert record(folder)["resumed_at"] == [3]
+    assert not Task(dataset, SETTINGS, COMPUTE, 1).differences_from(folder)
 
 
 def test_each_class_of_the_first_release_is_still_known_by_its_name():
@@ -199,11 +199,11 @@ def test_a_grammar_too_large_for_the_memory_is_refused_before_it_is_built(datase
 @pytest.mark.parametrize("model", MODELS)
 def test_the_default_path_on_cuda_learns_and_resumes(dataset, tmp_path, model):
     settings, clips = SETTINGS.model_copy(update={"epochs": 20}), [RandomClips(len(dataset), 3)]
-    arguments = dataset, tmp_path, settings, ComputeSettings(device="cuda")
+    task = Task(dataset, settings, ComputeSettings(device="cuda"), 1, matcher=MODELS[model], clips=clips)
     with pytest.MonkeyPatch.context() as patch, pytest.raises(InputError, match="Stopped after step 25"):
         signal_in_step(patch.setattr, 25, signal.SIGTERM)
-        train(*arguments, seed=1, matcher=MODELS[model], clips=clips)
-    train(*arguments, seed=1, matcher=MODELS[model], clips=clips)
+        train(task, tmp_path)
+    train(task, tmp_path)
     made = record(tmp_path)
     assert (made["resumed_at"], made["device"]) == ([25], "cuda")
     assert made["curve"][-1]["nats_per_word"] < made["curve"][0]["nats_per_word"]
@@ -248,7 +248,7 @@ def test_a_run_records_how_it_was_made(dataset, tmp_path):
 
 def test_a_scale_larger_than_the_corpus_is_refused(dataset, tmp_path):
     with pytest.raises(InputError, match="needs 49 sentences, and the corpus has 48"):
-        train(dataset, tmp_path, SETTINGS, COMPUTE, seed=1, sentences=49)
+        Task(dataset, SETTINGS, COMPUTE, 1, scale=49)
 
 
 def test_a_value_beside_a_recipe_wins():

@@ -69,7 +69,7 @@ class Trace(TorchDispatchMode):
 @pytest.mark.parametrize("name", MODELS)
 def test_a_step_reads_nothing_on_the_host_and_depends_only_on_the_shape(dataset, name, recipe):
     """What a CUDA graph needs, checked without a GPU."""
-    model, batcher = prepare(dataset, name, **RECIPES[recipe].get("matching", {}))
+    model, batcher = prepare(dataset, name, **RECIPES[recipe].values.get("matching", {}))
     step, by_shape = Step(model, SETTINGS, torch.float32), {}
     for indices in np.flatnonzero(dataset.lengths(np.arange(400)) <= 16)[:120].reshape(-1, 4):
         batch = batcher(indices)

@@ -7,7 +7,7 @@ from tests.unit.grammar.test_families import every_tree
 from tests.unit.training.test_focus import dataset_of
 from vidgram.base.errors import InputError
 from vidgram.grammar.decode import tree_marginals
-from vidgram.teachers.settings import TeacherSettings
+from vidgram.teachers.store import SpanScores, write_scores
 from vidgram.teachers.teacher import Lesson, Teacher
 from vidgram.teachers.vote import Vote
 from vidgram.text.vocabulary import Vocabulary
@@ -35,8 +35,28 @@ class Given(Teacher):
 
 
 def vote(folder, *tables):
-    teacher = TeacherSettings(kind=f"{__name__}:Given", options={"tables": [list(pair) for pair in tables]})
-    return Vote(lesson_of(folder / "data", ["a b c", "d e f", "g h i"]), {"given": teacher}, 2)
+    lesson = lesson_of(folder / "data", ["a b c", "d e f", "g h i"])
+    write_scores(Given(tables), "given", lesson, folder / "scores")
+    return Vote(lesson.dataset, [(1, SpanScores(folder / "scores"))], 2)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_vote_from_the_stores_equals_the_best_of_all_trees_under_the_weighted_sum(tmp_path, dtype):
+    rng, weights = np.random.default_rng(0), (1, -0.5)
+    lesson = lesson_of(tmp_path / "data", [" ".join("w" * length) for length in rng.integers(2, 7, 30)])
+    teachers, sums = [], {sentence.id: 0 for sentence in lesson.sentences}
+    for weight in weights:
+        tables = {s.id: rng.standard_normal((len(s.words) + 1,) * 2).astype(dtype) for s in lesson.sentences[::-1]}
+        teacher = Teacher()
+        teacher.span_scores = lambda _, tables=tables: tables
+        write_scores(teacher, "random", lesson, tmp_path / str(weight))
+        teachers.append((weight, SpanScores(tmp_path / str(weight))))
+        sums = {name: total + weight * tables[name] for name, total in sums.items()}
+    for sentence, scores in zip(
+        lesson.sentences, Vote(lesson.dataset, teachers, 1).scores(lesson.numbers, 6), strict=True
+    ):
+        best = max(every_tree(0, len(sentence.words)), key=lambda tree: sum(sums[sentence.id][span] for span in tree))
+        assert set(map(tuple, np.argwhere(scores).tolist())) == set(best)
 
 
 def test_scores_are_joined_by_id_and_a_teacher_may_abstain(tmp_path):

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from vidgram.base.digests import digest_of
 from vidgram.grounding.flickr.captions import Captions
 from vidgram.grounding.flickr.model import PhraseModel, make_batch
 from vidgram.grounding.flickr.scoring import POINTING, score_phrases
@@ -16,7 +17,6 @@ from vidgram.grounding.settings import AttentionSettings, PhraseTraining
 from vidgram.grounding.step import Step, train_and_save
 from vidgram.neural.compute import ComputeSettings
 from vidgram.neural.hardware import Hardware, choose, tune_process
-from vidgram.training.identity import digest
 from vidgram.video.store import Store
 
 KIND = "phrase-grounder"
@@ -42,7 +42,6 @@ def train_phrases(
     training: PhraseTraining,
     compute: ComputeSettings,
     seed: int,
-    replace: bool = False,
 ) -> None:
     """Write a saved model and `run.json` into `output`. An epoch takes each training caption once."""
     tune_process()
@@ -72,10 +71,9 @@ def train_phrases(
         output,
         compute,
         seed=seed,
-        identity=description | {"data_digest": digest([captions.digests, captions.splits, regions.digest])},
+        identity=description | {"data_digest": digest_of([captions.digests, captions.splits, regions.digest])},
         save=lambda new: save_model(new, KIND, contest.best, description | {"validation": contest.accuracies.tolist()}),
         after_epoch=validate,
-        replace=replace,
     )
 
 

@@ -15,36 +15,63 @@ from pathlib import Path
 from typing import Any
 
 from vidgram.base.digests import file_digest
-from vidgram.base.files import read_record, walk, write_record
-from vidgram.reruns.inputs import Files, Input, Stock, Text, Videos
-from vidgram.reruns.step import Receipt, Step, Stocks, without
+from vidgram.base.files import read_record, walk
+from vidgram.recipes.settings import TrainingSettings
+from vidgram.reruns.inputs import Files, Fingerprint, Input, Text, Videos
+from vidgram.reruns.receipt import Fingerprints, Receipt
+from vidgram.reruns.run_records import is_retired_run_as_asked
+from vidgram.reruns.step import Step, without
 
 _VIDEO_SUFFIXES = (".mp4", ".mkv", ".webm", ".mov", ".m4v")
 _MANY = (".zip", ".tar", ".gz", ".tgz", ".bz2", ".xz", ".json")
 """Such a file may hold the text of many videos."""
 
 
+_PARAMS = {
+    "generate_example": "settings version",
+    "generate_crowds": "",
+    "unpack_archive": "",
+    "harvest": "corpus punctuator version",
+    "choose_videos": "max_sentences min_coverage",
+    "fetch_videos": "folder origin",
+    "catalogue_videos": "folder supplied",
+    "build_dataset": "max_words max_sentences min_coverage version",
+    "extract_features": "folder encoders short_side precision version",
+    "import_features": "settings",
+    "index_clips": "",
+    "encode_phrases": "weights sentences precision",
+    "train": "training sentences language precision version matcher experts stores",
+    "borrow_grammar": "",
+    "read_captions": "captions",
+    "parse_references": "",
+    "train_comma": "run precision version",
+    "fetch_segments": "folder origin",
+    "catalogue_segments": "folder min_coverage",
+    "encode_segments": "folder encoder short_side precision version",
+    "extract_regions": "detector regions version",
+    "encode_captions": "weights nouns precision version",
+    "train_phrases": "run precision version",
+}
+"""For each rule whose results are kept, the names of those params of today's step that the first release recorded."""
+
+
 def is_recorded(step: Step) -> bool:
+    """Whether Snakemake has a record of a job that wrote the step's first output."""
     return _record_path("metadata", step.path).exists()
 
 
-def pin(step: Step) -> None:
-    """Note which result the record is of, before a job replaces it. The record must never vouch for the new one."""
-    if is_recorded(step) and not (note := _record_path("results", step.path)).exists():
-        write_record(note, "first-result", 1, {"result": step.result()})
-
-
 def finished(step: Step, receipt_of: Callable[[Step], Receipt | None]) -> float | None:
-    """When the first release finished this step, if it did so with today's settings and inputs."""
-    if step.first_params is None or not (record := _record(step)):
+    """The time at which the first release finished this step, if it did so with today's settings and inputs."""
+    record = _record(step)
+    if step.rule not in _PARAMS or not record:
         return None
     params = [ast.literal_eval(param) for param in record["params"]]
     digests = {digest for param in params for digest in _digests_in(param)}
-    if _comparable(param for param in params if not _digests_in(param)) != _comparable(step.first_params):
+    if not _has_params(step, [param for param in params if not _digests_in(param)]):
         return None
-    if not _has_inputs(step, set(record["input"])):
+    if not step.refusal and not _has_inputs(step, set(record["input"])):
         return None
-    for earlier in (entry for entries in step.inputs.values() for entry in entries if isinstance(entry, Step)):
+    for earlier in (entry for entry in _former_inputs(step) if isinstance(entry, Step)):
         receipt, theirs = receipt_of(earlier), _record(earlier)
         if not theirs or theirs["endtime"] > record["endtime"] or (receipt and not receipt.adopted):
             return None
@@ -66,7 +93,7 @@ def finished(step: Step, receipt_of: Callable[[Step], Receipt | None]) -> float 
     return record["endtime"]
 
 
-def counts(step: Step) -> Stocks:
+def least_file_counts(step: Step) -> Fingerprints:
     """How many files each input of a result without a receipt had at the least, where that can be told."""
     if not (record := _record(step)):
         return {}
@@ -84,9 +111,23 @@ def counts(step: Step) -> Stocks:
         return max(1, sum(report["kept"].get("videos", 0) for report in reports))
 
     return {
-        role: [Stock(None, present=least(entry, len(entries) == 1)) for entry in entries]
+        role: [Fingerprint(None, present=least(entry, len(entries) == 1)) for entry in entries]
         for role, entries in step.inputs.items()
     }
+
+
+def _has_params(step: Step, recorded: list[Any]) -> bool:
+    if step.refusal:
+        return bool(recorded) and is_retired_run_as_asked(step)
+    params = {name: step.params[name] for name in _PARAMS[step.rule].split()}
+    if step.rule == "train":
+        params["training"] = TrainingSettings.check(params["training"]).identity()
+    return _comparable(recorded) == _comparable(params.values())
+
+
+def _former_inputs(step: Step) -> list[Step | Input]:
+    """The step's inputs but for its teachers' scores, which the first release did not store."""
+    return [entry for role, entries in step.inputs.items() if role != "teachers" for entry in entries]
 
 
 def _reads_videos(step: Step) -> bool:
@@ -96,6 +137,7 @@ def _reads_videos(step: Step) -> bool:
 def _record(step: Step) -> dict[str, Any] | None:
     if any(not Path(output).exists() or _record_path("incomplete", output).exists() for output in step.outputs):
         return None
+    # The second release noted which result a record was of, before one of its jobs replaced that.
     note = _record_path("results", step.path)
     if note.exists() and read_record(note, "first-result", 1)["result"] != step.result():
         return None
@@ -122,7 +164,7 @@ def _comparable(params: Iterable[Any]) -> list[str]:
 
 def _has_inputs(step: Step, recorded: set[str]) -> bool:
     """Weights and videos were not always inputs, but their paths are among the parameters."""
-    entries = [entry for entries in step.inputs.values() for entry in entries]
+    entries = _former_inputs(step)
     needed = {entry.path for entry in entries if isinstance(entry, Step | Files | Text)}
     steps = (*step.follows, *step.waits)
     return needed <= recorded <= {entry.path for entry in entries} | {path for other in steps for path in other.outputs}

@@ -1,0 +1,117 @@
+"""What the second release stored opens whole: its study stays finished, and its runs resume to the same weights."""
+
+import json
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+import torch
+from safetensors.torch import load_file
+
+import vidgram
+from tests.release.second import CONFIG, run_folder, unpack
+from tests.workflow.running import Workflow
+from tests.workflow.stepping import Stepping
+from vidgram.base.errors import InputError
+from vidgram.cli import main
+from vidgram.evaluation.trees import read_trees
+from vidgram.recipes.records import read_run
+from vidgram.report.rows import read_rows
+
+TRAIN = ["train", "sentences.jsonl", "--epochs=3", "--device=cpu", "--precision=float32"]
+TRAIN += ["--set=grammar.nonterminals=4", "--set=grammar.preterminals=6", "--set=grammar.symbol_size=8"]
+CHEAP = {"copy_references": 1}
+
+
+@pytest.fixture(autouse=True)
+def second(tmp_path, monkeypatch):
+    monkeypatch.chdir(unpack(tmp_path))
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "pairs", raising=False)
+
+
+def assert_same_weights(first, second):
+    """Another processor may round otherwise."""
+    weights = (load_file(Path(folder, "grammar.safetensors")) for folder in (first, second))
+    torch.testing.assert_close(*weights, atol=0.02, rtol=0)
+
+
+def test_its_study_computes_nothing_costly_and_gives_the_same_scores_with_true_sizes():
+    before = {run.experiment: run for run in read_rows([Path("results/clips/runs.csv")])}
+    grammars = {file: file.read_bytes() for file in Path("results").rglob("grammar.*")}
+    workflow = Workflow(Path.cwd())
+    output = workflow.run()
+    assert not {"harvest", "build_dataset", "extract_features", "teach", "train"} & set(workflow.last_jobs())
+    assert grammars == {file: file.read_bytes() for file in grammars}
+    for run in read_rows([Path("results/clips/runs.csv")]):
+        assert run.scores["reference"].s_f1 == before[run.experiment].scores["reference"].s_f1
+        assert (run.prior, run.recipe) == (before[run.experiment].prior, before[run.experiment].recipe)
+
+    # One count, wherever it is repeated.
+    capped = read_run(run_folder("capped") / "run.json")
+    trained = 40 - capped["too_long"]
+    assert 0 < trained < 40 < capped["sentences"] and f"Capped on Text ({trained})" in output
+    table, page = (Path("results/clips", name).read_text() for name in ("tables/table1.md", "report.html"))
+    assert f"| Capped | Text ({trained}) |" in table and f"Text ({trained})" in page
+    assert f"({capped['sentences']})" not in next(line for line in table.splitlines() if "| Capped" in line)
+    assert not workflow.plan()
+
+
+def test_a_likelihood_of_the_last_sentences_is_measured_again():
+    record = run_folder("auto") / "run.json"
+    run = json.loads(record.read_text())
+    record.write_text(json.dumps(run | {"held_out_nats_per_word": 1.0, "held_out_sentences": 200}))
+    Workflow(Path.cwd()).run(run_folder("auto") / "summary.csv")
+    (row,) = read_rows([run_folder("auto") / "summary.csv"])
+    assert row.held_out_nats_per_word == pytest.approx(run["held_out_nats_per_word"], abs=0.01)
+
+
+def test_a_copy_without_receipts_of_its_grammars_trains_nothing():
+    for receipt in Path("results").rglob(".*.receipt"):
+        receipt.unlink()
+    assert Stepping(CONFIG).plan() == CHEAP
+
+
+def test_a_factored_grammar_gives_the_trees_that_it_gave():
+    trees = list(read_trees(run_folder("auto") / "reference.trees"))
+    again = vidgram.load(run_folder("auto"), device="cpu", precision="float32").parse([tree.words for tree in trees])
+    assert [tree.brackets() for tree in again] == [tree.brackets() for tree in trees]
+
+
+@pytest.mark.parametrize(("system", "corpus"), [("pairs", "text"), ("auto-pictures-shuffled", "videos")])
+def test_a_seed_gives_the_weights_that_it_gave(system, corpus):
+    finished = run_folder(system, corpus).rename("finished")
+    assert Stepping(CONFIG).run() == CHEAP | {"teach": 2, "train": 1}
+    assert_same_weights(run_folder(system, corpus), finished)
+
+
+@pytest.mark.parametrize("is_edited", [False, True])
+def test_its_studys_unfinished_run_resumes_unless_its_teacher_has_changed(is_edited):
+    run_folder("pairs").rename("finished")
+    shutil.copytree("stopped/study", run_folder("pairs"))
+    if is_edited:
+        Path("pairs.py").write_text(Path("pairs.py").read_text().replace("/ 3", "* 3"))
+    Stepping(CONFIG).run()
+    assert read_run(run_folder("pairs") / "run.json")["resumed_at"] == ([] if is_edited else [5])
+    if not is_edited:
+        assert_same_weights(run_folder("pairs"), "finished")
+
+
+def test_the_command_knows_its_finished_run_and_resumes_its_unfinished_one(capsys):
+    main([*TRAIN, "-o", "trained"])
+    assert "trained already" in capsys.readouterr().err
+    main([*TRAIN, "-o", "stopped/command"])
+    assert read_run(Path("stopped/command/run.json"))["resumed_at"] == [5]
+    assert_same_weights("stopped/command", "trained")
+
+
+def test_a_new_run_starts_from_its_checkpoint():
+    parser = vidgram.train("sentences.jsonl", "next", start_from="stopped/command", epochs=1, learning_rate=1e-9)
+    assert parser.grammar.as_tag.allclose(load_file("stopped/command/checkpoint.safetensors")["model/grammar.as_tag"])
+
+
+@pytest.mark.parametrize("changes", [{"seeds": [1110, 1]}, {"systems": {"best": {"training": {"beta1": 0.5}}}}])
+def test_the_retired_recipe_is_never_trained_nor_passed_off_as_other_settings(changes):
+    with pytest.raises(InputError, match="Use the recipe auto"):
+        Stepping(CONFIG, **changes).plan()
