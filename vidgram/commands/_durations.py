@@ -1,8 +1,11 @@
-"""How long a first study takes on this machine, from a few timed training steps."""
+"""How long a first study takes on this machine, from a few timed training steps and matrix products.
+
+The constants were measured on one machine. Each is in a unit that is timed here, so that it carries over to others.
+"""
 
 import time
-from functools import cache
-from math import ceil
+from collections.abc import Callable
+from math import ceil, sqrt
 from statistics import mean
 
 import torch
@@ -10,74 +13,105 @@ import torch
 from vidgram.grammar.family import Batch, new_grammar
 from vidgram.grammar.layout import Layout
 from vidgram.neural.hardware import Hardware, choose
-from vidgram.punctuators.choice import LEARNING_SECONDS, WORDS_PER_SECOND
+from vidgram.punctuators.choice import LEARNING_SECONDS
 from vidgram.recipes.settings import DEFAULT_RECIPE, MAX_EPOCHS, TrainingSettings
-from vidgram.study.starter import Starter
+from vidgram.study.starter import TRANSCRIBER, WORDS_A_SENTENCE, Starter
 from vidgram.teachers.panel import panel_size
 from vidgram.teachers.panel_grammars import panel_steps
 from vidgram.training.step import Model, Step
 
-_START = 6
-"""Seconds before a job works."""
-_REST = 45
-"""Seconds for the jobs that count, parse and write the page."""
-_SENTENCE = 13
-"""Words."""
-_WORDS_READ_A_SECOND = 100_000
-# In steps of the default recipe on the same machine:
-_CUES, _PANEL_STEP, _PANEL_VOTE = 400, 0.45, 0.25
-_COMPANIONS = 0.03
-_FEATURES_OF_A_WORD = 1.0
-_TRANSCRIPT = 3700
+# In the time of one product of two 1000 x 1000 matrices:
+_START = 120
+"""A job's imports."""
+_REST = 700
+"""Planning, and the jobs that count, parse and write the page."""
+_READING_A_WORD = 0.0005
+_RESTORING_A_WORD = {"bfloat16": 0.0045, "float32": 0.012}
+_HEARING_A_FILE, _HEARING_A_SECOND = 650, 45
+"""Whisper-small listens to a whole window of 30 seconds several times, however short a file is."""
+_WATCHING_A_FILE, _WATCHING_A_SECOND = 10, 5
+_WHISPER_SIZES = {"tiny": 0.15, "base": 0.3, "medium": 3, "large": 6}
+"""The cost of the other sizes, beside the small one's."""
+
+# In the time of one step of the default recipe:
+_CUES_A_BATCH, _MOST_FOR_CUES = 3, 400
+_PANEL_STEP, _PANEL_VOTE = 0.45, 0.25
+_COMPANIONS_A_SENTENCE = 0.03
 
 
 def job_seconds(starter: Starter) -> dict[str, list[float]]:
-    """For each rule that takes time, the seconds of each of its jobs."""
-    hardware, settings = choose(), TrainingSettings.check({"recipe": DEFAULT_RECIPE})
-    step, words = _step_seconds(hardware, starter.threads), starter.words("all")
+    """For each rule that takes time, the seconds of each of its jobs. Downloads are not counted."""
+    hardware, cpu = choose(), choose("cpu")
+    on_cpu, on_device = _product_seconds(cpu), _product_seconds(hardware)
+    start = _START * on_cpu
+    # Threads gain less than their number, and a GPU gains nothing from them.
+    in_job = on_device if hardware != cpu else on_cpu / starter.threads**0.75
+
+    harvest = starter.words("all") * _READING_A_WORD * on_cpu
     restored = starter.found.words["unpunctuated"] if starter.splitting == "restore" else 0
-    harvest = words / _WORDS_READ_A_SECOND + starter.seconds_to_transcribe("all") * 30 * step
     if starter.language == "en" or starter.punctuator:
-        harvest += restored / WORDS_PER_SECOND[hardware.precision] / starter.threads
+        harvest += restored * _RESTORING_A_WORD[hardware.precision] * in_job
     elif restored:
         harvest += LEARNING_SECONDS
-    jobs = {starter.harvest_rule: [_START + harvest / starter.shards] * starter.shards * len(starter.corpora)}
+    model = (starter.transcriber or TRANSCRIBER).lower()
+    size = next((cost for name, cost in _WHISPER_SIZES.items() if name in model), 1)
+    hearing = starter.to_transcribe * _HEARING_A_FILE + starter.seconds_to_transcribe("all") * _HEARING_A_SECOND
+    # Transcripts are kept, so a second corpus of the same files does not pay for them again.
+    harvest += size * hearing * in_job / len(starter.corpora)
+    jobs = {starter.harvest_rule: [start + harvest / starter.shards] * starter.shards * len(starter.corpora)}
 
-    def training(words: int, companions: bool = False) -> float:
-        sentences = min(ceil(words / _SENTENCE), settings.focus.sentences) or 1
-        per_epoch = ceil(sentences / settings.batch_size)
-        panel = panel_size(sentences * _SENTENCE) * (_PANEL_STEP * panel_steps(sentences) + _PANEL_VOTE * per_epoch)
-        teachers = _CUES + panel + companions * _COMPANIONS * sentences
-        student = max(per_epoch, min(settings.min_steps, MAX_EPOCHS * per_epoch))
-        return _START + teachers * _step_seconds(choose("cpu"), starter.threads) + student * step
-
-    jobs["train"] = [training(starter.words("filmed" if name == "videos" else "all")) for name in starter.corpora]
     if "videos" in starter.corpora:
-        filmed = starter.words("filmed")
-        jobs["train"] += [training(filmed, companions=True)] * 2
-        jobs["extract_features"] = [_START + filmed * _FEATURES_OF_A_WORD * step / starter.shards] * starter.shards
+        seconds = starter.found.filmed_seconds + starter.seconds_to_transcribe("filmed")
+        watching = (starter.count("filmed") * _WATCHING_A_FILE + seconds * _WATCHING_A_SECOND) * in_job
+        jobs["extract_features"] = [2 * start + watching / starter.shards] * starter.shards
+
+    settings = TrainingSettings.check({"recipe": DEFAULT_RECIPE})
+    teacher_step = _step_seconds(settings, cpu) / sqrt(starter.threads)
+    step = teacher_step if hardware == cpu else _step_seconds(settings, hardware)
+    jobs["teach"], jobs["train"] = [], []
+    for corpus in starter.corpora:
+        sentences = min(starter.sentences("filmed" if corpus == "videos" else "all"), settings.focus.sentences)
+        batches = ceil(sentences / settings.batch_size)
+        each_grammar = _PANEL_STEP * panel_steps(sentences) + _PANEL_VOTE * batches
+        panel = min(_CUES_A_BATCH * batches, _MOST_FOR_CUES) + panel_size(sentences * WORDS_A_SENTENCE) * each_grammar
+        # The videos also have the teacher `pictures` and its two controls, each with a system of its own.
+        teachers = [panel, *[_COMPANIONS_A_SENTENCE * sentences] * (3 if corpus == "videos" else 0)]
+        jobs["teach"] += [start + steps * teacher_step for steps in teachers]
+        steps = max(batches, min(settings.min_steps, MAX_EPOCHS * batches))
+        jobs["train"] += [start + steps * step] * len(teachers)
+    jobs["write_page"] = [_REST * on_cpu]
     return jobs
 
 
 def in_all(jobs: dict[str, list[float]], slots: int) -> float:
-    """Rules follow one another, and each one's jobs run `slots` at a time."""
-    return _REST + sum(max(*seconds, mean(seconds) * ceil(len(seconds) / slots)) for seconds in jobs.values())
+    """The seconds of the whole study. Rules follow one another, and each one's jobs run `slots` at a time."""
+    return sum(max(*seconds, mean(seconds) * ceil(len(seconds) / slots)) for seconds in jobs.values())
 
 
-@cache
-def _step_seconds(hardware: Hardware, threads: int) -> float:
-    """The quickest of a few steps of the default recipe, on random words."""
-    settings = TrainingSettings.check({"recipe": DEFAULT_RECIPE})
-    device, before = hardware.device, torch.get_num_threads()
-    words, size, length = settings.grammar.vocabulary_size, settings.batch_size, _SENTENCE + 3
+def _product_seconds(hardware: Hardware) -> float:
+    """The time of one product of two 1000 x 1000 matrices of float32."""
+    matrix = torch.ones(1000, 1000, device=hardware.device)
+    return _quickest(lambda: (matrix @ matrix)[0, 0].item(), hardware)
+
+
+def _step_seconds(settings: TrainingSettings, hardware: Hardware) -> float:
+    """The time of one training step on random words."""
+    device = hardware.device
+    words, size, length = settings.grammar.vocabulary_size, settings.batch_size, WORDS_A_SENTENCE + 3
     step = Step(Model(new_grammar(words, settings.grammar)).to(device), settings, hardware.products)
     ids, lengths = torch.randint(words, (size, length), device=device), torch.full((size,), length, device=device)
-    batch, times = Batch(Layout([length] * size, device), ids, lengths), []
-    torch.set_num_threads(threads)
+    batch = Batch(Layout([length] * size, device), ids, lengths)
+    return _quickest(lambda: (step(batch), step.totals.tolist()), hardware)
+
+
+def _quickest(work: Callable[[], object], hardware: Hardware) -> float:
+    """The least of a few timings on one thread. A CPU's are of processor time, which other programs do not inflate."""
+    clock = time.thread_time if hardware.device.type == "cpu" else time.perf_counter
+    threads, times = torch.get_num_threads(), []
+    torch.set_num_threads(1)
     for _ in range(5):
-        began = time.perf_counter()
-        step(batch)
-        step.totals.tolist()
-        times.append(time.perf_counter() - began)
-    torch.set_num_threads(before)
+        began = clock()
+        work()
+        times.append(clock() - began)
+    torch.set_num_threads(threads)
     return min(times)

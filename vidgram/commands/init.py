@@ -43,7 +43,7 @@ def main(options: argparse.Namespace) -> None:
     with atomic(Path(CONFIG)) as partial:
         expected = {rule: round(mean(seconds)) for rule, seconds in jobs.items()}
         partial.write_text(starter.config(expected), encoding="utf-8")
-    duration = f"The run will take about {describe_time(in_all(jobs, starter.slots))} on this machine."
+    duration = f"The run will take about {describe_time(in_all(jobs, starter.slots))} on this machine, beside any download of a model."
     print(*starter.findings(), duration, f"Wrote {CONFIG}. Next: vidgram run", sep="\n")
 
 

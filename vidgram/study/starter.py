@@ -23,7 +23,7 @@ _WORDS_TO_SEE = 300_000
 """On a small corpus the paper's models get more epochs, up to ten, until they have seen about so many words."""
 _WORDS_A_SECOND = 2.5
 """The pace of speech, for sound that is yet to be transcribed."""
-_WORDS_A_SENTENCE = 13
+WORDS_A_SENTENCE = 13
 COMPANIONS = 200
 """The sentences of other videos with which the teachers `pictures` and `words` compare each sentence."""
 _ENOUGH_FOR_PICTURES = 10 * COMPANIONS
@@ -73,7 +73,7 @@ class Starter:
 
     def sentences(self, kind: str) -> int:
         """An estimate, since the text is yet to be split."""
-        return max(1, round(self.words(kind) / _WORDS_A_SENTENCE))
+        return max(1, round(self.words(kind) / WORDS_A_SENTENCE))
 
     @property
     def splitting(self) -> str:
