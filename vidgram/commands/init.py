@@ -43,8 +43,9 @@ def main(options: argparse.Namespace) -> None:
     with atomic(Path(CONFIG)) as partial:
         expected = {rule: round(mean(seconds)) for rule, seconds in jobs.items()}
         partial.write_text(starter.config(expected), encoding="utf-8")
-    duration = f"The run will take about {describe_time(in_all(jobs, starter.slots))} on this machine, beside any download of a model."
-    print(*starter.findings(), duration, f"Wrote {CONFIG}. Next: vidgram run", sep="\n")
+    duration = describe_time(in_all(jobs, starter.slots))
+    forecast = f"The run will take about {duration} on this machine, beside any download of a model."
+    print(*starter.findings(), forecast, f"Wrote {CONFIG}. Next: vidgram run", sep="\n")
 
 
 def _references(source: Path, named: Path | None) -> list[Path]:
