@@ -8,6 +8,7 @@ import pytest
 
 from tests.workflow.running import ROOT, SMALL, Workflow, conda_arguments
 from tests.workflow.slurm import PROGRAMS, cluster, wait_for
+from vidgram.base.collector import ONLY_CPU
 
 # Without an accounting database, only squeue knows a job's state.
 POLLING = [
@@ -16,6 +17,7 @@ POLLING = [
     "--seconds-between-status-checks=2",
 ]
 CHANGES = {
+    "compute": {"device": "auto"},
     "span_encoders": {"small-tower": {"kind": "tests.workflow.dawdling:Dawdling"}},
     "corpora": {"shapes": {"shards": 1, "training": {"batch_size": 2, "epochs": 2}}},
     "experiments": [
@@ -32,9 +34,11 @@ CHANGES = {
 
 
 @pytest.mark.slow
-def test_training_resumes_after_a_requeue_and_after_its_time_limit(tmp_path):
+def test_training_resumes_after_a_requeue_and_after_its_time_limit(tmp_path, monkeypatch):
     if os.geteuid() or not all(map(shutil.which, PROGRAMS)):
         pytest.skip(f"needs root and {', '.join(PROGRAMS)}")
+    # The jobs ask for the cluster's GPU, but must not compute on it, since it is a mock.
+    monkeypatch.setenv(ONLY_CPU, "1")
     workflow, conda = Workflow(tmp_path, SMALL), conda_arguments()
     workflow.run("all", *conda, "--conda-create-envs-only", **CHANGES)
     command = workflow.command("all", *conda, "--profile", ROOT / "profiles/slurm", *POLLING, **CHANGES)
