@@ -46,7 +46,7 @@ class GrammarLearner:
         # A replayed graph would skip what a user's part reads on the host, and would keep its first learning rate.
         is_steady = not (settings.own_code() or settings.decay)
         graphed = hardware.device.type == "cuda" and task.compute.cuda_graphs and is_steady
-        self._step, self._products = GraphedStep(step) if graphed else step, hardware.products
+        self.step, self._products = GraphedStep(step) if graphed else step, hardware.products
         self._batcher = Batcher(
             dataset,
             task.vocabulary,
@@ -67,7 +67,7 @@ class GrammarLearner:
             self.optimiser.rate = self._settings.learning_rate * falling(self._taken / self._steps, decay)
         self.model.streams.begin(self._taken, self.totals.device)
         self._taken += 1
-        self._step(self._batcher(self._ready[items[0]] if self._ready else self.used[items]))
+        self.step(self._batcher(self._ready[items[0]] if self._ready else self.used[items]))
 
     def summarise(self, totals: dict[str, float]) -> tuple[dict[str, float], str]:
         point = {"nats_per_word": (totals["reconstruction"] + totals["kl"]) / totals["words"]}

@@ -16,7 +16,6 @@ from vidgram.datasets.order import even_sample
 from vidgram.evaluation.treebank import spoken
 from vidgram.evaluation.trees import MAX_PARSED_WORDS, Tree
 from vidgram.grammar.saved import read_description
-from vidgram.harvest.inputs import given_trees
 from vidgram.matching.settings import MatcherSettings
 from vidgram.neural.compute import ComputeSettings
 from vidgram.recipes.records import RUN, read_run
@@ -119,9 +118,14 @@ class Task:
     @cached_property
     def development_trees(self) -> list[Tree]:
         path = self.settings.development.trees
-        every = spoken(given_trees(Path(path))) if path else ()
+        if not path:
+            return []
+        # That module imports every reader of subtitles, whose libraries a machine that only trains may lack.
+        from vidgram.harvest.inputs import given_trees
+
+        every = spoken(given_trees(Path(path)))
         trees = [tree for tree in every if 1 < len(tree.words) <= MAX_PARSED_WORDS]
-        if path and all(len(tree.words) < 3 for tree in trees):
+        if all(len(tree.words) < 3 for tree in trees):
             raise InputError(f"{path} has no tree of three words or more to measure F1 on.")
         return trees
 
