@@ -10,13 +10,13 @@ from functools import partial
 
 import torch
 
-from benchmarks.gpu_checks import CASES, Bench, Row, check_model
+from benchmarks.gpu_checks import CASES, Bench, Row, check_model, check_panel
 from vidgram.base.errors import InputError
 from vidgram.neural.hardware import choose, tune_process
 
 TOTAL_SECONDS, PART_SECONDS = 460, 150
 Part = Callable[[Bench], Iterator[Row]]
-PARTS: dict[str, Part] = {name: partial(check_model, case) for name, case in CASES.items()}
+PARTS: dict[str, Part] = {"panel": check_panel} | {name: partial(check_model, case) for name, case in CASES.items()}
 
 
 def main() -> int:

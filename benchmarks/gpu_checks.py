@@ -1,8 +1,8 @@
 """What `python -m benchmarks.gpu` checks and times. It trains through the learner and the loop of `vidgram train`."""
 
 import copy
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
@@ -15,12 +15,14 @@ from torch import Tensor
 from benchmarks.timing import seconds
 from benchmarks.workload import MATCHERS, WIDTHS, RandomClips, Size, Workload
 from vidgram.base.settings import overlay
+from vidgram.grammar.factored_chart import splits_on
 from vidgram.grammar.parser import Parser
 from vidgram.neural.compute import ComputeSettings
 from vidgram.neural.hardware import choose
 from vidgram.recipes.learner import GrammarLearner
 from vidgram.recipes.settings import TrainingSettings
 from vidgram.recipes.task import Task
+from vidgram.teachers.panel import Panel
 from vidgram.teachers.store import SpanScores, write_scores
 from vidgram.teachers.teacher import Lesson, Teacher
 from vidgram.teachers.vote import Vote
@@ -121,9 +123,8 @@ class Bench:
     def learner(self, task: Task) -> GrammarLearner:
         vote = None
         if task.settings.voters():
-            lesson = Lesson(dataset=task.dataset, size=task.sentences, numbers=task.used, vocabulary=task.vocabulary)
             scores = self.folder() / "scores"
-            write_scores(_RandomTeacher(), "random", lesson, scores)
+            write_scores(_RandomTeacher(), "random", _lesson(task), scores)
             vote = Vote(task.dataset, [(1, SpanScores(scores))], task.settings.focus.strength)
         return GrammarLearner(task, vote, choose(task.compute.device, task.compute.precision))
 
@@ -165,14 +166,26 @@ def check_model(case: Case, bench: Bench) -> Iterator[Row]:
         yield _speed(f"sentences a second, {name}", _training_rate(bench.learner(task)), aim)
 
 
+def check_panel(bench: Bench) -> Iterator[Row]:
+    """The teacher of `auto`, whose grammars train and vote on the device."""
+    if not bench.is_rehearsal:
+        yield _fact("Triton's kernels run", splits_on(torch.device(bench.device)) is not None)
+    lesson = _lesson(bench.task(CASES["auto"], 4, 1))
+    scores = []
+    for device in (bench.device, "cpu"):
+        tables = Panel(grammars=1).span_scores(replace(lesson, device=device))
+        scores.append(_joined(table for _, table in tables))
+    yield _agreement("scores against the CPU's", _distance(*scores), ROUNDED)
+
+
 def _check_parsing(learner: GrammarLearner, task: Task, bench: Bench) -> Iterator[Row]:
     sentences = bench.workload.sentences[: 8 if bench.is_rehearsal else 512]
     parsers = [
         Parser(copy.deepcopy(learner.model.grammar), task.vocabulary, "en", choose(device, "float32"), "minimum-risk")
         for device in (bench.device, "cpu")
     ]
-    tables = (np.concatenate([table.ravel() for table in parser.span_marginals(sentences[:8])]) for parser in parsers)
-    yield _agreement("parser's marginals against the CPU's", _distance(*map(torch.from_numpy, tables)), EXACT)
+    tables = (_joined(parser.span_marginals(sentences[:8])) for parser in parsers)
+    yield _agreement("parser's marginals against the CPU's", _distance(*tables), EXACT)
     parsers[0].parse(sentences[:8], task.settings.decoder)
     taken = seconds(lambda: parsers[0].parse(sentences, task.settings.decoder))
     yield _speed(f"sentences parsed a second, {task.settings.decoder}", len(sentences) / taken)
@@ -190,6 +203,14 @@ def _training_rate(learner: GrammarLearner) -> float:
     epoch()
     taken = seconds(epoch)
     return learner.totals[learner.names.index("sentences")].item() / taken
+
+
+def _lesson(task: Task) -> Lesson:
+    return Lesson(dataset=task.dataset, size=task.sentences, numbers=task.used, vocabulary=task.vocabulary)
+
+
+def _joined(tables: Iterable[np.ndarray]) -> Tensor:
+    return torch.from_numpy(np.concatenate([table.ravel() for table in tables]))
 
 
 def _weights(learner: GrammarLearner) -> Tensor:

@@ -15,6 +15,9 @@ collect_rarely()
 if "PYTEST_XDIST_WORKER" in os.environ:
     # The workers fill the cores, and torch's threads crawl when they share one.
     os.environ["OMP_NUM_THREADS"] = "1"
+if not shutil.which("nvidia-smi"):
+    # Triton reads this when it is first imported, and then runs its kernels on the CPU.
+    os.environ["TRITON_INTERPRET"] = "1"
 if find("ffmpeg") and not shutil.which("ffmpeg"):
     # Tests make their videos with a plain `ffmpeg`.
     os.environ["PATH"] += os.pathsep + str(Path(find("ffmpeg")).parent)
@@ -44,6 +47,18 @@ def no_ffmpeg(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("PATH", str(machine))
     monkeypatch.setenv(FOLDER_VARIABLE, str(machine / "own programs"))
     return machine / "own programs"
+
+
+@pytest.fixture
+def fused(monkeypatch):
+    """The factored chart takes a GPU's path on the CPU, with its kernels in Triton's interpreter."""
+    pytest.importorskip("triton")
+    if "TRITON_INTERPRET" not in os.environ:
+        pytest.skip("beside a GPU the kernels are compiled, and `python -m benchmarks.gpu` checks them")
+    from vidgram.grammar import factored_kernels
+
+    monkeypatch.setattr("vidgram.grammar.factored_forest.splits_on", lambda device: factored_kernels.FusedSplits)
+    return factored_kernels
 
 
 @pytest.fixture(scope="session")

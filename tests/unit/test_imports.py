@@ -71,7 +71,8 @@ def environment(name):
 
 def test_every_imported_package_is_declared():
     # Benepar needs an older transformers than the rest, and so has only an environment.
-    assert packages([*PACKAGE, *SCRIPTS]) - declared("languages", "video", "youtube") == {"benepar"}
+    # Triton comes with torch's builds for a GPU, each of which names its own version.
+    assert packages([*PACKAGE, *SCRIPTS]) - declared("languages", "video", "youtube") == {"benepar", "triton"}
     assert not packages((ROOT / "benchmarks").glob("*.py")) - declared("benchmarks")
     assert not packages((ROOT / "tools").rglob("*.py")) - declared()
     known = declared(*PROJECT["optional-dependencies"]) | environment("benepar")

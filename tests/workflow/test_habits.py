@@ -170,20 +170,19 @@ def test_the_targets_are_the_studys_own(study):
     assert listed == {"all", "page", "table1", "collect_runs", "write_page"}
 
 
-@pytest.mark.parametrize(
-    ("changes", "on_gpus"),
-    [({"compute": {"device": "auto"}}, {"train", "teach_on_gpu"}), ({"compute": {"device": "cpu"}}, set())],
-)
-def test_a_job_asks_for_a_gpu_only_if_it_will_use_one(study, changes, on_gpus):
+@pytest.mark.parametrize(("device", "on_gpus"), [("auto", {"train", "teach_on_gpu"}), ("cpu", set())])
+def test_a_job_asks_for_a_gpu_only_if_it_will_use_one(study, device, on_gpus):
     Path("eager.py").write_text(TEACHER.replace("    def span", "    wants_gpu = True\n\n    def span"))
     profile = yaml.safe_load((ROOT / "profiles/slurm/config.yaml").read_text())
     Path("cluster").mkdir()
     kept = {key: value for key, value in profile.items() if key.startswith("__") or "resources" in key}
     Path("cluster/config.yaml").write_text(yaml.safe_dump(kept))
-    training = {"teachers": {"mine": "eager:Pairs"}}
-    output = study.run("-n", "--forceall", "--profile", "cluster", training=training, **changes)
+    training = {"teachers": {"mine": "eager:Pairs", "counts": {}}}
+    output = study.run("-n", "--forceall", "--profile", "cluster", training=training, compute={"device": device})
     asked = dict(re.findall(r"^rule (\w+):\n(?:    .*\n)*?    resources: (.*)", output, re.MULTILINE))
-    assert {"teach", "teach_on_gpu", "train", "parse"} <= set(asked)
+    assert {"teach", "train", "parse"} <= set(asked)
+    teachers = re.findall(r"^rule teach_on_gpu:\n(?:    .*\n)*?    wildcards: .*teacher=([a-z]+)", output, re.MULTILINE)
+    assert set(teachers) == ({"panel", "eager"} if on_gpus else set())
     assert {rule for rule, resources in asked.items() if "gpu=1" in resources} == on_gpus
     assert {rule for rule, resources in asked.items() if "slurm_partition=gpu" in resources} == on_gpus
 

@@ -66,21 +66,23 @@ def job_seconds(starter: Starter) -> dict[str, list[float]]:
         jobs["extract_features"] = [2 * start + watching / starter.shards] * starter.shards
 
     settings = TrainingSettings.check({"recipe": DEFAULT_RECIPE})
-    teacher_step = _step_seconds(settings, cpu) / sqrt(starter.threads)
-    step = teacher_step if hardware == cpu else _step_seconds(settings, hardware)
-    jobs["teach"], jobs["train"] = [], []
+    cpu_step = _step_seconds(settings, cpu) / sqrt(starter.threads)
+    step = cpu_step if hardware == cpu else _step_seconds(settings, hardware)
+    # The panel has the rule of the teachers that want a GPU, whether or not there is one.
+    jobs["teach"], jobs["teach_on_gpu"], jobs["train"] = [], [], []
     for corpus in starter.corpora:
         sentences = min(starter.sentences("filmed" if corpus == "videos" else "all"), settings.focus.sentences)
         batches = ceil(sentences / settings.batch_size)
         each_grammar = _PANEL_STEP * panel_steps(sentences) + _PANEL_VOTE * batches
-        panel = min(_CUES_A_BATCH * batches, _MOST_FOR_CUES) + panel_size(sentences * WORDS_A_SENTENCE) * each_grammar
+        panel = panel_size(sentences * WORDS_A_SENTENCE) * each_grammar * step
+        jobs["teach_on_gpu"].append(start + min(_CUES_A_BATCH * batches, _MOST_FOR_CUES) * cpu_step + panel)
         # The videos also have the teacher `pictures` and its two controls, each with a system of its own.
-        teachers = [panel, *[_COMPANIONS_A_SENTENCE * sentences] * (3 if corpus == "videos" else 0)]
-        jobs["teach"] += [start + steps * teacher_step for steps in teachers]
+        companions = 3 if corpus == "videos" else 0
+        jobs["teach"] += [start + _COMPANIONS_A_SENTENCE * sentences * cpu_step] * companions
         steps = max(batches, min(settings.min_steps, MAX_EPOCHS * batches))
-        jobs["train"] += [start + steps * step] * len(teachers)
+        jobs["train"] += [start + steps * step] * (1 + companions)
     jobs["write_page"] = [_REST * on_cpu]
-    return jobs
+    return {rule: seconds for rule, seconds in jobs.items() if seconds}
 
 
 def in_all(jobs: dict[str, list[float]], slots: int) -> float:

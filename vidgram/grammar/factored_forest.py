@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from vidgram.grammar.factored_chart import Chart, LogLikelihood
+from vidgram.grammar.factored_chart import Chart, CompiledSplits, LogLikelihood, splits_on
 from vidgram.grammar.family import Analysis, Batch, Forest
 from vidgram.grammar.layout import Layout
 from vidgram.grammar.loops import Loop, is_lone
@@ -26,7 +26,7 @@ class FactoredRules:
 
 
 def plain_inside(words: Tensor, rules: Tensor, root: Tensor, scores: Tensor, lengths: Tensor, layout: Layout) -> Tensor:
-    """`Chart.log_likelihood` in torch alone, for a GPU and for second derivatives.
+    """`Chart.log_likelihood` in torch alone, for second derivatives and for a GPU without Triton.
 
     `scores` is (spans, 1), or (spans, N) for labelled spans.
     """
@@ -63,15 +63,14 @@ class FactoredForest(Forest):
         is_spoken = layout.word_position < batch.lengths[layout.word_sentence]
         self._scale = peaks.new_zeros(len(batch.lengths)).index_add(0, layout.word_sentence, peaks * is_spoken)
         self._scores = peaks.new_zeros(len(layout.width)) if batch.scores is None else layout.pack(batch.scores)
-        self._is_compiled = peaks.device.type == "cpu"
+        self._splits = splits_on(peaks.device)
 
     @cached_property
     def log_likelihood(self) -> Tensor:
-        inside = LogLikelihood.apply if self._is_compiled else plain_inside
-        scores, batch = self._scores if self._is_compiled else self._scores[:, None], self.batch
-        return self._scale + inside(
-            self._words, self.rules.to_phrases, self.rules.root, scores, batch.lengths, batch.layout
-        )
+        grammar, batch = (self._words, self.rules.to_phrases, self.rules.root), self.batch
+        if self._splits is None:
+            return self._scale + plain_inside(*grammar, self._scores[:, None], batch.lengths, batch.layout)
+        return self._scale + LogLikelihood.apply(*grammar, self._scores, batch.lengths, batch.layout, self._splits)
 
     def span_marginals(self) -> Tensor:
         return self.batch.layout.unpack(self._marginals[0].sum(1))
@@ -109,9 +108,12 @@ class FactoredForest(Forest):
                 total = plain_inside(words, rules, root, probe, batch.lengths, batch.layout).sum()
             spans, by_words = torch.autograd.grad(total, (probe, words), create_graph=is_learning)
             return spans, by_words
-        # Even beside a GPU, since torch's own backward pass takes memory that is cubic in the length.
-        layout = batch.layout if self._is_compiled else Layout(batch.layout.slots)
-        chart = Chart(words.cpu(), rules.cpu(), root.cpu(), self._scores.cpu(), batch.lengths.cpu(), layout)
+        if self._splits is None:
+            # On the CPU, since torch's own backward pass takes memory that is cubic in the length.
+            on_host = words.cpu(), rules.cpu(), root.cpu(), self._scores.cpu(), batch.lengths.cpu()
+            chart = Chart(*on_host, Layout(batch.layout.slots), CompiledSplits)
+        else:
+            chart = Chart(words, rules, root, self._scores, batch.lengths, batch.layout, self._splits)
         by_inside, by_sides, _ = chart.outside(torch.ones_like(chart.log_likelihood))
         return (by_inside * chart.inside).to(words.device), by_sides[: chart.words].to(words.device)
 

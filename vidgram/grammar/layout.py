@@ -25,6 +25,7 @@ class Layout:
         sentence, start, width: (spans,)
         host_spans: width, start and sentence again, as NumPy arrays.
         first_word, last_word: (spans,) rows among the words.
+        rows: by width, start and sentence, the row of a span, or at width 1 that of a word.
     """
 
     def __init__(self, slots: Sequence[int], device: torch.device | str = "cpu") -> None:
@@ -53,13 +54,13 @@ class Layout:
         self.width, self.start, self.sentence = map(self._tensor, self.host_spans)
         self.first_word = self._tensor(self._row[1, start, sentence])
         self.last_word = self._tensor(self._row[1, start + width - 1, sentence])
-        self._rows = self._tensor(self._row)
+        self.rows = self._tensor(self._row)
 
     def word_row(self, position: Tensor, sentence: Tensor) -> Tensor:
-        return self._rows[1, position, sentence]
+        return self.rows[1, position, sentence]
 
     def span_row(self, width: Tensor, start: Tensor, sentence: Tensor) -> Tensor:
-        return self._rows[width, start, sentence]
+        return self.rows[width, start, sentence]
 
     def widest(self, spans: int) -> int:
         """The largest width among this many leading spans."""

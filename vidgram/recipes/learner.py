@@ -15,7 +15,7 @@ from vidgram.recipes.settings import MAX_EPOCHS
 from vidgram.recipes.task import Task
 from vidgram.teachers.vote import Vote
 from vidgram.training.adam import falling
-from vidgram.training.batches import Batcher, batches_by_length
+from vidgram.training.batches import PADDING_STEP, Batcher, batches_by_length
 from vidgram.training.objective import Context, Objective
 from vidgram.training.step import GraphedStep, Model, Step
 from vidgram.training.streams import Streams
@@ -43,15 +43,16 @@ class GrammarLearner:
 
         step = Step(self.model, settings, hardware.products)
         self.optimiser, self.totals, self.names = step.optimiser, step.totals, step.names
-        # A replayed graph would skip what a user's part reads on the host, and would keep its first learning rate.
-        is_steady = not (settings.own_code() or settings.decay)
-        graphed = hardware.device.type == "cuda" and task.compute.cuda_graphs and is_steady
+        # A replayed graph would skip what a user's part reads on the host.
+        graphed = hardware.device.type == "cuda" and task.compute.cuda_graphs and not settings.own_code()
         self.step, self._products = GraphedStep(step) if graphed else step, hardware.products
         self._batcher = Batcher(
             dataset,
             task.vocabulary,
             hardware.device,
             padded=graphed,
+            # Batches by length come round again as they are, so each length can have a graph of its own.
+            padding_step=1 if is_by_length else PADDING_STEP,
             objectives=self.model.every_objective(),
             clips=task.shown_clips if self.model.every_objective() else (),
             embedder=embedder,
@@ -64,7 +65,7 @@ class GrammarLearner:
             # Asked once, after any checkpoint has been restored, since a GPU must finish its work to answer.
             self._taken = self.optimiser.steps
         if decay := self._settings.decay:
-            self.optimiser.rate = self._settings.learning_rate * falling(self._taken / self._steps, decay)
+            self.optimiser.rate.fill_(self._settings.learning_rate * falling(self._taken / self._steps, decay))
         self.model.streams.begin(self._taken, self.totals.device)
         self._taken += 1
         self.step(self._batcher(self._ready[items[0]] if self._ready else self.used[items]))

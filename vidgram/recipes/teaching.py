@@ -104,12 +104,13 @@ def _lesson(task: Task, teacher: TeacherSettings) -> Lesson:
         clips=task.shown_clips if teacher.declared.reads_clips else (),
         device=hardware.device.type,
         precision=hardware.precision,
+        cuda_graphs=task.compute.cuda_graphs,
     )
 
 
 def _hardware(task: Task, teacher: TeacherSettings) -> Hardware:
     device, precision = task.compute.device, task.compute.precision
-    if teacher.declared.wants_gpu or device == "cpu":
+    if device == "cpu" or (teacher.declared.wants_gpu and choose(device).device.type == "cuda"):
         return choose(device, precision)
     # The precision may have been chosen for a GPU, and the CPU may lack it.
     return choose("cpu", "float32" if precision == "float32" else "auto")

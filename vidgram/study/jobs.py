@@ -57,7 +57,9 @@ def reads_the_example(study: Study) -> bool:
 
 
 def teachers_on_gpu(study: Study) -> set[str]:
-    """The `Teaching.name` of each teacher of the study's runs that wants a GPU."""
+    """The `Teaching.name` of each teacher of the study's runs that wants a GPU, unless the config rules one out."""
+    if study.config.compute.device == "cpu":
+        return set()
     pairs = {(study.trained_as(run).system, run.corpus) for run in study.runs.values() if run.corpus}
     teachings = (teaching for system, corpus in pairs for teaching in study.teachings(system, corpus).values())
     return {teaching.name for teaching in teachings if teaching.teacher.declared.wants_gpu}

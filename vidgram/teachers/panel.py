@@ -29,6 +29,7 @@ class Panel(Teacher):
     """A span's score is its mean marginal under so many `grammars`. `direction` is as for the teacher `counts`."""
 
     reads_clips = False
+    wants_gpu = True
     description = "a panel of small grammars"
     prior = CUE_PRIOR
     has_direction = True

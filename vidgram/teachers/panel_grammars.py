@@ -1,4 +1,4 @@
-"""Training the grammars of the teacher `panel`, on the CPU, and averaging their span marginals."""
+"""Training the grammars of the teacher `panel`, and averaging their span marginals."""
 
 import logging
 from collections.abc import Iterator, Sequence
@@ -18,14 +18,13 @@ from vidgram.teachers.cues import by_length
 from vidgram.teachers.teacher import Lesson
 from vidgram.training.adam import falling
 from vidgram.training.batches import Batcher, batches_by_length, epoch_order
-from vidgram.training.step import Model, Step
+from vidgram.training.step import GraphedStep, Model, Step
 
 _GRAMMAR = GrammarSettings(family="factored", nonterminals=64, preterminals=96, symbol_size=64)
 _BATCH_SIZE, _EPOCHS, _DECAY = 64, 3, 0.3
 _MIN_STEPS, _MAX_STEPS = 100, 1000
 _WORDS, _SHORTEST = (200_000, 500_000), 0.8
 """A grammar learns from the shortest sentences: so many words for the first and the last, but at most this share."""
-_CPU = torch.device("cpu")
 
 log = logging.getLogger(__name__)
 
@@ -66,7 +65,8 @@ def train_panel(lesson: Lesson, learned: np.ndarray, count: int, pull: float, di
             place[: len(table), : len(table)] = table
         return pull * padded
 
-    batcher = Batcher(lesson.dataset, lesson.vocabulary, _CPU, padded=False, scores=scores)
+    graphed = lesson.device == "cuda" and lesson.cuda_graphs
+    batcher = Batcher(lesson.dataset, lesson.vocabulary, torch.device(lesson.device), padded=graphed, scores=scores)
     seeds = np.random.default_rng([lesson.seed, *b"panel"]).integers(2**63, size=count).tolist()
     grammars = []
     for place, (numbers, seed) in enumerate(zip(portions, seeds, strict=True), 1):
@@ -80,19 +80,19 @@ def train_panel(lesson: Lesson, learned: np.ndarray, count: int, pull: float, di
             grammar = _train(lesson, batcher, numbers, seed)
             if kept:
                 write_weights(grammar, kept)
-        grammars.append(grammar.eval())
+        grammars.append(grammar.to(lesson.device).eval())
     return grammars
 
 
 def mean_marginals(lesson: Lesson, grammars: Sequence[Family]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """The lesson's sentences in groups of one length n: their numbers, and (sentences, n + 1, n + 1) mean marginals."""
     log.info("The panel votes on %d sentences.", len(lesson.numbers))
-    batcher = Batcher(lesson.dataset, lesson.vocabulary, _CPU, padded=False)
+    batcher = Batcher(lesson.dataset, lesson.vocabulary, torch.device(lesson.device), padded=False)
     for numbers in by_length(lesson.dataset, lesson.numbers):
         batch = batcher(numbers)
         with torch.no_grad():
             marginals = torch.stack([grammar(batch).span_marginals() for grammar in grammars]).mean(0)
-        yield numbers, marginals.numpy()
+        yield numbers, marginals.cpu().numpy()
 
 
 def _train(lesson: Lesson, batcher: Batcher, numbers: np.ndarray, seed: int) -> Family:
@@ -101,10 +101,11 @@ def _train(lesson: Lesson, batcher: Batcher, numbers: np.ndarray, seed: int) -> 
     # From random word vectors, a grammar would settle its phrases before it knows which words are alike.
     vectors = lesson.cues.word_vectors()
     grammar.emission.weight.data = vectors @ torch.randn(vectors.shape[1], _GRAMMAR.symbol_size)
-    step = Step(Model(grammar), _Optimiser(), Hardware(_CPU, lesson.precision).products)
+    step = Step(Model(grammar).to(batcher.device), _Optimiser(), Hardware(batcher.device, lesson.precision).products)
+    take_step = GraphedStep(step) if batcher.padded else step
     batches = batches_by_length(lesson.dataset, numbers, _BATCH_SIZE, seed)
     order = chain.from_iterable(epoch_order(len(batches), seed, epoch) for epoch in count())
     for taken, item in enumerate(islice(order, steps)):
-        step.optimiser.rate = _Optimiser.learning_rate * falling(taken / steps, _DECAY)
-        step(batcher(batches[item]))
+        step.optimiser.rate.fill_(_Optimiser.learning_rate * falling(taken / steps, _DECAY))
+        take_step(batcher(batches[item]))
     return grammar

@@ -39,6 +39,8 @@ class Lesson:
     """Where torch is to compute. It is `cuda` only for a teacher that wants a GPU."""
     precision: str = "float32"
     """The type that large matrix products may have there."""
+    cuda_graphs: bool = True
+    """Whether the user allows steps to be replayed as graphs on a GPU."""
     scratch: Path | None = None
     """A folder for work in progress. If the teacher is stopped, it gets the same folder for the same lesson."""
 

@@ -17,7 +17,9 @@ class Adam:
     """It takes the steps of `torch.optim.Adam(fused=True)`, and keeps the same state."""
 
     def __init__(self, parameters: Sequence[Tensor], rate: float, betas: tuple[float, float]) -> None:
-        self.parameters, self.rate, self.betas = parameters, rate, betas
+        self.parameters, self.betas = parameters, betas
+        self.rate = parameters[0].new_full((), rate, dtype=torch.float32 if parameters[0].is_cuda else torch.float64)
+        """Change it with `fill_`, which a replayed CUDA graph sees too. Its type is what the device's kernel reads."""
         self.state: dict[int, dict[str, Tensor]] = {}
         """By position, for the parameters that have had a gradient."""
         self._zeros: dict[int, Tensor] = {}

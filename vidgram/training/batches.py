@@ -41,7 +41,7 @@ class ShuffledClips:
 
 
 class Batcher:
-    """With `padded`, all slots of a batch have one length, a multiple of 8, and layouts are reused."""
+    """With `padded`, all slots of a batch have one length, a multiple of `padding_step`, and layouts are reused."""
 
     def __init__(
         self,
@@ -50,13 +50,14 @@ class Batcher:
         device: torch.device,
         *,
         padded: bool,
+        padding_step: int = PADDING_STEP,
         objectives: Sequence[Objective] = (),
         clips: Sequence[ClipSource] = (),
         embedder: SentenceEmbedder | None = None,
         scores: Callable[[np.ndarray, int], np.ndarray] | None = None,
     ) -> None:
         """`scores` gives a table of spans from the sentences' numbers and their padded length."""
-        self.dataset, self.device, self.padded = dataset, device, padded
+        self.dataset, self.device, self.padded, self.padding_step = dataset, device, padded, padding_step
         self.objectives, self.clips, self.embedder, self.scores = objectives, clips, embedder, scores
         self.ids = np.array(vocabulary.encode(dataset.words))
         self._layout = cache(Layout) if padded else Layout
@@ -66,7 +67,7 @@ class Batcher:
         lengths = self.dataset.lengths(indices)
         slots = lengths.tolist()
         if self.padded:
-            slots = [-(-slots[0] // PADDING_STEP) * PADDING_STEP] * len(slots)
+            slots = [-(-slots[0] // self.padding_step) * self.padding_step] * len(slots)
         layout = self._layout(tuple(slots), self.device)
         tokens = self.dataset.padded(indices, layout.longest)
         prepared = (objective.prepare(tokens, lengths, layout, self.padded) for objective in self.objectives)

@@ -25,7 +25,8 @@ def small(seed):
 
 def forest_of(grammar, batch, compiled=True):
     forest = grammar(replace(batch, products=torch.float64))
-    forest._is_compiled = compiled
+    if not compiled:
+        forest._splits = None
     return forest
 
 

@@ -16,6 +16,8 @@ def test_it_takes_torchs_steps_and_goes_on_from_torchs_state():
             theirs[at].grad = torch.randn_like(theirs[at])
             ours[at].grad = theirs[at].grad.clone()
         reference.grad_scale = torch.tensor(1.0 + step)
+        reference.param_groups[0]["lr"] = 0.1 / (1 + step)
+        adam.rate.fill_(0.1 / (1 + step))
         reference.step()
         adam.step(reference.grad_scale)
         assert all(map(torch.equal, ours, theirs))
