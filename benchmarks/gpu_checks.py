@@ -53,6 +53,7 @@ CASES = {
     "c-pcfg": Case("released", aim=3000),
     "ptc-pcfg": Case("released", "ptc-pcfg", 2000),
     "mmc-pcfg": Case("released", "mmc-pcfg", 1000),
+    "simple-pcfg": Case("simple"),
     "auto-matching": Case("auto", "ptc-pcfg"),
 }
 

@@ -1,4 +1,4 @@
-"""The three models against numbers that the authors' code computed."""
+"""The three models and SimplePCFG against numbers that their authors' code computed."""
 
 from dataclasses import replace
 
@@ -11,6 +11,8 @@ from benchmarks import plain_grammar as plain
 from tests.models import MMC, ORACLES, PTC, WORDS, gradients, make_batch, small_grammar, span_context
 from vidgram.grammar.inside import inside
 from vidgram.grammar.parser import Parser
+from vidgram.grammar.settings import GrammarSettings
+from vidgram.grammar.simple import SimplePCFG
 from vidgram.matching.matcher import Matcher
 from vidgram.neural.hardware import choose
 from vidgram.text.vocabulary import Vocabulary
@@ -115,3 +117,12 @@ def test_matching(oracle, name, dtype, tolerance):
 
     agree(matching, given["expect.matching"], tolerance)
     agree(gradients(matching.mean(), model), rename(under("grad.", given)), tolerance)
+
+
+def test_simple_pcfg():
+    oracle = load_file(ORACLES / "simple_pcfg.safetensors")
+    grammar = SimplePCFG(len(WORDS), GrammarSettings(family="simple", nonterminals=4, preterminals=6, symbol_size=8))
+    grammar.load_state_dict(grammar.state_dict() | under("grammar.", oracle))
+    likelihoods = grammar(make_batch(oracle["input.words"], [7] * 3)).log_likelihood
+    agree(likelihoods, oracle["expect.log_likelihood"], 1e-4)
+    agree(gradients(likelihoods.sum(), grammar), under("gradient.", oracle), 1e-4)

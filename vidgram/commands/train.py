@@ -17,7 +17,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seed", type=int, default=1110, metavar="N", help="default: 1110")
     parser.add_argument(
         "--recipe",
-        choices=["auto", "released", "paper"],
+        choices=["auto", "released", "paper", "simple"],
         help="default: auto; released is the paper's",
     )
     parser.add_argument("--epochs", type=int, metavar="N", help="default: 1, and for `auto` more on little text")

@@ -108,9 +108,7 @@ class CompoundPCFG(Family):
         self.binary = nn.Linear(settings.symbol_size + settings.latent_size, self.symbols**2)
         self.emission = SymbolNetwork(words, settings)
         if settings.initial_weights == "xavier":
-            for parameter in self.parameters():
-                if parameter.dim() > 1:
-                    nn.init.xavier_uniform_(parameter)
+            draw_xavier(self)
 
     def forward(self, batch: Batch) -> CompoundForest:
         """z is a sample in training mode, and otherwise the posterior's mean (equation 15)."""
@@ -161,6 +159,13 @@ class CompoundPCFG(Family):
             emissions=emission_scores(hidden, self.emission.output, strung, products).view(*words.shape, -1),
             shared=shared,
         )
+
+
+def draw_xavier(grammar: Family) -> None:
+    """Draw every matrix anew, from Xavier's uniform distribution."""
+    for parameter in grammar.parameters():
+        if parameter.dim() > 1:
+            nn.init.xavier_uniform_(parameter)
 
 
 def _apply_in_parts(layer: nn.Linear, symbols: Tensor, z: Tensor) -> tuple[Tensor, Tensor]:

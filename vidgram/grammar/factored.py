@@ -17,8 +17,49 @@ from vidgram.grammar.sample import Derivation, draw, sample_tree
 from vidgram.grammar.settings import GrammarSettings
 
 
-class FactoredPCFG(Family):
-    """Each distribution is a softmax of dot products between vectors of `symbol_size`. There is no z."""
+class FactoredFamily(Family):
+    """A subclass says how its weights give the logits. There is no z."""
+
+    emission: nn.Linear
+    """From a preterminal's vector to its logits over the vocabulary."""
+
+    def root_logits(self) -> Tensor:
+        """(N,)"""
+        raise NotImplementedError
+
+    def child_logits(self) -> Tensor:
+        """(2N, N + P): each parent's left child, and then each parent's right child."""
+        raise NotImplementedError
+
+    def tag_vectors(self) -> Tensor:
+        """(P, symbol size), which `emission` reads."""
+        raise NotImplementedError
+
+    def forward(self, batch: Batch) -> FactoredForest:
+        words = batch.words[batch.layout.word_sentence, batch.layout.word_position]
+        emissions = emission_scores(self.tag_vectors()[None], self.emission, words[None], batch.products)[0]
+        return FactoredForest(batch, self.rules(), emissions)
+
+    def rules(self) -> FactoredRules:
+        children, n = self.child_logits().softmax(1), self.labels
+        return FactoredRules(self.root_logits().softmax(0), children[:, :n].contiguous(), children[:, n:])
+
+    @torch.no_grad()
+    def sample(self, words: Sequence[str], random: np.random.Generator, max_words: int) -> Tree:
+        root, logits, vectors = self.root_logits(), self.child_logits(), self.tag_vectors()
+
+        def children(parent: int) -> tuple[int, int]:
+            left, right = logits[parent :: self.labels]
+            return draw(left, random), draw(right, random)
+
+        def emissions(tags: list[int]) -> Tensor:
+            return self.emission(vectors[tags])
+
+        return sample_tree(lambda: Derivation(root, children, emissions), words, random, max_words)
+
+
+class FactoredPCFG(FactoredFamily):
+    """Each distribution is a softmax of dot products between vectors of `symbol_size`."""
 
     def __init__(self, words: int, settings: GrammarSettings) -> None:
         super().__init__(words, settings)
@@ -36,22 +77,11 @@ class FactoredPCFG(Family):
         # A vocabulary lists its words by frequency, so Zipf's law is a good first guess.
         self.emission.bias = nn.Parameter(torch.from_numpy(-np.log1p(np.arange(words, dtype=np.float32))))
 
-    def forward(self, batch: Batch) -> FactoredForest:
-        words = batch.words[batch.layout.word_sentence, batch.layout.word_position]
-        emissions = emission_scores(self.as_tag[None], self.emission, words[None], batch.products)[0]
-        return FactoredForest(batch, self.rules(), emissions)
+    def root_logits(self) -> Tensor:
+        return self.root
 
-    def rules(self) -> FactoredRules:
-        children = (self.as_parent @ self.as_child.T).softmax(1)
-        return FactoredRules(self.root.softmax(0), children[:, : self.labels].contiguous(), children[:, self.labels :])
+    def child_logits(self) -> Tensor:
+        return self.as_parent @ self.as_child.T
 
-    @torch.no_grad()
-    def sample(self, words: Sequence[str], random: np.random.Generator, max_words: int) -> Tree:
-        def children(parent: int) -> tuple[int, int]:
-            left, right = self.as_parent[parent :: self.labels] @ self.as_child.T
-            return draw(left, random), draw(right, random)
-
-        def emissions(tags: list[int]) -> Tensor:
-            return self.emission(self.as_tag[tags])
-
-        return sample_tree(lambda: Derivation(self.root, children, emissions), words, random, max_words)
+    def tag_vectors(self) -> Tensor:
+        return self.as_tag

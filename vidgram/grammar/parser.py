@@ -26,6 +26,8 @@ from vidgram.text.vocabulary import Vocabulary
 
 _BATCH_SENTENCES = 64
 _BATCH_CELLS = 64 * 40**2
+_MANY_LABELS = 512
+"""A grammar with more nonterminals gets batches of fewer cells."""
 
 log = logging.getLogger(__name__)
 
@@ -111,7 +113,7 @@ class Parser:
         )
         results: dict[_Key, Result] = {}
         with tqdm(total=len(distinct), unit="sentence", disable=None if self.shows_progress else True, delay=2) as bar:
-            for batch in _batches(distinct):
+            for batch in _batches(distinct, self.grammar.labels):
                 results.update(zip(batch, work(self._forest(batch)), strict=True))
                 bar.update(len(batch))
         return [results.get(key) for key in keys]
@@ -177,10 +179,10 @@ def _tables(forest: Forest, spans: Tensor) -> list[np.ndarray]:
     return [table[: length + 1, : length + 1] for table, length in zip(tables, lengths, strict=True)]
 
 
-def _batches(sentences: list[_Key]) -> Iterator[list[_Key]]:
+def _batches(sentences: list[_Key], labels: int) -> Iterator[list[_Key]]:
     """Cut sentences, longest first, into batches whose charts take bounded memory."""
-    first = 0
+    first, cells = 0, _BATCH_CELLS * _MANY_LABELS // max(labels, _MANY_LABELS)
     while first < len(sentences):
-        size = min(_BATCH_SENTENCES, max(1, _BATCH_CELLS // len(sentences[first][0]) ** 2))
+        size = min(_BATCH_SENTENCES, max(1, cells // len(sentences[first][0]) ** 2))
         yield sentences[first : first + size]
         first += size

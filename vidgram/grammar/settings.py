@@ -7,7 +7,13 @@ from pydantic import Field, JsonValue, NonNegativeInt, PositiveInt, model_valida
 from vidgram.base.plugins import require_kind
 from vidgram.base.settings import Settings
 
-FAMILIES = {"compound": "vidgram.grammar.compound:CompoundPCFG", "factored": "vidgram.grammar.factored:FactoredPCFG"}
+FAMILIES = {
+    "compound": "vidgram.grammar.compound:CompoundPCFG",
+    "factored": "vidgram.grammar.factored:FactoredPCFG",
+    "simple": "vidgram.grammar.simple:SimplePCFG",
+}
+FACTORED = "factored", "simple"
+"""The families whose rules choose each child alone. They have no z."""
 
 
 class GrammarSettings(Settings):
@@ -15,7 +21,7 @@ class GrammarSettings(Settings):
     preterminals: PositiveInt = 60
     symbol_size: PositiveInt = 256
     latent_size: NonNegativeInt = 64
-    """The size of z. With 0, as always in the factored family, all sentences share one set of rules."""
+    """The size of z. With 0, as always in the factored families, all sentences share one set of rules."""
     language_model: str | None = None
     """For LC-PCFG: a frozen Hugging Face model, whose mean over a sentence the posterior reads in place of its LSTM."""
     embedding_size: PositiveInt = 512
@@ -29,14 +35,14 @@ class GrammarSettings(Settings):
     initial_weights: Literal["torch", "xavier"] = "torch"
     """`torch`: N(0, 1) symbol embeddings and torch's defaults. `xavier`: Xavier uniform for every matrix."""
     family: str = "compound"
-    """`compound` (the paper's), `factored`, or `module:Class` for a subclass of `Family`. It reads what it needs."""
+    """`compound` (the paper's), `factored`, `simple`, or `module:Class` for a `Family`. It reads what it needs."""
     options: dict[str, JsonValue] = Field(default_factory=dict)
     """The keyword arguments of the family's constructor."""
 
     @model_validator(mode="before")
     @classmethod
     def _without_z_if_factored(cls, given: Any) -> Any:
-        return given | {"latent_size": 0} if isinstance(given, dict) and given.get("family") == "factored" else given
+        return given | {"latent_size": 0} if isinstance(given, dict) and given.get("family") in FACTORED else given
 
     @model_validator(mode="after")
     def _fits_its_family(self) -> Self:

@@ -9,6 +9,7 @@ import torch
 
 from vidgram.base.errors import InputError
 from vidgram.base.plugins import is_users
+from vidgram.grammar.settings import FACTORED
 from vidgram.neural.hardware import Hardware
 from vidgram.recipes.settings import TrainingSettings
 from vidgram.recipes.task import Task
@@ -40,10 +41,11 @@ def least_bytes(lengths: np.ndarray, words: int, settings: TrainingSettings, is_
     longest = np.sort(lengths)[-batch:].tolist()
     if settings.batches == "random":
         longest = [longest[-1], *[int(lengths.mean())] * (batch - 1)]
-    if grammar.family == "factored":
+    if grammar.family in FACTORED:
         # A span has its inside vector and two sides, and the derivatives of all three.
         charts = sum(3 * length * (length - 1) * n for length in longest)
-        return 4 * (4 * (3 * n + 2 * p + words) * size + 6 * n * (n + p) + charts + p * words // 2)
+        vectors = 3 * n + 2 * p if grammar.family == "factored" else n + p
+        return 4 * (4 * (vectors + words) * size + 6 * n * (n + p) + charts + p * words // 2)
 
     pairs = (n + p) ** 2
     weights = pairs * (size + z) + words * size + 10 * size**2

@@ -84,6 +84,21 @@ RECIPES = {
         },
         max_words_gives_way=True,
     ),
+    # The settings of Liu et al. (2023) for their neural SimplePCFG of 4,096 nonterminals.
+    "simple": Recipe(
+        {
+            "grammar": {
+                "family": "simple",
+                "nonterminals": 4096,
+                "preterminals": 8192,
+                "symbol_size": 512,
+                "vocabulary_size": 10_000,
+            },
+            "batches": "by-length",
+            "batch_size": 16,
+            "learning_rate": 0.002,
+        }
+    ),
 }
 
 
@@ -117,7 +132,7 @@ class DevelopmentSettings(Settings):
 
 
 class TrainingSettings(Settings):
-    recipe: Literal["released", "paper", "auto"] = "released"
+    recipe: Literal["released", "paper", "auto", "simple"] = "released"
     """A set of values. A value given beside it wins."""
     grammar: GrammarSettings = GrammarSettings()
     matching: MatchingSettings = MatchingSettings()

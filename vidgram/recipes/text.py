@@ -18,6 +18,7 @@ from vidgram.base.swap import current
 from vidgram.datasets.dataset import Dataset, build_dataset
 from vidgram.datasets.order import even_sample_of_stream
 from vidgram.grammar.saved import GRAMMAR, WEIGHTS, locate
+from vidgram.grammar.settings import FACTORED
 from vidgram.harvest.inputs import read_text
 from vidgram.neural.compute import ComputeSettings
 from vidgram.recipes import first_release
@@ -172,6 +173,7 @@ def _fitted(given: Mapping[str, Any]) -> TrainingSettings:
     grammar = given.get("grammar", {})
     recipe = "released" if grammar.get("language_model") or grammar.get("latent_size") else DEFAULT_RECIPE
     settings = TrainingSettings.check(overlay({"recipe": recipe}, given))
-    if grammar.get("latent_size") and settings.grammar.family == "factored":
-        raise InputError("The factored family has no z. For a latent_size, set grammar.family to compound.")
+    if grammar.get("latent_size") and settings.grammar.family in FACTORED:
+        family = settings.grammar.family
+        raise InputError(f"The {family} family has no z. For a latent_size, set grammar.family to compound.")
     return settings

@@ -8,16 +8,17 @@ import torch
 from torch.testing import assert_close
 
 from tests.models import gradients, make_batch
-from vidgram.grammar.factored import FactoredPCFG
+from vidgram.grammar.family import new_grammar
 from vidgram.grammar.settings import GrammarSettings
+from vidgram.neural.shapes import shapes_only
 from vidgram.recipes.settings import TrainingSettings
 
 N, P = 2, 3
 
 
-def small(seed):
+def small(seed, family="factored"):
     torch.manual_seed(seed)
-    grammar = FactoredPCFG(7, GrammarSettings(family="factored", nonterminals=N, preterminals=P, symbol_size=5))
+    grammar = new_grammar(7, GrammarSettings(family=family, nonterminals=N, preterminals=P, symbol_size=5))
     grammar.root.data.normal_()
     grammar.emission.weight.data.normal_()
     return grammar.double()
@@ -32,8 +33,8 @@ def forest_of(grammar, batch, compiled=True):
 
 def derivations(grammar, words):
     """Each labelled tree as its log probability, its spans and its preterminals, from the model's definition."""
-    left, right = (grammar.as_parent @ grammar.as_child.T).log_softmax(1).view(2, N, -1).tolist()
-    emissions = grammar.emission(grammar.as_tag).log_softmax(1).tolist()
+    left, right = grammar.child_logits().log_softmax(1).view(2, N, -1).tolist()
+    emissions = grammar.emission(grammar.tag_vectors()).log_softmax(1).tolist()
 
     def below(start, end):
         if end - start == 1:
@@ -44,14 +45,14 @@ def derivations(grammar, words):
             for a, b, c in itertools.product(range(N), below(start, cut), below(cut, end))
         ]
 
-    root = grammar.root.log_softmax(0).tolist()
+    root = grammar.root_logits().log_softmax(0).tolist()
     return [(root[a] + odds, spans, tags) for a, odds, spans, tags in below(0, len(words))]
 
 
 @pytest.mark.parametrize("compiled", [True, False])
-@pytest.mark.parametrize("seed", range(3))
-def test_likelihood_marginals_labels_and_viterbi_equal_an_enumeration(seed, compiled):
-    grammar, lengths = small(seed).requires_grad_(not compiled), [4, 3, 2]
+@pytest.mark.parametrize(("seed", "family"), [(0, "factored"), (1, "factored"), (2, "factored"), (0, "simple")])
+def test_likelihood_marginals_labels_and_viterbi_equal_an_enumeration(seed, family, compiled):
+    grammar, lengths = small(seed, family).requires_grad_(not compiled), [4, 3, 2]
     batch = make_batch(torch.randint(7, (3, 4)), lengths, slots=None if compiled else [4, 4, 4])
     forest = forest_of(grammar, batch, compiled)
     marginals, tags = batch.layout.unpack(forest.labelled_marginals(4)), forest.labels()[1]
@@ -94,6 +95,15 @@ def test_a_loss_on_the_marginals_has_the_gradient_of_a_finite_difference():
 def test_a_long_sentence_with_large_scores_does_not_underflow():
     batch = replace(make_batch(torch.randint(7, (1, 200)), [200]), scores=10 * torch.randn(1, 201, 201))
     assert small(0).float()(batch).span_marginals().sum().item() == pytest.approx(199, rel=1e-3)
+
+
+def test_the_recipe_simple_has_the_published_size_and_no_teacher():
+    settings = TrainingSettings.check({"recipe": "simple"})
+    with shapes_only():
+        grammar = new_grammar(10_001, settings.grammar)
+    # The count of the authors' model, built from their settings for 4,096 nonterminals.
+    assert sum(weights.numel() for weights in grammar.parameters()) == 14_039_040
+    assert (settings.voters(), settings.decoder) == ({}, "minimum-risk")
 
 
 def test_z_needs_the_compound_family_which_auto_then_gives_sizes_that_it_can_bear():
