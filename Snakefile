@@ -31,12 +31,6 @@ if not settings.redraw:
     include: "rules/outside.smk"
 
 
-# This is for maintainers, and so is a target only when it is named.
-if any("cue_weights" in word for word in sys.argv):
-
-    include: "rules/cues.smk"
-
-
 GROUNDING_FILES, GROUNDING_PICTURES = [], []
 
 if not REPORT_ONLY and "grounding" in settings.model_fields_set:

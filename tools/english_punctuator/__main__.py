@@ -10,23 +10,10 @@ from tools.english_punctuator.corpora import gather
 from tools.english_punctuator.finish_english import finish_english
 from tools.english_punctuator.settings import SOURCES, ReaderTraining
 from tools.english_punctuator.train_reader import train_reader
+from tools.sources import retrieved
 from vidgram.base.errors import InputError
-from vidgram.sources.retrieve import retrieve
-from vidgram.study.layers import load_study
 
 log = logging.getLogger(__name__)
-
-
-def retrieved(data: Path) -> dict[str, Path]:
-    """The file of each source in the folder `data`, by its name. Those that the folder lacks are downloaded."""
-    study = load_study({"study": "punctuator", "data": str(data)})
-    files = {}
-    for source in study.sources.values():
-        if source.name in SOURCES:
-            files[source.name] = Path(study.path(source.path))
-            if not files[source.name].exists():
-                retrieve(source, files[source.name])
-    return files
 
 
 def rebuild(sources: Mapping[str, Path], folder: Path, training: ReaderTraining) -> dict[str, Any]:
@@ -51,7 +38,7 @@ def main() -> None:
     options = parser.parse_args()
     logging.basicConfig(level=logging.INFO, format="%(message)s")
     try:
-        rebuild(retrieved(options.data), options.output, ReaderTraining())
+        rebuild(retrieved(options.data, SOURCES), options.output, ReaderTraining())
     except InputError as error:
         parser.exit(1, f"error: {error}\n")
 

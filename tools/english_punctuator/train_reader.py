@@ -5,24 +5,39 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import torch
 import transformers
+from safetensors.torch import save
 from torch import Tensor
 
 from tools.english_punctuator.corpora import read_part
+from tools.english_punctuator.packing import pack
 from tools.english_punctuator.settings import ReaderTraining
-from vidgram.base.files import atomic
+from vidgram.base.files import atomic, write_record
 from vidgram.neural.hardware import choose, tune_process
 from vidgram.neural.hub import load_network, load_preprocessor
 from vidgram.punctuators.examples import UNKNOWN, Example
-from vidgram.punctuators.packing import pack, unpack
-from vidgram.punctuators.reader import SPECIAL, TABLE, WINDOW, Reader, subword_tokenizer
+from vidgram.punctuators.reader import (
+    KIND,
+    SHAPE,
+    SPECIAL,
+    VERSION,
+    VOCABULARY,
+    WEIGHTS,
+    WINDOW,
+    Reader,
+    subword_tokenizer,
+    unpack,
+)
 from vidgram.punctuators.tagging import batches, fit
 
 log = logging.getLogger(__name__)
 
+_TABLE = "encoder.embeddings.word_embeddings.weight"
+_REPORTS = 20
 _SHAPE = ("hidden_size", "intermediate_size", "num_attention_heads", "num_hidden_layers")
 _SHARES = {"transcripts": 0.42, "captions": 0.22, "movie reviews": 0.18, "masc": 0.12, "state of the union": 0.06}
 """Of the words that training reads. A corpus that has fewer gives all that it has."""
@@ -39,12 +54,20 @@ def train_reader(examples: Path, output: Path, settings: ReaderTraining) -> None
     hardware, began = choose(), time.process_time()
     log.info("Training on %d subwords in %s", len(ids), hardware.precision)
     reader.to(hardware.device, hardware.products)
+    losses: list[float] = []
+
+    def report(step: int, loss: float) -> None:
+        losses.append(loss)
+        if len(losses) * _REPORTS >= settings.steps:
+            log.info("Step %d of %d: loss %.4f", step, settings.steps, fmean(losses))
+            losses.clear()
+
     fit(
         reader,
         batches(ids, labels, WINDOW, settings.batch_size),
         settings.steps,
         lambda name: settings.learning_rate if name.startswith("encoder.") else settings.head_learning_rate,
-        lambda step, loss: log.info("Step %d of %d: loss %.4f", step, settings.steps, loss),
+        report,
     )
     record = {
         "settings": settings.model_dump(),
@@ -54,7 +77,9 @@ def train_reader(examples: Path, output: Path, settings: ReaderTraining) -> None
     }
     with atomic(output) as folder:
         folder.mkdir()
-        reader.save(folder, record)
+        (folder / WEIGHTS).write_bytes(save(pack(reader.state_dict(), coarse=[_TABLE])))
+        (folder / VOCABULARY).write_text("".join(f"{piece}\n" for piece in reader.vocabulary), encoding="utf-8")
+        write_record(folder / SHAPE, KIND, VERSION, {"shape": reader.shape, **record})
 
 
 def first_words(examples: Sequence[Example], words: float) -> list[Example]:
@@ -84,12 +109,12 @@ def _pretrained(examples: Sequence[Example], settings: ReaderTraining) -> Reader
     shape: dict[str, Any] = {key: getattr(base.config, key) for key in _SHAPE}
     reader = Reader(vocabulary, shape)
     weights = base.state_dict()
-    table, positions = TABLE.removeprefix("encoder."), "embeddings.position_embeddings.weight"
+    table, positions = _TABLE.removeprefix("encoder."), "embeddings.position_embeddings.weight"
     # The table is rounded now and never trained, so that the layers learn from it as it will be stored.
     weights |= unpack(pack({table: weights[table][[known[piece] for piece in vocabulary]]}, coarse=[table]))
     weights[positions] = weights[positions][: WINDOW + 2]
     reader.encoder.load_state_dict(weights)
-    reader.get_parameter(TABLE).requires_grad_(False)
+    reader.get_parameter(_TABLE).requires_grad_(False)
     return reader
 
 

@@ -1,6 +1,6 @@
 """The part of the English punctuator that reads words: a small BERT, and a layer over each pair of neighbours."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -8,19 +8,19 @@ import numpy as np
 import tokenizers
 import torch
 import transformers
-from safetensors.torch import load_file, save
+from safetensors.torch import load_file
 from torch import Tensor, nn
 
-from vidgram.base.files import read_lines, read_record, write_record
+from vidgram.base.files import read_lines, read_record
 from vidgram.punctuators.examples import LABELS
-from vidgram.punctuators.packing import pack, unpack
 from vidgram.punctuators.tagging import tag
 
 KIND, VERSION = "punctuator-reader", 1
 FILES = WEIGHTS, VOCABULARY, SHAPE = "reader.safetensors", "vocabulary.txt", "reader.json"
 SPECIAL = ("[PAD]", "[UNK]", "[CLS]", "[SEP]")
 """The first subwords of the vocabulary."""
-TABLE = "encoder.embeddings.word_embeddings.weight"
+SCALE = ".scale"
+"""This follows the name of a rounded matrix, in the name of the factors of its rows."""
 WINDOW = 128
 """Subwords."""
 _MARGIN = 10
@@ -73,14 +73,22 @@ class Reader(nn.Module):
         ids, last = self.encode(words)
         return tag(self, ids, WINDOW, _MARGIN)[last]
 
-    def save(self, folder: Path, record: dict[str, Any]) -> None:
-        (folder / WEIGHTS).write_bytes(save(pack(self.state_dict(), coarse=[TABLE])))
-        (folder / VOCABULARY).write_text("".join(f"{piece}\n" for piece in self.vocabulary), encoding="utf-8")
-        write_record(folder / SHAPE, KIND, VERSION, {"shape": self.shape, **record})
-
     @classmethod
     def load(cls, folder: Path) -> Self:
         with torch.random.fork_rng([]):
             reader = cls(list(read_lines(folder / VOCABULARY)), read_record(folder / SHAPE, KIND, VERSION)["shape"])
         reader.load_state_dict(unpack(load_file(folder / WEIGHTS)))
         return reader.eval()
+
+
+def unpack(packed: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    """Weights from their stored form, in which a large matrix takes a byte or half a byte a weight."""
+    weights = {}
+    for name, stored in packed.items():
+        if stored.dtype == torch.uint8:
+            weights[name] = (torch.stack([stored >> 4, stored & 15], -1).flatten(1) - 7.5) * packed[name + SCALE]
+        elif stored.dtype == torch.int8:
+            weights[name] = stored * packed[name + SCALE]
+        elif not name.endswith(SCALE):
+            weights[name] = stored
+    return weights

@@ -11,7 +11,6 @@ from vidgram.punctuators.examples import END, LABELS, UNKNOWN, Example, boundary
 
 _BATCH_PLACES = {"cpu": 2048, "cuda": 32768}
 _THRESHOLDS = np.arange(20, 61, 2) / 100
-_REPORTS = 20
 
 
 def windows(length: int, size: int, margin: int) -> list[tuple[int, int, int]]:
@@ -75,8 +74,8 @@ def fit(
 ) -> None:
     """AdamW with a linear warm-up and decay. `rate_of` gives the peak rate of a weight by its name.
 
-    `report` is told the step and the recent loss now and then. The optimiser works on float32 copies, so the network
-    itself may be in bfloat16, which is faster than autocast.
+    `report` is told each step and its loss. The optimiser works on float32 copies, so the network itself may be in
+    bfloat16, which is faster than autocast.
     """
     named = {name: weight for name, weight in network.named_parameters() if weight.requires_grad}
     weights = list(named.values())
@@ -88,7 +87,7 @@ def fit(
         optimizer, lambda step: min((step + 1) / warm_up, (steps - step) / max(1, steps - warm_up))
     )
     network.train()
-    device, losses = weights[0].device, []
+    device = weights[0].device
     for step in trange(1, steps + 1, desc="Punctuator", disable=None):
         inputs, labels = (part.to(device) for part in next(source))
         logits = network(inputs).float()
@@ -103,8 +102,5 @@ def fit(
         with torch.no_grad():
             for copy, weight in zip(copies, weights, strict=True):
                 weight.copy_(copy)
-        losses.append(loss.item())
-        if len(losses) * _REPORTS >= steps:
-            report(step, float(np.mean(losses)))
-            losses.clear()
+        report(step, loss.item())
     network.eval()

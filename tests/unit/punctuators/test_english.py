@@ -10,8 +10,9 @@ import transformers
 
 from tests.media import srt
 from tools.english_punctuator import corpora, finish_english
-from tools.english_punctuator.__main__ import rebuild, retrieved
+from tools.english_punctuator.__main__ import rebuild
 from tools.english_punctuator.settings import SOURCES, ReaderTraining
+from tools.sources import retrieved
 from vidgram.base.errors import InputError
 from vidgram.harvest.run import harvest
 from vidgram.punctuators.choice import ENGLISH
@@ -103,11 +104,11 @@ def test_a_rebuild_learns_from_words_and_from_timing(tmp_path, monkeypatch):
 
 def test_a_rebuild_downloads_only_the_sources_that_it_lacks(tmp_path, monkeypatch):
     fetched = []
-    monkeypatch.setattr("tools.english_punctuator.__main__.retrieve", lambda source, _: fetched.append(source.name))
-    files = retrieved(tmp_path)
+    monkeypatch.setattr("tools.sources.retrieve", lambda source, _: fetched.append(source.name))
+    files = retrieved(tmp_path, SOURCES)
     assert sorted(fetched) == sorted(files) == sorted(SOURCES)
     files["masc"].parent.mkdir(parents=True, exist_ok=True)
     files["masc"].touch()
     fetched.clear()
-    retrieved(tmp_path)
+    retrieved(tmp_path, SOURCES)
     assert set(SOURCES) - set(fetched) == {"masc"}

@@ -4,8 +4,9 @@ import torch
 
 from tests.media import srt
 from tools.english_punctuator.corpora import aligned
+from tools.english_punctuator.packing import pack
 from vidgram.punctuators.examples import COMMA, END, NOTHING, UNKNOWN, Example, boundary_scores, labelled
-from vidgram.punctuators.packing import pack, unpack
+from vidgram.punctuators.reader import unpack
 from vidgram.punctuators.tagging import batches, tag, windows
 from vidgram.punctuators.timing import timing_features
 from vidgram.subtitles.report import HarvestReport

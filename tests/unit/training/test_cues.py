@@ -11,12 +11,12 @@ import pytest
 import torch
 
 from tests.unit.training.test_focus import dataset_of
+from tools.cue_weights.dependencies import read_conllu
+from tools.cue_weights.fitting import expected_f1, fit_weights
 from vidgram.base.errors import InputError
-from vidgram.evaluation.dependencies import read_conllu
 from vidgram.teachers import classes, cues
 from vidgram.teachers.classes import WordClasses
 from vidgram.teachers.counts import Counts
-from vidgram.teachers.fitting import expected_f1, fit_weights
 from vidgram.teachers.panel import Panel
 from vidgram.teachers.teacher import Lesson
 from vidgram.text.vocabulary import Vocabulary

@@ -10,9 +10,9 @@ import numpy as np
 import torch
 from scipy.optimize import minimize
 
+from tools.cue_weights.dependencies import read_conllu
 from vidgram.base.files import atomic
 from vidgram.datasets.dataset import Dataset, build_dataset
-from vidgram.evaluation.dependencies import read_conllu
 from vidgram.evaluation.trees import Tree
 from vidgram.grammar.decode import tree_marginals
 from vidgram.media.archives import open_members

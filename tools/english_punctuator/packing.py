@@ -5,8 +5,9 @@ from collections.abc import Collection, Mapping
 import torch
 from torch import Tensor
 
+from vidgram.punctuators.reader import SCALE
+
 _LARGE = 10_000
-_SCALE = ".scale"
 
 
 def pack(weights: Mapping[str, Tensor], coarse: Collection[str] = ()) -> dict[str, Tensor]:
@@ -20,20 +21,8 @@ def pack(weights: Mapping[str, Tensor], coarse: Collection[str] = ()) -> dict[st
             # For normal values, 16 levels lose least when they lie a third of a standard deviation apart.
             scale = weight.square().mean(1, keepdim=True).sqrt().clamp(min=1e-12) / 3
             levels = (weight / scale + 7.5).round().clamp(0, 15).to(torch.uint8)
-            packed |= {name: levels[:, 0::2] << 4 | levels[:, 1::2], name + _SCALE: scale}
+            packed |= {name: levels[:, 0::2] << 4 | levels[:, 1::2], name + SCALE: scale}
         else:
             scale = weight.abs().amax(1, keepdim=True).clamp(min=1e-12) / 127
-            packed |= {name: (weight / scale).round().to(torch.int8), name + _SCALE: scale}
+            packed |= {name: (weight / scale).round().to(torch.int8), name + SCALE: scale}
     return packed
-
-
-def unpack(packed: Mapping[str, Tensor]) -> dict[str, Tensor]:
-    weights = {}
-    for name, stored in packed.items():
-        if stored.dtype == torch.uint8:
-            weights[name] = (torch.stack([stored >> 4, stored & 15], -1).flatten(1) - 7.5) * packed[name + _SCALE]
-        elif stored.dtype == torch.int8:
-            weights[name] = stored * packed[name + _SCALE]
-        elif not name.endswith(_SCALE):
-            weights[name] = stored
-    return weights

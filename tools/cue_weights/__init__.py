@@ -1,0 +1,1 @@
+"""Fits the weights of the cues again: see docs/models.md."""
