@@ -12,7 +12,7 @@ from spacy.tokens import Doc, Span
 
 import vidgram
 from vidgram.base.errors import InputError
-from vidgram.base.swap import current
+from vidgram.base.files import current
 from vidgram.grammar.cautions import RUN
 from vidgram.grammar.parser import Parser
 from vidgram.grammar.saved import GRAMMAR, WEIGHTS, locate

@@ -7,7 +7,7 @@ import os
 import re
 import shutil
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
@@ -31,6 +31,7 @@ _STUDY_TRACES = (
     "work/synthetic/README.txt",
 )
 """Only a study writes these."""
+_NEW = ".new"
 _BAD_BYTE = re.compile("[\udc80-\udcff]")
 
 
@@ -170,6 +171,44 @@ def atomic(path: Path) -> Iterator[Path]:
             shutil.rmtree(partial)
         else:
             partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def swap_files(folder: Path) -> Iterator[Path]:
+    """Yield an empty folder. If the block succeeds, its files replace those of the same names in `folder` as one.
+
+    The new files are written into a hidden folder, and one rename makes them the current ones. They then move to their
+    places. A reader that asks `current` sees all the old files or all the new ones, wherever the writer was stopped.
+    """
+    settle(folder)
+    with atomic(folder / _NEW) as new:
+        new.mkdir()
+        yield new
+        flush(new.iterdir())
+    settle(folder)
+
+
+def current(folder: Path, name: str) -> Path:
+    """Where to read a file that `swap_files` writes."""
+    new = folder / _NEW / name
+    return new if new.exists() else folder / name
+
+
+def settle(folder: Path) -> None:
+    """Finish a swap that was stopped after its files had become the current ones."""
+    new = folder / _NEW
+    if new.is_dir():
+        for path in sorted(new.iterdir()):
+            path.replace(folder / path.name)
+        new.rmdir()
+
+
+def flush(paths: Iterable[Path]) -> None:
+    """Force the files among these paths onto the disk. A network disk may say only now that it is full."""
+    for path in filter(Path.is_file, paths):
+        # Windows flushes only a file that is open for writing.
+        with path.open("r+b") as file:
+            os.fsync(file.fileno())
 
 
 def write_record(path: Path, kind: str, version: int, content: dict[str, Any]) -> None:

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from vidgram.base.errors import InputError
-from vidgram.base.files import read_record
-from vidgram.base.swap import current
+from vidgram.base.files import current, read_record
 from vidgram.text.tokens import lower_case, respelled
 from vidgram.text.vocabulary import Vocabulary
 

@@ -12,9 +12,8 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file
 
 from vidgram.base.errors import InputError
-from vidgram.base.files import read_record, write_record
+from vidgram.base.files import current, read_record, write_record
 from vidgram.base.plugins import is_users
-from vidgram.base.swap import current
 from vidgram.grammar.family import Family, new_grammar
 from vidgram.grammar.settings import GrammarSettings
 from vidgram.neural.shapes import shapes_only

@@ -12,8 +12,7 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from vidgram.base.errors import InputError
-from vidgram.base.files import read_record, write_record
-from vidgram.base.swap import current
+from vidgram.base.files import current, read_record, write_record
 from vidgram.neural.weights import write_weights
 
 VERSION = 1

@@ -11,8 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from vidgram.base.digests import digest_of
-from vidgram.base.files import write_record
-from vidgram.base.swap import swap_files
+from vidgram.base.files import swap_files, write_record
 from vidgram.grounding.settings import OptimiserSettings
 from vidgram.neural.compute import ComputeSettings
 from vidgram.neural.hardware import Hardware

@@ -1,13 +1,12 @@
 """What a harvest may replace: an earlier harvest's file of the same kind, and nothing else."""
 
-import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
 from vidgram.base.errors import InputError
-from vidgram.base.files import MAX_LINE, atomic, parse_json
+from vidgram.base.files import MAX_LINE, atomic, flush, parse_json
 from vidgram.subtitles.formats import FORMATS
 from vidgram.subtitles.names import MEDIA_SUFFIXES
 from vidgram.subtitles.report import KIND, HarvestReport
@@ -69,9 +68,7 @@ def together(output: Path, *reports: Path) -> Iterator[list[Path]]:
     with ExitStack() as stack:
         partials = [stack.enter_context(atomic(path)) for path in reversed((output, *reports))][::-1]
         yield partials
-        for partial in partials:
-            with partial.open("r+b") as file:
-                os.fsync(file.fileno())
+        flush(partials)
         for report in reports:
             report.unlink(missing_ok=True)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from vidgram.base.swap import current
+from vidgram.base.files import current
 from vidgram.recipes.records import RUN, read_run
 
 INHERITED = "start_chosen_on"

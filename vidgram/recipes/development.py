@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from vidgram.base.swap import swap_files
+from vidgram.base.files import swap_files
 from vidgram.evaluation.scoring import score
 from vidgram.evaluation.trees import Tree
 from vidgram.grammar.parser import Parser

@@ -3,8 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from vidgram.base.files import read_record
-from vidgram.base.swap import current
+from vidgram.base.files import current, read_record
 from vidgram.recipes.settings import RUN_VERSION
 
 RUN = "run.json"

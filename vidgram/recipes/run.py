@@ -13,8 +13,7 @@ from typing import Any
 
 from vidgram.base.digests import digest_of
 from vidgram.base.errors import InputError
-from vidgram.base.files import write_record
-from vidgram.base.swap import swap_files
+from vidgram.base.files import swap_files, write_record
 from vidgram.grammar.parser import Parser
 from vidgram.grammar.saved import load_grammar, save_grammar
 from vidgram.neural.hardware import Hardware, choose, tune_process

@@ -11,7 +11,7 @@ from safetensors.torch import load_file
 
 from vidgram.base.digests import file_digest
 from vidgram.base.errors import InputError
-from vidgram.base.swap import current
+from vidgram.base.files import current
 from vidgram.grammar.family import Family
 from vidgram.grammar.saved import GRAMMAR, WEIGHTS, read_description
 from vidgram.grammar.settings import GrammarSettings

@@ -12,9 +12,9 @@ from typing import Any
 from vidgram.base.code import code_digest, code_files
 from vidgram.base.digests import model_digest
 from vidgram.base.errors import InputError
+from vidgram.base.files import current
 from vidgram.base.plugins import is_users
 from vidgram.base.settings import overlay
-from vidgram.base.swap import current
 from vidgram.datasets.dataset import Dataset, build_dataset
 from vidgram.datasets.order import even_sample_of_stream
 from vidgram.grammar.saved import GRAMMAR, WEIGHTS, locate

@@ -1,6 +1,5 @@
 """Doing a step. The new result is written whole beside the old one, which stays until the two are swapped."""
 
-import os
 import shutil
 import time
 from collections.abc import Iterator
@@ -11,6 +10,7 @@ from types import SimpleNamespace
 from typing import NamedTuple
 
 from vidgram.base.errors import InputError
+from vidgram.base.files import flush
 from vidgram.reruns.inputs import HubModel, Model
 from vidgram.reruns.inventory import Inventory
 from vidgram.reruns.receipt import KIND, Fingerprints, Receipt
@@ -66,7 +66,7 @@ def running(step: Step) -> Iterator[Job]:
             receipt.write(step.beside(KIND))
         else:
             receipt.write(new / KIND)
-            _flush(new)
+            flush(new.rglob("*"))
             # From here on the new result is the step's. If the swap is stopped, the next run finishes it.
             new.rename(step.beside("ready"))
     finally:
@@ -111,10 +111,3 @@ def _receipt(step: Step, outputs: list[Path], before: Fingerprints) -> Receipt:
             if after[index].digest != before[role][index].digest and not isinstance(entry, HubModel):
                 after[index] = after[index]._replace(digest="changed while it was read")
     return Receipt(step.identity, dict(step.settings), inputs, result, written.sizes(), time.time())
-
-
-def _flush(folder: Path) -> None:
-    """Force the folder's files onto the disk. A network disk may say only now that it is full."""
-    for path in filter(Path.is_file, folder.rglob("*")):
-        with path.open("rb") as file:
-            os.fsync(file.fileno())

@@ -8,8 +8,7 @@ from typing import Any
 
 from vidgram.base.digests import digest_of, file_digest, remembered
 from vidgram.base.errors import InputError
-from vidgram.base.files import walk
-from vidgram.base.swap import current
+from vidgram.base.files import current, walk
 from vidgram.reruns.inputs import DIGESTS, Input
 from vidgram.reruns.receipt import KIND, Receipt
 

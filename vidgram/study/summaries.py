@@ -6,10 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from vidgram.base.commit import commit
-from vidgram.base.files import atomic, read_record
+from vidgram.base.files import atomic, current, read_record
 from vidgram.base.plugins import is_users
 from vidgram.base.settings import PartSettings
-from vidgram.base.swap import current
 from vidgram.datasets.dataset import Dataset, read_summary
 from vidgram.evaluation.baselines import baseline_trees
 from vidgram.evaluation.scoring import score

@@ -12,7 +12,7 @@ import torch
 
 from vidgram.base.commit import commit
 from vidgram.base.errors import InputError
-from vidgram.base.swap import settle
+from vidgram.base.files import settle
 from vidgram.base.version import __version__
 
 
