@@ -23,7 +23,7 @@ from vidgram.harvest.run import harvest
 from vidgram.subtitles.settings import HarvestSettings
 from vidgram.text.sentences import read_sentences
 from vidgram.video.clips import index_clips
-from vidgram.video.store import lay_out, write_store
+from vidgram.video.store import write_store
 
 _SENTENCES_A_VIDEO = 60
 _CUE_SECONDS = 3
@@ -102,8 +102,7 @@ def _build(folder: Path) -> None:
 
 def _index(folder: Path) -> None:
     videos, seconds = read_wanted(folder / "wanted.json", 0), _SENTENCES_A_VIDEO * _CUE_SECONDS
-    extents = lay_out((video, seconds, 1.0, seconds) for video in videos)
-    write_store(folder / "store", {}, 2, extents, (np.ones((seconds, 2), np.float32) for _ in videos))
+    write_store(folder / "store", {}, 2, ((video, np.ones((seconds, 2), np.float32), 1.0, seconds) for video in videos))
     index_clips(read_sentences(folder / "dataset" / SENTENCES), [folder / "store"], folder / "clips")
 
 

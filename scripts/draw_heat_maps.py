@@ -9,6 +9,7 @@ from vidgram.grounding import pictures
 from vidgram.grounding.grounder import Grounder
 from vidgram.grounding.interactions import read_segments
 from vidgram.grounding.model import load_model
+from vidgram.grounding.train import held_out_sentences
 from vidgram.neural.compute import ComputeSettings
 from vidgram.neural.hardware import choose
 from vidgram.video.catalogue import read_catalogues
@@ -23,7 +24,7 @@ with logged(snakemake.log[0]):
     if params.picture["benchmark"]:
         narrations = pictures.narrations_of(read_segments(*map(Path, params.annotations)))
     else:
-        narrations = pictures.held_out_narrations(Path(inputs.dataset), params.held_out)
+        narrations = (sentence for _, sentence in held_out_sentences(Path(inputs.dataset), params.held_out))
     shown = pictures.first_of_each_video(narrations, read_catalogues(map(Path, inputs.catalogues)), Path(params.folder))
     grounder = Grounder(model, params.rollout)
     rows = [

@@ -6,12 +6,12 @@ from vidgram.grounding.flickr.train import train_phrases
 from vidgram.grounding.settings import AttentionSettings, PhraseTraining
 from vidgram.neural.compute import ComputeSettings
 from vidgram.reruns.job import running
-from vidgram.video.store import read_store
+from vidgram.video.store import Store
 
 with logged(snakemake.log[0]), running(snakemake.params.step) as job:
     train_phrases(
         Captions(job.inputs.captions[0]),
-        read_store(job.inputs.regions[0]),
+        Store(job.inputs.regions[0]),
         job.output.parent,
         model=AttentionSettings(**job.params.run["model"]),
         training=PhraseTraining(**job.params.run["training"]),

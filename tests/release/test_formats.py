@@ -32,7 +32,7 @@ from vidgram.subtitles.settings import HarvestSettings
 from vidgram.text.sentences import read_sentences
 from vidgram.video.catalogue import read_catalogues
 from vidgram.video.clips import Clips
-from vidgram.video.store import read_store
+from vidgram.video.store import Store
 
 CPU = choose("cpu", "float32")
 DATASET = WORK / "datasets/films"
@@ -67,7 +67,7 @@ def test_sentences_report_and_data_set_agree():
 def test_catalogue_features_and_clips_agree():
     durations = read_catalogues(WORK.glob("catalogues/films/*.json")).durations()
     stores = sorted(WORK.glob("supplied/films/noise/*/noise"))
-    assert {video: e.duration for store in stores for video, e in read_store(store).videos.items()} == durations
+    assert {video: e.duration for store in stores for video, e in Store(store).videos.items()} == durations
     first = next(read_sentences(DATASET / "sentences.jsonl"))
     row = Clips(WORK / "clips/films/noise", stores)[np.array([0])][0, 0]
     assert row.tolist() in np.load(f"data/features/{first.video}.npy").tolist()
@@ -105,7 +105,7 @@ def test_commas_models_give_the_scores_that_they_gave(tmp_path):
     segments = read_segments(*(Path("data/crowds", name) for name in ("segments.pkl", "boxes.pkl", "captions.json")))
     scores = score_pointing(load_model(run, CPU), segments, WORK / "segments/crowds/encoded/cells", "unscaled")
     assert scores.values == pytest.approx(stored(run / "scores/crowds.json")["values"])
-    run, regions = GROUNDED / "phrases/phrases/seed-1110", read_store(WORK / "flickr30k/regions")
+    run, regions = GROUNDED / "phrases/phrases/seed-1110", Store(WORK / "flickr30k/regions")
     scores = score_phrases(load_phrase_model(run, CPU), Captions(WORK / "flickr30k/captions"), regions, "test")
     assert scores.values == pytest.approx(stored(run / "scores/flickr30k.json")["values"])
 

@@ -1,4 +1,5 @@
 import gzip
+import io
 import os
 import random
 from pathlib import Path
@@ -6,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from vidgram.base.errors import InputError
-from vidgram.base.files import decode, parse_json, read_lines, read_record
+from vidgram.base.files import parse_json, read_lines, read_record, read_whole
 
 
 @pytest.mark.parametrize(("name", "pack"), [("a.txt", bytes), ("a.txt.GZ", gzip.compress)])
@@ -44,13 +45,17 @@ def test_a_bad_gz_file_is_refused(tmp_path, content, message):
         sum(1 for _ in read_lines(tmp_path / "a.gz"))
 
 
+def decode(content):
+    return read_whole(io.BytesIO(content), "a", 1000)
+
+
 def test_any_text_comes_back_from_unicode_and_one_bad_byte_is_refused():
     rng = random.Random(0)
     for _ in range(200):
         text = "".join(rng.choices(["crème ", "½", "it\u2019s", "salt\n", *"高走ш잎♪ ab"], k=rng.randint(1, 9)))
-        assert {decode(text.encode(name), "a") for name in ("utf-8", "utf-8-sig", "utf-16")} == {text}
+        assert {decode(text.encode(name)) for name in ("utf-8", "utf-8-sig", "utf-16")} == {text}
         with pytest.raises(InputError, match="not UTF-8 text: it has the byte A0"):
-            decode(text.encode() + b"\xa0 now", "a")
+            decode(text.encode() + b"\xa0 now")
 
 
 @pytest.mark.parametrize(("text", "message"), [("[" * 10**5, "nested too deeply"), ("9" * 5000, "damaged")], ids=len)

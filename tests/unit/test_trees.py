@@ -144,8 +144,7 @@ def test_spans_that_make_no_tree_are_not_written(spans):
 def test_normalise(read):
     (tree,) = read("(S (NP-SBJ-1 (-NONE- *)) (`` ``) (VP (VB Add) (NP=2 (-LRB- -LRB-) (CD 2) (NNS Eggs))) (. .))")
     assert normalise(tree).brackets() == "(S (VP (VB add) (NP (CD 2) (NNS eggs))))"
-    kept = normalise(tree, keep_punctuation=True, keep_case=True)
-    assert kept.words == ("``", "Add", "-LRB-", "2", "Eggs", ".")
+    assert normalise(tree, keep_case=True).words == ("Add", "2", "Eggs")
     assert category("-LRB-") == "-LRB-"
 
 

@@ -19,7 +19,7 @@ from vidgram.study.steps import Steps
 from vidgram.text.sentences import read_sentences
 from vidgram.video import extract
 from vidgram.video.catalogue import read_catalogues
-from vidgram.video.store import read_store
+from vidgram.video.store import Store
 
 Scheduler = Stepping
 MATCHED = {"experiments": [{"systems": ["matched"], "corpus": "films"}], "also_harvest": [], "tables": []}
@@ -191,7 +191,7 @@ def test_an_edit_to_a_users_code_reruns_it_and_what_it_left_half_done_is_not_use
             sys.modules.pop(module, None)
 
     def rows():
-        return np.concatenate([read_store(store).rows for store in sorted(WORK.glob("features/films/hue/*/hue"))])
+        return np.concatenate([Store(store).rows for store in sorted(WORK.glob("features/films/hue/*/hue"))])
 
     Path("bright.py").write_text(ENCODER)
     edit("SCALE = 1")

@@ -21,9 +21,9 @@ def digest_of(content: Any) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
 
 
-def file_digest(path: Path) -> str:
+def file_digest(path: Path, algorithm: str = "sha256") -> str:
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+        return hashlib.file_digest(file, algorithm).hexdigest()
 
 
 def file_digests(files: Sequence[Path], memory: Path | None = None) -> list[str]:
@@ -86,12 +86,14 @@ def hub_snapshot(name: str) -> Path | None:
     return None
 
 
-def fetch_config(name: str) -> None:
-    """Put the config of a hub's model into the cache, which fixes its revision. Loading the model reports any fault."""
+def settle_revision(name: str) -> None:
+    """Fetch a hub model's config if the cache lacks it, so that a job knows the revision before it saves any work."""
     from huggingface_hub import hf_hub_download
 
-    with suppress(Exception):
-        hf_hub_download(name, "config.json")
+    if not hub_snapshot(name):
+        # Loading the model reports any fault.
+        with suppress(Exception):
+            hf_hub_download(name, "config.json")
 
 
 def _state(file: Path | os.DirEntry) -> tuple[list[int], bool]:

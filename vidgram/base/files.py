@@ -52,13 +52,16 @@ def lines_of(stream: IO[bytes], place: str) -> Iterator[str]:
             yield line.removesuffix("\n")
 
 
-def decode(content: bytes, place: str) -> str:
-    """The text of the file `place`, which is in UTF-8 or UTF-16. Any other file is refused.
+def read_whole(stream: IO[bytes], place: str, max_bytes: int) -> str:
+    """The text of the open file `place`, with `\\n` for every line break. It must be in UTF-8 or UTF-16.
 
     A code page is never tried: nearly all bytes are valid in one, so damaged UTF-8 would pass as other letters.
     """
+    content = stream.read(max_bytes + 1)
+    if len(content) > max_bytes:
+        raise InputError(f"{place} is larger than {max_bytes // 10**6} MB. Split it into several files.")
     try:
-        return content.decode(json.detect_encoding(content))
+        return io.StringIO(content.decode(json.detect_encoding(content)), newline=None).read()
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(

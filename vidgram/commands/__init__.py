@@ -10,8 +10,7 @@ from typing import Any
 from vidgram.base.errors import InputError
 
 
-def add_settings(parser: argparse.ArgumentParser, example: str, language: str = "en") -> None:
-    parser.add_argument("--language", metavar="CODE", help=f"default: {language}")
+def add_settings(parser: argparse.ArgumentParser, example: str) -> None:
     parser.add_argument(
         "--set", action="append", default=[], metavar="KEY=VALUE", help=f"any other setting, such as {example}"
     )

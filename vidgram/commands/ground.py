@@ -6,7 +6,7 @@ from pathlib import Path
 
 import vidgram
 from vidgram.base.errors import InputError
-from vidgram.commands import add_hardware, assignments
+from vidgram.commands import add_hardware, add_settings, assignments
 
 _PNG = b"\x89PNG\r\n\x1a\n"
 
@@ -25,13 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--end", type=float, metavar="SECONDS")
     parser.add_argument("--frames", type=int, default=4, choices=range(1, 25), metavar="N", help="default: 4")
     parser.add_argument("--rollout", choices=["unscaled", "scaled"], default="unscaled", help="default: unscaled")
-    parser.add_argument(
-        "--set",
-        action="append",
-        default=[],
-        metavar="KEY=VALUE",
-        help="such as encoder.weights=PATH, if they have moved",
-    )
+    add_settings(parser, "encoder.weights=PATH, if they have moved")
     add_hardware(parser)
 
 
@@ -40,8 +34,9 @@ def main(options: argparse.Namespace) -> None:
     from vidgram.base.settings import overlay
     from vidgram.grounding.grounder import Grounder
     from vidgram.grounding.model import load_model, require_named_code
-    from vidgram.grounding.pictures import Narration, draw, ground
+    from vidgram.grounding.pictures import draw, ground
     from vidgram.neural.hardware import choose
+    from vidgram.text.sentences import Sentence
     from vidgram.text.tokens import tokenize
 
     changes = overlay(*assignments(options))
@@ -53,7 +48,7 @@ def main(options: argparse.Namespace) -> None:
     parser = (
         vidgram.load(options.grammar, device=options.device, precision=options.precision) if options.grammar else None
     )
-    narration = Narration(options.video.stem, words, options.start, options.end)
+    narration = Sentence("", options.video.stem, options.start, options.end, words)
     rows = ground(Grounder(model, options.rollout), options.video, narration, parser, options.frames)
     draw(rows, f"{options.video.name}, by the model {options.model}.", options.output)
     log.info("Wrote %s", options.output)

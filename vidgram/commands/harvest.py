@@ -17,6 +17,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--punctuator", metavar="MODEL", help="a Hugging Face token classifier in place of our own")
     parser.add_argument("--transcriber", metavar="MODEL", help="a Whisper model, for videos without subtitles")
     parser.add_argument("--report", type=Path, metavar="FILE.json", help="also save what was kept and dropped")
+    parser.add_argument("--language", metavar="CODE", help="default: en")
     add_settings(parser, "max_words=30")
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, NamedTuple
@@ -66,7 +66,7 @@ FORMATS = (*_ANNOTATIONS, "pentathlon", "text")
 
 
 def read_captions(
-    path: Path | Sequence[Path],
+    path: Path,
     format: str,
     split: str | None = None,
     *,
@@ -77,25 +77,20 @@ def read_captions(
     """The captions of `split` (train, val or test; None for all) in the files' order, repeats included.
 
     An annotation file may lie in a zip or tar archive. `text` is one caption a line, and has no splits.
-    `pentathlon` takes a benchmark's releases, as archives or folders: 1 has train and val, and 2 has test.
+    `pentathlon` takes one of a benchmark's releases, as an archive or a folder: 1 has train and val, and 2 has test.
     `expected` is the number of captions that there must be; it is checked before the first is given.
     With `tokenized`, captions are only split at blanks.
     """
     if format not in FORMATS:
         raise InputError(f"{format!r} is not a format of captions. Choose from {', '.join(FORMATS)}.")
-    paths = [path] if isinstance(path, Path) else list(path)
-    place = " with ".join(map(str, paths))
-    if format == "pentathlon":
-        captions = list(_pentathlon(paths, split))
-    else:
-        captions = [caption for file in paths for caption in _read_file(file, format)]
+    captions = list(_pentathlon(path, split)) if format == "pentathlon" else _read_file(path, format)
     if not captions:
-        raise InputError(f"{place} holds no caption.")
+        raise InputError(f"{path} holds no caption.")
     if split:
-        captions = _of_split(captions, split, place)
+        captions = _of_split(captions, split, path)
     if expected is not None and len(captions) != expected:
         raise InputError(
-            f"{place} has {len(captions):,} captions{f' in {split}' if split else ''}, and {expected:,} were "
+            f"{path} has {len(captions):,} captions{f' in {split}' if split else ''}, and {expected:,} were "
             "expected. Some copies of a benchmark drop repeated captions or missing videos."
         )
     split_words = str.split if tokenized else partial(tokenize, language=language)
@@ -113,9 +108,9 @@ def youcook2_videos(path: Path, split: str | None = None) -> set[str]:
     return videos
 
 
-def _pentathlon(releases: list[Path], split: str | None) -> Iterator[_Caption]:
+def _pentathlon(release: Path, split: str | None) -> Iterator[_Caption]:
     for name in [_short_name(split)] if split else pentathlon.SPLITS:
-        for identifier, video, text in pentathlon.read_split(releases, name):
+        for identifier, video, text in pentathlon.read_split(release, name):
             yield _Caption(identifier, video, None, None, text, name)
 
 
@@ -178,12 +173,12 @@ def _members(names: Iterable[str], pattern: str, archive: Path) -> list[str]:
     return sorted(members)
 
 
-def _of_split(captions: list[_Caption], split: str, place: str) -> list[_Caption]:
+def _of_split(captions: list[_Caption], split: str, path: Path) -> list[_Caption]:
     wanted = (None, _short_name(split))
     chosen = [caption for caption in captions if (caption.split and _short_name(caption.split)) in wanted]
     if not chosen:
         present = sorted({_short_name(caption.split) for caption in captions if caption.split})
-        raise InputError(f"{place} has no split {split!r}. It has {', '.join(present)}.")
+        raise InputError(f"{path} has no split {split!r}. It has {', '.join(present)}.")
     return chosen
 
 

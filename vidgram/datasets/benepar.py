@@ -9,8 +9,7 @@ from typing import Any
 from tqdm import tqdm
 
 from vidgram.base.errors import InputError
-from vidgram.base.files import atomic
-from vidgram.evaluation.trees import Span, Tree
+from vidgram.evaluation.trees import Span, Tree, write_trees
 from vidgram.text.sentences import read_sentences
 
 log = logging.getLogger(__name__)
@@ -44,9 +43,7 @@ def parse_references(sentences_path: Path, model: str | Path, output: Path) -> d
     if not parsed:
         raise InputError(f"Benepar could parse none of the sentences of {sentences_path}.")
 
-    with atomic(output) as partial, partial.open("w", encoding="utf-8") as file:
-        for sentence in sentences:
-            file.write(parsed.get(sentence.words, Tree(sentence.words, ())).brackets() + "\n")
+    write_trees((parsed.get(sentence.words, Tree(sentence.words, ())) for sentence in sentences), output)
     counts = {
         "sentences": len(sentences),
         "distinct": len(distinct),

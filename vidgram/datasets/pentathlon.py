@@ -1,10 +1,11 @@
 """The Video Pentathlon's releases of DiDeMo, YouCook2 and MSR-VTT: the paper's splits and in-domain experts."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from vidgram.base.errors import InputError
+from vidgram.base.files import lines_of
 from vidgram.media.archives import open_members, unpack
 from vidgram.media.pickles import read_pickle
 
@@ -38,11 +39,11 @@ def unpack_release(archive: Path, folder: Path) -> None:
     unpack(archive, folder, [_CAPTIONS, *lists, *sorted(experts)])
 
 
-def read_split(releases: Sequence[Path], split: str) -> Iterator[tuple[str, str, str]]:
+def read_split(release: Path, split: str) -> Iterator[tuple[str, str, str]]:
     """The id, video and text of each caption, in the order of the lists. A release is an archive or a folder."""
     if split not in SPLITS:
         raise InputError(f"The Pentathlon has no split {split!r}. It has {', '.join(SPLITS)}.")
-    place, listed, captions = _find_split(releases, split)
+    place, listed, captions = _find_split(release, split)
     for entry in listed:
         if entry not in captions:
             raise InputError(f"{place} has no captions for {entry}, which is listed in {split}.")
@@ -76,34 +77,26 @@ def _expert_files(expert: str, pooled: bool) -> list[str]:
     return [name.format("avg" if pooled else "fixed_seg") for name in _EXPERTS[expert]]
 
 
-def _find_split(releases: Sequence[Path], split: str) -> tuple[str, list[str], dict[str, Any]]:
+def _find_split(path: Path, split: str) -> tuple[str, list[str], dict[str, Any]]:
     """The place of a split's captions, its videos, and the captions. Each release has captions of its own."""
     release, lists = SPLITS[split]
-    # The likeliest first, since reading an archive means decompressing all of it.
-    for path in sorted(releases, key=lambda path: release not in path.name):
-        files: dict[PurePosixPath, Any] = {}
-        with open_members(path, [_CAPTIONS, *lists]) as members:
-            for name, stream in members:
-                files[name] = read_pickle(stream, f"{path}/{name}") if name.name == _CAPTIONS else stream.read()
-        needed = (_CAPTIONS, *lists)
-        match sorted({name.parent for name in files if all(name.with_name(other) in files for other in needed)}):
-            case [folder]:
-                place = f"{path}/{folder / _CAPTIONS}"
-                listed = [video for name in lists for video in _lines(files[folder / name], f"{path}/{folder / name}")]
-                return place, listed, _by_video(files[folder / _CAPTIONS], place)
-            case [one, other, *_]:
-                raise InputError(f"{path} holds a {split} split in {one} and in {other}. Name one benchmark's release.")
+    needed = (_CAPTIONS, *lists)
+    files: dict[PurePosixPath, Any] = {}
+    with open_members(path, needed) as members:
+        for name, stream in members:
+            place = f"{path}/{name}"
+            files[name] = read_pickle(stream, place) if name.name == _CAPTIONS else list(lines_of(stream, place))
+    match sorted({name.parent for name in files if all(name.with_name(other) in files for other in needed)}):
+        case [folder]:
+            place = f"{path}/{folder / _CAPTIONS}"
+            listed = [line.strip() for name in lists for line in files[folder / name] if line.strip()]
+            return place, listed, _by_video(files[folder / _CAPTIONS], place)
+        case [one, other, *_]:
+            raise InputError(f"{path} holds a {split} split in {one} and in {other}. Name one benchmark's release.")
     raise InputError(
         f"The {split} split needs the Pentathlon's {release}, with {' and '.join(lists)} beside {_CAPTIONS}. "
-        f"They are not in {' or '.join(map(str, releases))}."
+        f"They are not in {path}."
     )
-
-
-def _lines(content: bytes, place: str) -> list[str]:
-    try:
-        return [line.strip() for line in content.decode("utf-8-sig").splitlines() if line.strip()]
-    except UnicodeDecodeError as error:
-        raise InputError(f"{place} is not UTF-8 text.") from error
 
 
 def _by_video(content: Any, place: str) -> dict[str, Any]:

@@ -5,7 +5,6 @@ from random import Random
 
 from vidgram.base.errors import InputError
 from vidgram.evaluation.trees import Span, Tree
-from vidgram.text.sentences import Sentence
 
 COLLAPSED = 90.0
 """A grammar that shares this percentage of its spans with a one-sided baseline has learned little else."""
@@ -43,13 +42,12 @@ BASELINES: dict[str, Callable[[int, Random], list[Span]]] = {
 }
 
 
-def baseline_trees(name: str, sentences: Iterable[Sentence | Sequence[str]], seed: int = 0) -> Iterator[Tree]:
-    """A binary tree without labels for each sentence or list of words. Only `random` uses the seed."""
+def baseline_trees(name: str, sentences: Iterable[Sequence[str]], seed: int = 0) -> Iterator[Tree]:
+    """A binary tree without labels for each list of words. Only `random` uses the seed."""
     if name not in BASELINES:
         raise InputError(f"{name!r} is not a baseline. Choose from {', '.join(BASELINES)}.")
     random = Random(seed)
-    word_lists = (item.words if isinstance(item, Sentence) else tuple(item) for item in sentences)
-    return (Tree(words, tuple(BASELINES[name](len(words), random))) for words in word_lists)
+    return (Tree(tuple(words), tuple(BASELINES[name](len(words), random))) for words in sentences)
 
 
 def best_binary_tree(reference: Tree) -> Tree:

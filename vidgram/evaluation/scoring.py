@@ -253,11 +253,7 @@ def _pairs(
 
 
 def _different_words(number: int, reference: Tree, prediction: Tree) -> InputError:
+    expected, found = (" ".join(map(escape, tree.words)) for tree in (reference, prediction))
     return InputError(
-        f"Sentence {number} has different words in the reference ({_written(reference)!r}) "
-        f"and the prediction ({_written(prediction)!r})."
+        f"Sentence {number} has different words in the reference ({expected!r}) and the prediction ({found!r})."
     )
-
-
-def _written(tree: Tree) -> str:
-    return " ".join(map(escape, tree.words))

@@ -102,10 +102,9 @@ def spoken(trees: Iterable[Tree], *, normalised: bool = False) -> Iterator[Tree]
         log.info("Left out %s traces and %s punctuation marks.", f"{counts['trace']:,}", f"{counts['punctuation']:,}")
 
 
-def normalise(tree: Tree, *, keep_punctuation: bool = False, keep_case: bool = False) -> Tree:
+def normalise(tree: Tree, *, keep_case: bool = False) -> Tree:
     """`tree` without traces, function tags, punctuation or capitals. Phrases left with no word go too."""
-    tree = select(tree, [role == "word" or (keep_punctuation and role == "punctuation") for role in roles(tree)])
-    return respelled(tree, keep_case=keep_case)
+    return respelled(select(tree, [role == "word" for role in roles(tree)]), keep_case=keep_case)
 
 
 def respelled(tree: Tree, *, keep_case: bool) -> Tree:

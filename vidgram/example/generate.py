@@ -7,6 +7,7 @@ from pathlib import Path
 
 import ffmpeg
 import numpy as np
+import pysubs2
 from nltk import Tree
 from tqdm import tqdm
 
@@ -19,6 +20,7 @@ from vidgram.media.programs import locate, require
 
 FPS = 4
 FRAMES_PER_WORD = 2
+_WORD_MS = 1000 * FRAMES_PER_WORD // FPS
 
 _WORLDS = {
     "phrases": (language.sample_derivation, language.format_reference, scenes.stage),
@@ -39,7 +41,7 @@ references/   the generating grammar's trees, for sentences found in no subtitle
 def generate_example(folder: Path, settings: ExampleSettings) -> None:
     """Create `folder`, with `videos/`, `subtitles/`, `transcripts/`, `references/` and `README.txt`."""
     require("ffmpeg")
-    if folder.exists() and any(path.is_file() for path in folder.rglob("*")):
+    if folder.exists() and any(folder.iterdir()):
         raise InputError(f"{folder} already holds files. Remove it, or generate the example elsewhere.")
     sample_derivation, format_reference, stage = _WORLDS[settings.world]
     said: set[tuple[str, ...]] = set()
@@ -55,7 +57,7 @@ def generate_example(folder: Path, settings: ExampleSettings) -> None:
         for name in tqdm([f"shapes{n:03}" for n in range(settings.videos)], "Example videos", disable=None):
             rng = random.Random(f"{settings.seed} {name}")
             trees = narrate(rng)
-            _write(partial / "subtitles" / f"{name}.en.srt", _cues(trees, rng))
+            _write(partial / "subtitles" / f"{name}.en.srt", [_subtitles(trees, rng)])
             _film(trees, stage, partial / "videos" / f"{name}.mp4", rng)
         for name in (f"talk{n:03}" for n in range(settings.transcripts)):
             trees = narrate(random.Random(f"{settings.seed} {name}"))
@@ -67,9 +69,6 @@ def generate_example(folder: Path, settings: ExampleSettings) -> None:
             unseen = (format_reference(tree) + "\n" for tree in drawn if tuple(tree.leaves()) not in said)
             path = partial / "references" / f"{name}.trees"
             _write(path, itertools.islice(unseen, settings.benchmark_sentences))
-        # Snakemake creates the empty parents of declared outputs, and they would block the rename.
-        for empty in sorted(folder.rglob("*"), reverse=True):
-            empty.rmdir()
 
 
 def _write(path: Path, lines: Iterable[str]) -> None:
@@ -77,19 +76,15 @@ def _write(path: Path, lines: Iterable[str]) -> None:
     path.write_text("".join(lines), encoding="utf-8")
 
 
-def _cues(trees: list[Tree], rng: random.Random) -> Iterable[str]:
-    """SRT cues of 4 to 9 words, wherever the sentences end."""
+def _subtitles(trees: list[Tree], rng: random.Random) -> str:
+    """SubRip, with cues of 4 to 9 words wherever the sentences end."""
     words = " ".join(" ".join(tree.leaves()) + "." for tree in trees).split()
-    number, start = 1, 0
+    cues, start = pysubs2.SSAFile(), 0
     while start < len(words):
         end = min(start + rng.randint(4, 9), len(words))
-        yield f"{number}\n{_time_of(start)} --> {_time_of(end)}\n{' '.join(words[start:end])}\n\n"
-        number, start = number + 1, end
-
-
-def _time_of(word: int) -> str:
-    minutes, milliseconds = divmod(word * FRAMES_PER_WORD * 1000 // FPS, 60_000)
-    return f"{minutes // 60:02}:{minutes % 60:02}:{milliseconds // 1000:02},{milliseconds % 1000:03}"
+        cues.append(pysubs2.SSAEvent(start * _WORD_MS, end * _WORD_MS, " ".join(words[start:end])))
+        start = end
+    return cues.to_string("srt")
 
 
 def _film(trees: list[Tree], stage: Callable[..., list[Figure]], path: Path, rng: random.Random) -> None:

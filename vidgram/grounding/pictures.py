@@ -14,9 +14,9 @@ from vidgram.base.files import atomic
 from vidgram.grounding.frames import hottest
 from vidgram.grounding.grounder import Grounder, Moment
 from vidgram.grounding.interactions import Segment
-from vidgram.grounding.train import held_out_sentences
 from vidgram.report.canvas import styled, wrap
 from vidgram.report.fonts import fit_fonts, missing_fonts
+from vidgram.text.sentences import Sentence
 from vidgram.video.catalogue import Catalogue
 
 if TYPE_CHECKING:
@@ -28,13 +28,6 @@ _DIMMEST = 0.2
 log = logging.getLogger(__name__)
 
 
-class Narration(NamedTuple):
-    video: str
-    words: tuple[str, ...]
-    start: float | None = None
-    end: float | None = None
-
-
 class Row(NamedTuple):
     phrase: str
     is_whole: bool
@@ -44,17 +37,13 @@ class Row(NamedTuple):
     """Of its heat in each moment."""
 
 
-def narrations_of(segments: Iterable[Segment]) -> Iterator[Narration]:
-    return (Narration(segment.video, segment.words, segment.start - 1, segment.end) for segment in segments)
-
-
-def held_out_narrations(dataset: Path, share: float) -> Iterator[Narration]:
-    return (Narration(s.video, s.words, s.start, s.end) for _, s in held_out_sentences(dataset, share))
+def narrations_of(segments: Iterable[Segment]) -> Iterator[Sentence]:
+    return (Sentence("", segment.video, segment.start - 1, segment.end, segment.words) for segment in segments)
 
 
 def first_of_each_video(
-    narrations: Iterable[Narration], catalogue: Catalogue, folder: Path
-) -> Iterator[tuple[Path, Narration]]:
+    narrations: Iterable[Sentence], catalogue: Catalogue, folder: Path
+) -> Iterator[tuple[Path, Sentence]]:
     """With the video's file. Taking them in order keeps a picture from being a choice of the best."""
     files = {entry.video: folder / str(entry.file) for entry in catalogue.entries if entry.duration}
     for video, own in groupby(narrations, lambda narration: narration.video):
@@ -62,9 +51,7 @@ def first_of_each_video(
             yield files[video], next(own)
 
 
-def ground(
-    grounder: Grounder, video: Path, narration: Narration, parser: "Parser | None", frames: int = 4
-) -> list[Row]:
+def ground(grounder: Grounder, video: Path, narration: Sentence, parser: "Parser | None", frames: int = 4) -> list[Row]:
     """The narration's row and, with a parser, one for each constituent of its tree, which is grounded on its own."""
     words = narration.words
     spans = {(0, len(words)), *(span[:2] for span in (parser.parse([words])[0].spans if parser else ()))}

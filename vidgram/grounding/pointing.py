@@ -21,7 +21,7 @@ from vidgram.neural.hardware import Hardware
 from vidgram.video.catalogue import Catalogue
 from vidgram.video.encoders import load_encoder
 from vidgram.video.settings import EncoderSettings
-from vidgram.video.store import Extent, read_store, write_store
+from vidgram.video.store import Features, Store, write_store
 
 VERSION = 1
 
@@ -48,11 +48,9 @@ def encode_segments(
     encoder, length = load_encoder(settings).to(hardware.device), settings.frames_seen
     entries = {entry.video: entry for entry in catalogue.entries if entry.duration}
     usable = [segment for segment in segments if segment.video in entries]
-    extents: dict[str, Extent] = {}
     sizes: dict[str, tuple[int, ...]] = {}
 
-    def grids() -> Iterator[np.ndarray]:
-        rows = 0
+    def grids() -> Iterator[Features]:
         for video, group in groupby(tqdm(usable, "Segments", disable=None), lambda segment: segment.video):
             own, file, duration = list(group), folder / str(entries[video].file), entries[video].duration or 0
             (first,) = read_frames(file, duration, 1, [0], decoding.model_copy(update={"short_side": 10**6})).values()
@@ -69,20 +67,19 @@ def encode_segments(
                     for window in (window for window in windows if window not in encoded):
                         shown = [frames.get(number, black) for number in window] + [black] * (length - len(window))
                         encoded[window] = encode_window(encoder, shown, hardware)
-                    extents[_key(segment, protocol)] = Extent(rows, len(windows), length, len(numbers))
-                    rows += len(windows)
-                    yield from (encoded[window] for window in windows)
+                    rows = np.concatenate([encoded[window] for window in windows])
+                    yield _key(segment, protocol), rows, length, len(numbers)
 
     width = encode_window(encoder, [np.zeros((64, 64, 3), np.uint8)] * length, hardware).shape[1]
     with atomic(output) as partial:
-        write_store(partial / "grids", settings.identity(exclude={"label"}), width, extents, grids())
+        write_store(partial / "grids", settings.identity(exclude={"label"}), width, grids())
         reasons = {entry.video: entry.reason for entry in catalogue.entries if entry.reason}
         write_record(partial / "videos.json", "segment-videos", VERSION, {"sizes": sizes, "unusable": reasons})
 
 
 def score_pointing(model: ClipModel, segments: Sequence[Segment], encoded: Path, rollout: Rollout) -> Scores:
     """Hits over boxed seconds, pooled over the segments. `encoded` is what `encode_segments` wrote."""
-    store, videos = read_store(encoded / "grids"), read_record(encoded / "videos.json", "segment-videos", VERSION)
+    store, videos = Store(encoded / "grids"), read_record(encoded / "videos.json", "segment-videos", VERSION)
     scores = Scores({}, {}, [])
     for protocol, heading in PROTOCOLS.items():
         targets: list[Target] = []

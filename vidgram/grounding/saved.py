@@ -11,6 +11,7 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
+from vidgram.base.digests import file_digest
 from vidgram.base.errors import InputError
 from vidgram.base.files import current, read_record, write_record
 from vidgram.neural.weights import write_weights
@@ -47,5 +48,4 @@ def opened_model(folder: Path, kind: str) -> Iterator[tuple[dict[str, Any], dict
 def _digests(weights: Path, description: dict[str, Any]) -> dict[str, str]:
     """Of what could change and still load. The rest of the description may be edited, such as an encoder's path."""
     words = json.dumps(description.get("dictionary", [])).encode()
-    with weights.open("rb") as file:
-        return {"weights": hashlib.file_digest(file, "sha256").hexdigest(), "words": hashlib.sha256(words).hexdigest()}
+    return {"weights": file_digest(weights), "words": hashlib.sha256(words).hexdigest()}

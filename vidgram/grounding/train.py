@@ -20,10 +20,10 @@ from vidgram.grounding.step import Step, train_and_save
 from vidgram.grounding.words import read_mil_nce
 from vidgram.neural.compute import ComputeSettings
 from vidgram.neural.hardware import Hardware, choose, tune_process
-from vidgram.neural.weights import read_state_dict
 from vidgram.text.sentences import Sentence, read_sentences
+from vidgram.training.batches import words_of
 from vidgram.video.clips import ROWS, Clips
-from vidgram.video.experts.checkpoints import fill
+from vidgram.video.experts.checkpoints import load_checkpoint
 
 log = logging.getLogger(__name__)
 
@@ -79,13 +79,10 @@ def train_comma(
     log.info("Dropped: %s. %d sentences have no word left.", dropped, (lengths == 0).sum())
     narration = np.random.default_rng(seed).permutation(numbers) if run.shuffled else numbers
 
-    def words_of(number: int) -> list[str]:
-        return [corpus.words[token] for token in corpus.tokens[corpus.offsets[number] : corpus.offsets[number + 1]]]
-
     def loss(indices: np.ndarray) -> Tensor:
         # torch's generator, since a checkpoint holds its state.
         grids = clips.one(numbers[indices], torch.randint(ROWS, [len(indices)]).numpy())
-        return contrastive_loss(network(grids, [words_of(number) for number in narration[indices]]))
+        return contrastive_loss(network(grids, words_of(corpus, narration[indices])))
 
     data_digest = digest_of([corpus.digest(int(numbers[-1]) + 1), clips.digest])
     train_and_save(
@@ -112,9 +109,7 @@ def _start(blueprint: Blueprint, words: list[str], hardware: Hardware) -> ClipMo
     if state:
         model.text.load_state_dict(state)
     if model.last_block:
-        path = Path(str(blueprint.encoder.weights))
-        names = [name for name in model.last_block.state_dict() if not name.endswith("num_batches_tracked")]
-        fill(model.last_block, dict(zip(names, read_state_dict(path, "mixed_5c.", names), strict=True)), path)
+        load_checkpoint(model.last_block, Path(str(blueprint.encoder.weights)), "mixed_5c.")
     return model
 
 

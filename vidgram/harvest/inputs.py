@@ -1,6 +1,7 @@
 """A command reads each file that it is given as its kind, or names the command that does."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from vidgram.base.errors import InputError
@@ -9,8 +10,8 @@ from vidgram.evaluation.trees import Tree, read_trees, trees_of
 from vidgram.harvest.kinds import TIMING, Kind, is_pipe, kind_of, opened, subtitle_suffix, wrong_kind
 from vidgram.subtitles.formats import FORMATS, UNSUPPORTED
 from vidgram.subtitles.names import split_suffix
-from vidgram.text.lines import sentences_of
-from vidgram.text.sentences import Sentence
+from vidgram.text.sentences import Sentence, parse_sentence
+from vidgram.text.tokens import tokenize
 
 _SENTENCES = "sentences, as lines of text, a harvest or trees"
 _NO_SPEECH = (Kind.TREES, Kind.SENTENCES, Kind.GRAMMAR)
@@ -25,7 +26,7 @@ def read_text(path: Path, language: str, *, tokenized: bool = False) -> Iterator
                 yield Sentence(f"{path}, tree {number}", str(number), None, None, tree.words)
         elif kind in (Kind.TEXT, Kind.SENTENCES):
             lines = _without_timings(lines, path) if kind is Kind.TEXT else lines
-            yield from sentences_of(lines, path, language, tokenized=tokenized)
+            yield from _sentences(lines, path, language, tokenized)
         else:
             raise wrong_kind(path, kind, _SENTENCES)
 
@@ -50,7 +51,7 @@ def given_trees(path: Path) -> Iterator[Tree]:
 
 def check_speech(paths: Sequence[Path]) -> None:
     """Stop a harvest of another kind of our files. A folder of such is passed over if other inputs hold speech."""
-    kinds = {path: _readable_kind(path) for path in paths}
+    kinds = {path: kind_of(path) for path in paths}
     has_speech = any(kind not in _NO_SPEECH for kind in kinds.values())
     for path, kind in kinds.items():
         if is_pipe(path):
@@ -65,16 +66,27 @@ def check_speech(paths: Sequence[Path]) -> None:
                 raise InputError(f"{path} {kind.value}, of a format whose name must end in {usual}. Rename it.")
 
 
-def _readable_kind(path: Path) -> Kind | None:
-    """None for a pipe, and for what is missing or damaged. The harvest has its own words for those."""
-    try:
-        return kind_of(path) if path.is_file() or path.is_dir() else None
-    except (OSError, InputError):
-        return None
-
-
 def _trees(path: Path, lines: Iterable[str]) -> Iterator[Tree]:
     return read_trees(path) if path.is_dir() else trees_of(lines, str(path))
+
+
+def _sentences(lines: Iterable[str], path: Path, language: str, tokenized: bool) -> Iterator[Sentence]:
+    """One sentence for each line of `path`, an empty one too. With `tokenized`, lines are only split at spaces."""
+    is_json = True if path.name.lower().removesuffix(".gz").endswith(".jsonl") else None
+    count = 0
+    for number, line in enumerate(lines, 1):
+        place, line = f"{path}, line {number}", line.strip()
+        if "\0" in line:
+            raise InputError(f"{place} holds a NUL character. Save the file as UTF-8 text.")
+        if is_json is None and line:
+            is_json = line.startswith("{") and line[1:].lstrip().startswith('"')
+        if is_json and line:
+            sentence = parse_sentence(line, place)
+        else:
+            sentence = Sentence(place, "", None, None, tuple(line.split() if tokenized else tokenize(line, language)))
+        # A dataset sorts one video's sentences in memory, so a sentence without a video counts as its own.
+        count += bool(sentence.words)
+        yield replace(sentence, video=sentence.video or str(count))
 
 
 def _without_timings(lines: Iterable[str], path: Path) -> Iterator[str]:

@@ -59,6 +59,18 @@ _NAMED_FILE = re.compile(
 _SUFFIXES_OF_TEXT = (".txt", ".csv", ".tsv", ".json", ".jsonl", ".xml")
 """These say nothing sure about what a file holds."""
 
+_HARVEST = "`vidgram harvest {name} -o sentences.jsonl` cuts it into sentences"
+_TRAIN = "`vidgram train {name} -o DIR` learns from it, and `vidgram parse MODEL {name}` writes its trees"
+_ADVICE = {
+    Kind.TEXT: _TRAIN,
+    Kind.SENTENCES: _TRAIN,
+    Kind.TREES: "`vidgram train {name} -o DIR` learns from their words, and `vidgram score {name} PREDICTED` "
+    "scores against them",
+    Kind.GRAMMAR: "`vidgram parse FOLDER FILE` parses with it, and `vidgram train --start-from FOLDER` "
+    "trains it further",
+    Kind.MEDIA: "`vidgram harvest {name} -o sentences.jsonl` reads its subtitles, or with --transcriber its speech",
+}
+
 
 @contextmanager
 def opened(path: Path) -> Iterator[tuple[Kind, Iterator[str]]]:
@@ -70,10 +82,13 @@ def opened(path: Path) -> Iterator[tuple[Kind, Iterator[str]]]:
         yield _kind_of_file(path.name, _head(stream, str(path))), lines_of(stream, str(path))  # type: ignore[arg-type]
 
 
-def kind_of(path: Path) -> Kind:
-    """The kind of a file or folder. A pipe would lose its beginning, and so needs `opened`."""
-    with opened(path) as (kind, _):
-        return kind
+def kind_of(path: Path) -> Kind | None:
+    """The kind of a file or folder. None for a pipe, and for what cannot be read: its reader will say why."""
+    with suppress(OSError, InputError):
+        if path.is_file() or path.is_dir():
+            with opened(path) as (kind, _):
+                return kind
+    return None
 
 
 def is_pipe(path: Path) -> bool:
@@ -85,24 +100,7 @@ def wrong_kind(path: Path, kind: Kind, wanted: str) -> InputError:
     """The error for a command that needs the `wanted` kind. It names the command that reads this one."""
     # What came through a pipe has no name that another command could be given.
     name = "FILE" if is_pipe(path) else path
-    match kind:
-        case Kind.TEXT | Kind.SENTENCES:
-            advice = f"`vidgram train {name} -o DIR` learns from it, and `vidgram parse MODEL {name}` writes its trees"
-        case Kind.TREES:
-            advice = (
-                f"`vidgram train {name} -o DIR` learns from their words, and `vidgram score {name} PREDICTED` "
-                "scores against them"
-            )
-        case Kind.GRAMMAR:
-            advice = (
-                "`vidgram parse FOLDER FILE` parses with it, and `vidgram train --start-from FOLDER` trains it further"
-            )
-        case Kind.MEDIA:
-            advice = (
-                f"`vidgram harvest {name} -o sentences.jsonl` reads its subtitles, or with --transcriber its speech"
-            )
-        case _:
-            advice = f"`vidgram harvest {name} -o sentences.jsonl` cuts it into sentences"
+    advice = _ADVICE.get(kind, _HARVEST).format(name=name)
     return InputError(f"{path} {kind.value}, and this needs {wanted}. {advice}.")
 
 
@@ -135,17 +133,10 @@ def _kind_of_folder(folder: Path) -> Kind:
         stem, suffix = split_suffix(entry.name)
         is_ours = suffix in (*TREE_SUFFIXES, *FORMATS, *UNSUPPORTED, *MEDIA_SUFFIXES)
         if (is_ours and not is_paperwork(stem)) or entry.name.lower().endswith(ARCHIVE_SUFFIXES):
-            if not (suffix in TREE_SUFFIXES or (suffix == ".txt" and _holds_trees(Path(entry.path)))):
+            if not (suffix in TREE_SUFFIXES or (suffix == ".txt" and kind_of(Path(entry.path)) is Kind.TREES)):
                 return Kind.FOLDER
             found = Kind.TREES
     return found
-
-
-def _holds_trees(file: Path) -> bool:
-    """A file that cannot be read is left to its reader, which says why."""
-    with suppress(OSError, InputError):
-        return file.is_file() and kind_of(file) is Kind.TREES
-    return False
 
 
 def _kind_of_file(name: str, head: bytes) -> Kind:

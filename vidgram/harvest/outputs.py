@@ -1,7 +1,7 @@
 """What a harvest may replace: an earlier harvest's file of the same kind, and nothing else."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -86,19 +86,15 @@ def _check_kind(path: Path, role: str, is_ours: Callable[[Path], object]) -> Non
 
 def _first_sentence(path: Path) -> dict[str, Any] | None:
     """None unless it has a harvest's keys and no others, which would be someone's additions."""
-    with path.open("rb") as file:
-        record = _parsed(file.readline(MAX_LINE))
-    return record if record.keys() - {"language"} == _SENTENCE_KEYS else None
+    with path.open("rb") as file, suppress(InputError):
+        record = parse_json(file.readline(MAX_LINE), str(path))
+        if isinstance(record, dict) and record.keys() - {"language"} == _SENTENCE_KEYS:
+            return record
+    return None
 
 
 def _is_report(path: Path) -> bool:
-    with path.open("rb") as file:
-        return _parsed(file.read(MAX_LINE)).get("format") == f"vidgram-{KIND}"
-
-
-def _parsed(content: bytes) -> dict[str, Any]:
-    try:
-        record = parse_json(content, "")
-    except InputError:
-        return {}
-    return record if isinstance(record, dict) else {}
+    with path.open("rb") as file, suppress(InputError):
+        record = parse_json(file.read(MAX_LINE), str(path))
+        return isinstance(record, dict) and record.get("format") == f"vidgram-{KIND}"
+    return False

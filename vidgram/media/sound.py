@@ -6,14 +6,9 @@ import ffmpeg
 import numpy as np
 
 from vidgram.media.programs import address, output_of
-from vidgram.media.streams import list_streams
 
 RATE = 16_000
 """Samples a second."""
-
-
-def has_sound(video: Path, timeout: float) -> bool:
-    return list_streams(video, timeout).has_sound
 
 
 def read_sound(video: Path, timeout: float) -> np.ndarray:

@@ -1,7 +1,7 @@
 """The records of the shown grammars, arranged for the page."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -93,23 +93,19 @@ def tree_sets(
     grammars: Sequence[Grammar], outsiders: Sequence[Outsider], languages: Mapping[str, str]
 ) -> list[dict[str, Any]]:
     """For each benchmark and then each corpus, its sentences and each source's trees. A reference comes first."""
-    return [entry for entry in _tree_sets(grammars, outsiders, languages) if entry["sentences"]]
 
-
-def _tree_sets(
-    grammars: Sequence[Grammar], outsiders: Sequence[Outsider], languages: Mapping[str, str]
-) -> Iterator[dict[str, Any]]:
     def source(parser: Grammar | Outsider, trees: list[dict[str, Any]]) -> _Source:
         result, place = parser.result, grammars.index(parser) if isinstance(parser, Grammar) else None
         return _Source(marked(result.label, result), result.training_set or result.origin, place, trees)
 
+    sets = []
     parsers: list[Grammar | Outsider] = [*grammars, *outsiders]
     for name in dict.fromkeys(name for parser in parsers for name in parser.benchmarks):
         scored = [parser for parser in parsers if name in parser.benchmarks]
         benchmark, references = scored[0].result.benchmarks[name], scored[0].benchmarks[name]["references"]
         sources = [_Source("Reference", benchmark.references, None, references)]
         sources += [source(parser, parser.benchmarks[name]["trees"]) for parser in scored]
-        yield _tree_set(f"{benchmark.label} (benchmark)", languages.get(scored[0].result.corpus, "und"), sources)
+        sets.append(_tree_set(f"{benchmark.label} (benchmark)", languages.get(scored[0].result.corpus, "und"), sources))
     for corpus in dict.fromkeys(grammar.result.corpus for grammar in grammars):
         trained = [grammar for grammar in grammars if grammar.result.corpus == corpus]
         needed = _needed_spares(trained)
@@ -117,7 +113,9 @@ def _tree_sets(
             source(grammar, [*grammar.record["trees"], *(grammar.record["spare"][index] for index in needed)])
             for grammar in trained
         ]
-        yield _tree_set(f"{trained[0].result.corpus_label} (corpus)", languages[corpus], sources) | {"isCorpus": True}
+        title = f"{trained[0].result.corpus_label} (corpus)"
+        sets.append(_tree_set(title, languages[corpus], sources) | {"isCorpus": True})
+    return [entry for entry in sets if entry["sentences"]]
 
 
 def _needed_spares(grammars: Sequence[Grammar]) -> list[int]:

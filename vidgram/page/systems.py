@@ -59,7 +59,7 @@ class System:
         result, run = self.largest, self.largest.runs[0]
         text = "trained"
         if run.epochs:
-            text += f" for {'up to ' if run.chosen_step else ''}{_plural(run.epochs, 'epoch')}"
+            text += f" for {'up to ' if run.chosen_step else ''}{run.epochs} epoch{'' if run.epochs == 1 else 's'}"
         if result.recipe:
             text += f" by the recipe “{result.recipe}”"
         if run.video_encoders:
@@ -92,7 +92,3 @@ def systems(results: Sequence[Result]) -> list[System]:
     for result in sorted(results, key=lambda result: (not result.corpus, result.is_baseline)):
         groups[result.system, result.corpus].append(result)
     return [System(sorted(group, key=lambda result: result.sentences or 0)) for group in groups.values()]
-
-
-def _plural(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vidgram.recipes.records import RUN, read_run
-from vidgram.report.likelihoods import Group
+from vidgram.report.likelihoods import Fit
 from vidgram.report.results import Estimate, Result, over_seeds
 from vidgram.report.rows import read_rows
 
@@ -44,8 +44,8 @@ class Comparison:
     """Whether shuffling the clips gave the very same grammar, so that no gain can be the video's."""
 
 
-def comparisons(systems: Sequence[Controls], groups: Sequence[Group]) -> Iterator[Comparison]:
-    by_experiment = {fit.result.runs[0].experiment: fit for group in groups for fit in group.fits}
+def comparisons(systems: Sequence[Controls], groups: Mapping[str, Sequence[Fit]]) -> Iterator[Comparison]:
+    by_experiment = {fit.result.runs[0].experiment: fit for group in groups.values() for fit in group}
     for folders, teachers in systems:
         rows = {role: read_rows([folder / "summary.csv"])[0] for role, folder in folders.items()}
         fits = {role: by_experiment[row.experiment] for role, row in rows.items()}

@@ -11,7 +11,7 @@ import transformers
 from torch.nn.utils.rnn import pad_sequence
 
 from vidgram.base.errors import InputError
-from vidgram.neural.hardware import Hardware, choose
+from vidgram.neural.hardware import choose
 from vidgram.neural.hub import load_network, load_preprocessor
 from vidgram.punctuators.tagging import windows
 from vidgram.subtitles.settings import HarvestSettings
@@ -65,24 +65,13 @@ def end_labels(labels: dict[int, str], named: Sequence[str] = ()) -> list[int]:
     return ends
 
 
-def load_classifier(name: str) -> tuple[Any, Any]:
-    """The model and tokenizer of a hub name or folder."""
-    role = "a punctuator"
-    model = load_network(name, transformers.AutoModelForTokenClassification, role)
-    # Byte-level tokenizers spell a word differently after a space, and the words come without theirs.
-    tokenizer = load_preprocessor(name, transformers.AutoTokenizer, role, add_prefix_space=True)
-    if not tokenizer.is_fast:
-        raise InputError(f"The model {name} has no fast tokenizer (tokenizer.json) to map subwords to words.")
-    return model, tokenizer
-
-
 class Punctuator:
     """A sentence ends at a word where the labels that end one have over half the probability."""
 
-    def __init__(self, model: Any, tokenizer: Any, settings: HarvestSettings, hardware: Hardware | None = None) -> None:
+    def __init__(self, model: Any, tokenizer: Any, settings: HarvestSettings) -> None:
         self.identity: dict[str, str] = {}
         """The `name`, `version` and `kind` of a model that was loaded."""
-        self._hardware = hardware or choose()
+        self._hardware = choose()
         self._model = model.to(self._hardware.device).eval()
         self._tokenizer = tokenizer
         self._language, self._labelled_subword = settings.language, settings.labelled_subword
@@ -93,9 +82,14 @@ class Punctuator:
         self._window = min(_MAX_WINDOW, positions, tokenizer.model_max_length) - len(self._before + self._after)
 
     @classmethod
-    def load(cls, name: str, settings: HarvestSettings, hardware: Hardware | None = None) -> "Punctuator":
-        model, tokenizer = load_classifier(name)
-        punctuator = cls(model, tokenizer, settings, hardware)
+    def load(cls, name: str, settings: HarvestSettings) -> "Punctuator":
+        """The punctuator of a hub name or folder."""
+        model = load_network(name, transformers.AutoModelForTokenClassification, "a punctuator")
+        # Byte-level tokenizers spell a word differently after a space, and the words come without theirs.
+        tokenizer = load_preprocessor(name, transformers.AutoTokenizer, "a punctuator", add_prefix_space=True)
+        if not tokenizer.is_fast:
+            raise InputError(f"The model {name} has no fast tokenizer (tokenizer.json) to map subwords to words.")
+        punctuator = cls(model, tokenizer, settings)
         punctuator.identity = {
             "name": name,
             "version": _digest(model),

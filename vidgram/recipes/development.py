@@ -3,6 +3,7 @@
 import logging
 import shutil
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from vidgram.base.files import swap_files
@@ -20,21 +21,18 @@ _MEASUREMENTS = 10
 log = logging.getLogger(__name__)
 
 
+@dataclass(frozen=True)
 class Watch:
-    """It only reads the grammar, so a run that chooses nothing ends with the weights of an unwatched one."""
+    """Measures a grammar while it trains. Measuring changes no weight."""
 
-    def __init__(
-        self,
-        settings: DevelopmentSettings,
-        parser: Parser,
-        sentences: Sequence[Sequence[str]],
-        trees: Sequence[Tree],
-        folder: Path,
-        save: Callable[[Path], None],
-    ) -> None:
-        """`save` writes the grammar as it stands. Its stages lie in `folder` until the run has finished."""
-        self.settings, self.parser, self.sentences, self.trees = settings, parser, sentences, trees
-        self.folder, self.save = folder, save
+    settings: DevelopmentSettings
+    parser: Parser
+    sentences: Sequence[Sequence[str]]
+    trees: Sequence[Tree]
+    folder: Path
+    """The folder in which the grammar's stages lie until the run has finished."""
+    save: Callable[[Path], None]
+    """The function that writes the grammar as it stands."""
 
     def __call__(self, progress: Progress, total: int) -> bool:
         """After each of `total` steps: measure if it is time to, and say whether to stop."""
@@ -77,8 +75,4 @@ def hand_over(stages: Path, keep: bool) -> None:
     for stage in sorted(stages.glob("step-*")) if keep else ():
         kept.mkdir(exist_ok=True)
         stage.rename(kept / stage.name)
-    discard(stages)
-
-
-def discard(stages: Path) -> None:
     shutil.rmtree(stages, ignore_errors=True)

@@ -19,7 +19,7 @@ from vidgram.grammar.saved import load_grammar, save_grammar
 from vidgram.neural.hardware import Hardware, choose, tune_process
 from vidgram.recipes.ancestry import INHERITED, chosen_on
 from vidgram.recipes.assessment import assess, collapse
-from vidgram.recipes.development import KEPT, Watch, discard, hand_over
+from vidgram.recipes.development import KEPT, Watch, hand_over
 from vidgram.recipes.learner import GrammarLearner
 from vidgram.recipes.memory import require_memory
 from vidgram.recipes.records import RUN
@@ -90,7 +90,7 @@ def _fit_without_collapse(
             log.warning("This grammar has collapsed: its spans are nearly all those of %s-branching.", side)
         if not side or len(attempts) == 1:
             break
-        discard(_stages(checkpoint))
+        shutil.rmtree(_stages(checkpoint), ignore_errors=True)
         checkpoint.attempt += 1
         if checkpoint.attempt == len(attempts):
             checkpoint.remove()

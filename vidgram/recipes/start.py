@@ -34,7 +34,7 @@ class Start:
     settings: GrammarSettings
     language: str | None = None
     vocabulary: Vocabulary | None = None
-    """None for a checkpoint of the first two releases, which lists no words. They are counted again."""
+    """The grammar's words. A checkpoint of the first two releases lists none, so they are counted again."""
     counted: int | None = None
     """The number of leading sentences in which such a checkpoint's words were counted."""
     recipe: str | None = None
@@ -78,7 +78,7 @@ def read_start(folder: Path) -> Start:
 
 
 def _sizes_of_first_release(checkpoint: Path) -> GrammarSettings:
-    """Its checkpoints record no settings. All are of the compound family, whose sizes can be read off the weights."""
+    """The sizes that a first-release checkpoint's weights show. It records no settings, and is a compound PCFG."""
     with safe_open(checkpoint, "pt") as file:
         names = [name for name in list(file.keys()) if name.startswith(_IN_CHECKPOINT)]
         shapes = {name.removeprefix(_IN_CHECKPOINT): file.get_slice(name).get_shape() for name in names}

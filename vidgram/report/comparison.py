@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from vidgram.base.errors import InputError
@@ -12,7 +11,7 @@ from vidgram.report.markup import MISSING, Cell, escape_markdown, markdown_list,
 from vidgram.report.metrics import METRIC_LABELS
 from vidgram.report.provenance import describe_benchmark, notes
 from vidgram.report.published import BENCHMARKS, CITATION, published_results
-from vidgram.report.results import HOURS, Column, Estimate, Result, summarise
+from vidgram.report.results import HOURS, Column, Result, summarise
 from vidgram.report.rows import read_rows
 from vidgram.report.spreadsheet import write_csv
 
@@ -32,33 +31,16 @@ _WITHIN = {True: "yes", False: "no", None: ""}
 _Results = Mapping[Key, Result]
 
 
-@dataclass(frozen=True)
 class _Number:
-    """One published number, and our result for its row if we have one."""
+    """One published number, and our estimate of it if we have one."""
 
-    column: Column
-    theirs: Result
-    ours: Result | None
-
-    @property
-    def estimate(self) -> Estimate | None:
-        return self.ours.estimates.get(self.column) if self.ours else None
-
-    @property
-    def published(self) -> Estimate:
-        return self.theirs.estimates[self.column]
-
-    @property
-    def difference(self) -> float | None:
-        return self.estimate.mean - self.published.mean if self.estimate else None
-
-    @property
-    def spread(self) -> float | None:
-        return spread(self.estimate, self.published) if self.estimate and self.column != HOURS else None
-
-    @property
-    def within(self) -> str:
-        return _within(self.difference, self.spread)
+    def __init__(self, column: Column, theirs: Result, ours: Result | None) -> None:
+        self.column, self.theirs, self.ours = column, theirs, ours
+        self.published = theirs.estimates[column]
+        self.estimate = ours.estimates.get(column) if ours else None
+        self.difference = self.estimate.mean - self.published.mean if self.estimate else None
+        self.spread = spread(self.estimate, self.published) if self.estimate and column != HOURS else None
+        self.within = _within(self.difference, self.spread)
 
 
 def write_comparison(

@@ -1,7 +1,7 @@
 """How well each grammar predicts text, and which of these figures can be compared."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from vidgram.report.results import Estimate, Result, over_seeds
@@ -20,15 +20,8 @@ class Fit:
         return bool(self.result.runs[0].latent_size)
 
 
-@dataclass(frozen=True)
-class Group:
-    """Results on one corpus, with one vocabulary and the same held-out sentences."""
-
-    title: str
-    fits: list[Fit]
-
-
-def comparable_groups(results: Sequence[Result]) -> list[Group]:
+def comparable_groups(results: Sequence[Result]) -> dict[str, list[Fit]]:
+    """The fits that share a corpus, a vocabulary and held-out sentences, under a title that names these."""
     groups = defaultdict(list)
     for result in results:
         if result.corpus:
@@ -36,17 +29,16 @@ def comparable_groups(results: Sequence[Result]) -> list[Group]:
             nats = over_seeds((name, run.seed, getattr(run, name)) for name in columns for run in result.runs)
             fit = Fit(result, *map(nats.get, columns))
             groups[_conditions(fit)].append(fit)
-    return [Group(title, fits) for title, fits in groups.items()]
+    return groups
 
 
-def caveats(groups: Sequence[Group]) -> Iterator[str]:
+def caveats(groups: Mapping[str, Sequence[Fit]]) -> Iterator[str]:
     """What keeps these figures from being compared. Only what applies is said."""
-    fits = [fit for group in groups for fit in group.fits]
+    fits = [fit for group in groups.values() for fit in group]
     if len(groups) > 1:
         reasons = "they predict other sentences"
-        if len({(fit.result.corpus, fit.result.runs[0].vocabulary) for fit in fits}) > len(
-            {fit.result.corpus for fit in fits}
-        ):
+        vocabularies = {(fit.result.corpus, fit.result.runs[0].vocabulary) for fit in fits}
+        if len(vocabularies) > len({fit.result.corpus for fit in fits}):
             reasons = "a smaller vocabulary merges more words into one unknown word, which is easier to predict"
             reasons += ", and the sentences may differ"
         yield f"Figures of different groups cannot be compared: {reasons}."

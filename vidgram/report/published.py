@@ -48,11 +48,7 @@ def _without_numbers(row: dict[str, str]) -> Result:
         corpus_label=corpus,
         scale=row["scale"],
         sentences=int(row["sentences"]) if corpus else None,
-        recipe="",
-        decoder="",
         data=corpus,
         encoders=_ENCODERS.get(row["system"], row["label"]) if corpus else "",
-        benchmarks={},
-        estimates={},
         hardware=HARDWARE if corpus else "",
     )

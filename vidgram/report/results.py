@@ -56,7 +56,7 @@ class Baseline(NamedTuple):
     label: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Result:
     """One system on one training set: a row of a table, or a point of a curve."""
 
@@ -68,12 +68,12 @@ class Result:
     scale: str
     sentences: int | None
     """How many were trained on. A recipe may skip some of its scale."""
-    recipe: str
-    decoder: str
+    recipe: str = ""
+    decoder: str = ""
     data: str
     encoders: str
-    benchmarks: dict[str, Benchmark]
-    estimates: dict[Column, Estimate]
+    benchmarks: dict[str, Benchmark] = field(default_factory=dict)
+    estimates: dict[Column, Estimate] = field(default_factory=dict)
     hardware: str = ""
     prior: str = ""
     collapsed: int = 0

@@ -46,14 +46,10 @@ def rank(name: str, order: Collection[str]) -> int:
     return list(order).index(name) if name in order else len(order)
 
 
-def _scale_size(result: Result) -> int:
-    return (result.runs[0].sentences if result.runs else result.sentences) or 0
-
-
 def _in_order(results: Sequence[Result], block: Rows) -> list[Result]:
     systems = block.systems or [result.system for result in published_results()]
     # Models may lose different sentences of one scale, and should still stay together.
-    sizes = {(result.corpus, result.scale): _scale_size(result) for result in results}
+    sizes = {(one.corpus, one.scale): (one.runs[0] if one.runs else one).sentences or 0 for one in results}
     return sorted(
         results,
         key=lambda result: (

@@ -153,7 +153,3 @@ class TreeFigureSettings(Settings):
     """The trees that follow the reference, lettered from (b)."""
     dpi: Dpi = 200
     """The resolution of the PNG."""
-
-    def selects(self, system: str, corpus: str, scale: str) -> bool:
-        """Whether a panel shows this system and training set. Only its first seed is needed."""
-        return any(panel.selects(system, corpus, scale) for panel in self.panels)

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import product
 from pathlib import Path
 
@@ -54,7 +54,7 @@ def write_table(rows: Iterable[Path], settings: TableSettings, csv: Path, markdo
     write_formats(grid, records, csv, markdown, latex)
 
 
-def write_formats(grid: Grid, records: Sequence[dict[str, object]], csv: Path, markdown: Path, latex: Path) -> None:
+def write_formats(grid: Grid, records: Sequence[Mapping[str, object]], csv: Path, markdown: Path, latex: Path) -> None:
     with atomic(csv) as csv_file, atomic(markdown) as markdown_file, atomic(latex) as latex_file:
         write_csv(csv_file, list(records[0]), records)
         markdown_file.write_text(to_markdown(grid), encoding="utf-8")

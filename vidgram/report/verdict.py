@@ -51,15 +51,13 @@ def _scores(results: Sequence[Result]) -> Iterator[str]:
 
 
 def _likelihoods(results: Sequence[Result]) -> Iterator[str]:
-    groups = [group for group in comparable_groups(results) if group.fits[0].held_out]
+    groups = {title: fits for title, fits in comparable_groups(results).items() if fits[0].held_out}
     if groups:
         yield "Held-out nats a word (fewer are better). There is no F1 without reference trees."
-    for group in groups:
-        yield f"{group.title}:"
+    for title, fits in groups.items():
+        yield f"{title}:"
         yield from _aligned(
-            [f"  {fit.result.name}", f"{'≤ ' * fit.is_bound}{fit.held_out.text('.3f')}"]
-            for fit in group.fits
-            if fit.held_out
+            [f"  {fit.result.name}", f"{'≤ ' * fit.is_bound}{fit.held_out.text('.3f')}"] for fit in fits if fit.held_out
         )
     yield from caveats(groups)
     if unmeasured := [result.name for result in results if not result.runs[0].held_out_nats_per_word]:

@@ -199,7 +199,7 @@ def _listing_digest(entry: Input) -> str | None:
 
 
 def _video_digest(entry: Videos) -> str | None:
-    """Its digest of the names and sizes of one shard's videos."""
+    """The first release's digest of the names and sizes of one shard's videos."""
     from vidgram.subtitles.sheet import read_sheet
     from vidgram.text.selection import stable_hash
 

@@ -6,17 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from vidgram.base.code import code_digest, code_files
-from vidgram.base.digests import (
-    digest_of,
-    fetch_config,
-    file_digests,
-    hub_snapshot,
-    is_older,
-    keep,
-    model_files,
-    recall,
-    remembered,
-)
+from vidgram.base.digests import digest_of, file_digests, hub_snapshot, is_older, keep, model_files, recall, remembered
 from vidgram.base.files import read_record, walk
 
 if TYPE_CHECKING:
@@ -35,7 +25,7 @@ class Fingerprint(NamedTuple):
     """The content of an input when it was looked at: one digest, and counts that show whether files have gone."""
 
     digest: str | None
-    """None where that cannot be known, as for a download that is not here. It then counts as unchanged."""
+    """The digest of the content, or None if it is unknown, as for an absent download. None counts as unchanged."""
     origin: str = ""
     """Which input this is. The counts of two fingerprints can be compared only if it is the same."""
     present: int = 0
@@ -232,11 +222,6 @@ class HubModel(Model):
 
     def fingerprint(self) -> Fingerprint:
         return Fingerprint(snapshot.name if (snapshot := hub_snapshot(self.path)) else None)
-
-    def settle_revision(self) -> None:
-        """Fetch its config if the cache lacks it, so that a job knows the revision before it saves half-done work."""
-        if not hub_snapshot(self.path):
-            fetch_config(self.path)
 
     def is_older(self, date: float) -> bool:
         return is_older(self.path, date)

@@ -9,6 +9,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import NamedTuple
 
+from vidgram.base.digests import settle_revision
 from vidgram.base.errors import InputError
 from vidgram.base.files import flush
 from vidgram.reruns.inputs import HubModel, Model
@@ -48,7 +49,7 @@ def running(step: Step) -> Iterator[Job]:
     finish_swap(step)
     for entry in step.reads:
         if isinstance(entry, HubModel):
-            entry.settle_revision()
+            settle_revision(entry.path)
     inventory, former = Inventory(), step.receipt()
     inventory.require_inputs(step, former.inputs if former else {})
     inputs, new = inventory.fingerprints(step), step.beside("new")

@@ -1,10 +1,10 @@
 """Bringing one source of the registry to its place."""
 
-import hashlib
 import logging
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from vidgram.base.digests import file_digest
 from vidgram.base.errors import InputError
 from vidgram.media.archives import take, unpack
 from vidgram.sources.download import DownloadError, download
@@ -39,15 +39,10 @@ def retrieve(source: Source, destination: Path, settings: DownloadSettings | Non
 def verify(file: Path, source: Source) -> None:
     """Refuse a file that is not what the source's address held."""
     if not (source.sha256 or source.sha1):
-        log.info("%s has no checksum to be verified against. Its SHA-256 is %s.", source.name, _digest(file, "sha256"))
+        log.info("%s has no checksum to be verified against. Its SHA-256 is %s.", source.name, file_digest(file))
     for name, kind, expected in ("SHA-256", "sha256", source.sha256), ("SHA-1", "sha1", source.sha1):
-        if expected and (found := _digest(file, kind)) != expected:
+        if expected and (found := file_digest(file, kind)) != expected:
             raise InputError(f"its {name} checksum is {found}, and {expected} was expected")
-
-
-def _digest(file: Path, kind: str) -> str:
-    with file.open("rb") as stream:
-        return hashlib.file_digest(stream, kind).hexdigest()
 
 
 def _place(file: Path, source: Source, destination: Path, settings: DownloadSettings) -> None:

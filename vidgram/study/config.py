@@ -59,7 +59,7 @@ class Benchmark(Settings):
     captions: Captions | None = None
     """Without `trees`: the sentences that Benepar parses."""
     benepar: str = "weights/benepar_en3.zip"
-    """Its model, as released or as a folder."""
+    """Benepar's model, as released or as a folder."""
     split: Split | None = None
 
     @model_validator(mode="after")
@@ -81,7 +81,7 @@ class Benchmark(Settings):
 
     @property
     def rule(self) -> str:
-        """The one that makes its reference trees."""
+        """The name of the rule that makes the benchmark's reference trees."""
         if self.split:
             return "hold_out_references"
         if not self.trees:
@@ -99,7 +99,7 @@ class System(Settings):
     model: Literal["c-pcfg", "mmc-pcfg", "ptc-pcfg"] = "c-pcfg"
     label: str
     encoders: tuple[Name, ...] = ()
-    """By default the corpus's experts."""
+    """The video encoders whose features the system reads. By default they are the corpus's experts."""
     span_encoder: Name | None = None
     video_head: Literal["linear", "transformer"] | None = None
     """By default `transformer` for MMC-PCFG and `linear` for PTC-PCFG."""
@@ -113,7 +113,7 @@ class System(Settings):
     teacher: TeacherSettings | None = None
     """Score this teacher's own trees, and train no grammar. `training` only chooses the sentences that it reads."""
     decoder: Decoder | None = None
-    """By default the study's."""
+    """How a sentence's tree is chosen. By default it is the study's decoder."""
     right_edge_bonus: float = 0.0
     """For `minimum-risk`: added to the marginal of each span that ends a sentence; if negative, that begins one."""
     grid: dict[str, list[JsonValue]] | None = None
@@ -153,10 +153,10 @@ class Experiment(Settings):
 
     systems: tuple[Name, ...] = Field(min_length=1)
     corpus: Name | None = None
-    """Only baselines and other tools' trees go without."""
+    """The corpus to train on. Only baselines and other tools' trees need none."""
     scales: tuple[Scale, ...] = Field(("all",), min_length=1)
     seeds: Seeds | None = None
-    """By default the study's."""
+    """The seeds to run. By default they are the study's."""
     benchmarks: tuple[Name, ...] = ()
 
 
@@ -171,7 +171,7 @@ class Config(Settings):
     compute: ComputeSettings = ComputeSettings()
     training: Training
     decoder: Decoder | None = None
-    """By default each recipe's own."""
+    """The decoder of every system that names none. By default each recipe has its own."""
     convention: Convention = "ptc-pcfg"
     video: DecodingSettings = DecodingSettings()
     example: ExampleSettings = ExampleSettings()

@@ -96,7 +96,9 @@ class StepMaker:
         def model(name: str) -> Model:
             if name in files or self.study.is_local(name):
                 return self._input(Weights, name)
-            return Weights(name) if Path(name).exists() else Code(name) if is_users(name) else HubModel(name)
+            if Path(name).exists():
+                return Weights(name)
+            return Code(name) if is_users(name) else HubModel(name)
 
         return [model(name) for name in dict.fromkeys([*names, *files]) if name]
 

@@ -172,14 +172,14 @@ def _login(steps: list[Step]) -> Iterator[Finding]:
 
 
 def _cards(study: Study) -> Iterator[Finding]:
-    """Only this machine's, and so not those of a cluster's nodes."""
+    """A note if torch's usual build cannot use this machine's GPU. A cluster's nodes are not looked at."""
     cards = [] if study.config.compute.device == "cpu" else find_cards()
     if any(card.build != USUAL_BUILD for card in cards):
         yield Finding("note", "GPU", f"torch's usual build cannot use it. {advice(cards, version('torch'))}")
 
 
 def _libraries(study: Study, steps: list[Step]) -> Iterator[str]:
-    """Of those that the steps import, the ones that a plain install of vidgram leaves out."""
+    """The libraries that the steps import and that a plain install of vidgram leaves out."""
     for step in steps:
         if any(study.config.encoders[name].environment == "video" for name in step.params.get("encoders", ())):
             yield "torchvision"

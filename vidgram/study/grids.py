@@ -12,7 +12,7 @@ from vidgram.base.settings import overlay
 from vidgram.report.ordering import as_number, value_order
 
 MAX_SYSTEMS = 1000
-"""Of one grid."""
+"""The most systems that one grid may stand for."""
 
 _DECODING = ("decoder", "right_edge_bonus")
 _OWN_KEYS = ("model", "encoders", "span_encoder", "video_head", "similarity", "projection", "training", *_DECODING)
@@ -83,7 +83,7 @@ def _points(name: str, grid: Any) -> Iterator[Entry]:
 
 
 def _member(name: str, entry: Entry, point: Entry, inherited: Entry | None = None) -> tuple[str, Entry]:
-    """Its name depends on its own values alone, so a further value leaves the other systems' runs as they are."""
+    """The name and entry of one system of a grid. The name depends on its own values alone, so a grid can grow."""
     entry = {key: value for key, value in entry.items() if key != "grid"}
     for key, value in point.items():
         path = key.split(".")
@@ -102,7 +102,8 @@ def _with(entry: Any, path: list[str], value: Any) -> Any:
     if not path:
         return overlay(entry, value) if isinstance(entry, dict) and isinstance(value, dict) else value
     # A teacher or an objective may be written as its kind alone.
-    entry = entry if isinstance(entry, dict) else {"kind": entry} if isinstance(entry, str) else {}
+    if not isinstance(entry, dict):
+        entry = {"kind": entry} if isinstance(entry, str) else {}
     return entry | {path[0]: _with(entry.get(path[0]), path[1:], value)}
 
 

@@ -60,14 +60,15 @@ class GroundingPlan:
     def run(self, name: str) -> dict[str, Any]:
         """A `ClipRun`. Labels are left out, so that renaming trains nothing again."""
         system, key = self.systems[name], f"systems.{name}"
-        text = self.settings.text_encoders[system.text_encoder].identity() | {"label": ""}
+        text = self.settings.text_encoders[system.text_encoder]
+        files = {field: self.study.path(file) for field, file in self.study.text_files(text).items()}
         # The paper's optimiser suits the scale of MIL-NCE's features. Other pretrained ones would swamp the score.
         scale = {"normalise": self.study.config.encoders[system.encoder].kind == "image-grid"}
         return {
             "model": _merged(ModelSettings, f"{key}.model", scale, self.settings.model, system.model),
             "training": _merged(OptimiserSettings, f"{key}.training", self.settings.training, system.training),
             "encoder": self.study.encoder(system.encoder),
-            "text_encoder": text | {key: self.study.path(file) for key, file in self._text_files(name).items()},
+            "text_encoder": text.identity() | {"label": ""} | files,
             "language": self.study.config.corpora[system.corpus].harvest.language,
             "held_out": system.held_out,
             "shuffled": system.shuffled,
@@ -79,9 +80,9 @@ class GroundingPlan:
 
     def weights(self, name: str) -> list[str]:
         """What a clip system's encoders read in the data folder."""
-        return sorted(
-            {*self._text_files(name).values(), *self.study.encoder_files(self.systems[name].encoder).values()}
-        )
+        system = self.systems[name]
+        text = self.study.text_files(self.settings.text_encoders[system.text_encoder])
+        return sorted({*text.values(), *self.study.encoder_files(system.encoder).values()})
 
     def annotations(self, benchmark: str) -> list[str]:
         entry = self.benchmarks[benchmark]
@@ -144,7 +145,7 @@ class GroundingPlan:
         return self.systems[self.pictures[picture].system]
 
     def shown_run(self, picture: str) -> str:
-        """That of the first seed, since none may be chosen on test data."""
+        """The folder of the run that a picture shows. It has the first seed, since none may be chosen on test data."""
         return f"clips/{self.pictures[picture].system}/seed-{self.study.config.seeds[0]}"
 
     def shown_videos(self, picture: str) -> str:
@@ -178,11 +179,6 @@ class GroundingPlan:
         video, words = config.encoders[system.encoder].label, self.settings.text_encoders[system.text_encoder].label
         less = f", less {system.held_out:.0%} of its videos" if system.held_out else ""
         return f"Trained on {config.corpora[system.corpus].description}{less}. Regions: {video}; words: {words}."
-
-    def _text_files(self, name: str) -> dict[str, str]:
-        entry = self.settings.text_encoders[self.systems[name].text_encoder]
-        named = {key: file for key in ("weights", "dictionary") if (file := getattr(entry, key))}
-        return {key: file for key, file in named.items() if entry.declared.reads_files or self.study.is_local(file)}
 
     def _check_system(self, name: str) -> None:
         system, config, key = self.systems[name], self.study.config, f"systems.{name}"

@@ -3,6 +3,7 @@
 A step refers to these functions and is handed to its script, so this module needs no library of the core environment.
 """
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,16 +17,11 @@ def catalogue_digest(file: Path) -> str:
     return digest_of([(video["video"], video["duration"], video["reason"]) for video in videos])
 
 
-def store_digest(index: Path) -> str:
-    """A store's index has the digest of its rows, which are too many to read again."""
-    return read_record(index, "features", 1)["digest"]
+def recorded_digest(record: Path, kind: str) -> str:
+    """The digest that a store's record gives for its arrays, which are too large to read again."""
+    return read_record(record, kind, 1)["digest"]
 
 
-def scores_digest(record: Path) -> str:
-    """The record of a teacher's scores has their digest. Its timing must not count."""
-    return read_record(record, "span-scores", 1)["digest"]
-
-
-SCORES: dict[str, Any] = {"key_files": ["teacher.json"], "file_digest": scores_digest}
+SCORES: dict[str, Any] = {"key_files": ["teacher.json"], "file_digest": partial(recorded_digest, kind="span-scores")}
 CATALOGUE: dict[str, Any] = {"file_digest": catalogue_digest}
-STORE: dict[str, Any] = {"key_files": ["index.json"], "file_digest": store_digest}
+STORE: dict[str, Any] = {"key_files": ["index.json"], "file_digest": partial(recorded_digest, kind="features")}

@@ -25,7 +25,7 @@ def planned_steps(study: Study, targets: Sequence[str] = ("all",)) -> list[Step]
 
 
 def inputs_of(study: Study, steps: list[Step], targets: Sequence[str] = ("all",)) -> list[Input]:
-    """One for each file, folder, hub's model and user's class that is read, in the order of their names."""
+    """Each file, folder, hub's model and user's class that the steps read, once and in the order of their names."""
     by_path = {entry.path: entry for step in steps for entry in step.reads}
     # Another tool's trees lead to nothing costly, and so no step reads them.
     scored = ((study.runs[run].system, name) for run in _runs(study, targets) for name in study.benchmarks[run])
@@ -42,7 +42,7 @@ def used_without_a_step(study: Study) -> list[str]:
 
 
 def _runs(study: Study, targets: Sequence[str]) -> set[str]:
-    """The folders of those that the targets show."""
+    """The folders of the runs that the targets show."""
     plan, every = GroundingPlan(study), list(study.runs)
     shown = {"all": every, "page": every} | ({"comparison": every} if study.config.comparison else {})
     shown |= {name: study.shown_in(table) for name, table in study.tables.items()}
@@ -57,7 +57,7 @@ def _runs(study: Study, targets: Sequence[str]) -> set[str]:
 
 
 def _last_steps(study: Study, targets: Sequence[str]) -> Iterator[Step]:
-    """Those whose results the tables, the pictures and the page read."""
+    """The steps whose results the tables, the pictures and the page read."""
     steps, plan = Steps(study), GroundingPlan(study)
     grounding, named = GroundingSteps(plan, steps), set(targets)
     for folder in sorted(_runs(study, targets)):

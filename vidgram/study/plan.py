@@ -15,7 +15,7 @@ from vidgram.base.digests import digest_of
 from vidgram.base.errors import InputError
 from vidgram.base.settings import overlay
 from vidgram.example.settings import CORPUS, FOLDER, PREFIX
-from vidgram.matching.settings import MatcherSettings
+from vidgram.matching.settings import MatcherSettings, SpanEncoderSettings
 from vidgram.recipes import retired
 from vidgram.recipes.ancestry import chosen_on, describe_inherited
 from vidgram.recipes.settings import DEFAULT_RECIPE, RECIPES, DevelopmentSettings, TrainingSettings
@@ -72,11 +72,11 @@ class Study:
         self.config = Config.check(config)
         sources = load_sources(self.config.sources, self.config.mirror)
         self.sources = {source.path: source for source in sources.values()}
-        """By their path under the data folder."""
+        """The registry's sources, by their path under the data folder."""
         self.runs: dict[str, Run] = {}
-        """By folder."""
+        """The study's runs, by their folder."""
         self.benchmarks: dict[str, list[str]] = {}
-        """Those on which each run is scored, by its folder."""
+        """The benchmarks on which each run is scored, by the run's folder."""
         self.merged_scales = self._scales_past_the_limit()
         """For a system, a corpus and a scale that adds nothing to its training: the scale that stands for it."""
         for experiment in self.config.experiments:
@@ -95,7 +95,8 @@ class Study:
                 self.benchmarks.setdefault(trained.folder, [])
         self.trained_on = sorted({run.corpus for run in self.runs.values() if run.corpus})
         self.harvested = sorted({*self.trained_on, *self.config.also_harvest})
-        if Path(self.config.data) == Path(FOLDER) and (own := [name for name in self.harvested if name != CORPUS]):
+        own = [name for name in self.harvested if name != CORPUS]
+        if own and Path(self.config.data) == Path(FOLDER):
             raise InputError(f"Set `data` to the folder with the files of {own[0]}. {FOLDER} is the example's.")
         self.tables = {table.name: table for table in self.config.tables}
         self.figures = {figure.name: figure for figure in self.config.figures}
@@ -140,18 +141,16 @@ class Study:
             )
 
     def _contrast(self, *sides: Entrant) -> tuple[list[str], list[str], list[str]]:
-        first, second = (
-            [folder for folder, run in self.runs.items() if side.selects(run.system, run.corpus, run.scale)]
-            for side in sides
-        )
+        first, second = map(self.shown_in, sides)
         if not (first and second):
             raise InputError(f"differences: no experiment gives ({sides[bool(first)]}).")
-        if not (shared := set.intersection(*(set(self.benchmarks[folder]) for folder in first + second))):
+        shared = set.intersection(*(set(self.benchmarks[folder]) for folder in first + second))
+        if not shared:
             raise InputError(f"differences: ({sides[0]}) and ({sides[1]}) share no benchmark.")
         return first, second, sorted(shared)
 
     def is_outside(self, system: str) -> bool:
-        """Whether it is another tool's trees."""
+        """Whether the system stands for another tool's trees."""
         return system in self.config.systems and bool(self.config.systems[system].trees)
 
     def outside_trees(self, system: str, benchmark: str) -> str:
@@ -231,18 +230,15 @@ class Study:
         """The folder of each panel's run: that of the first seed, since none may be chosen on test trees."""
         folders = []
         for panel in figure.panels:
-            fitting = (
-                folder
-                for folder, run in self.runs.items()
-                if panel.selects(run.system, run.corpus, run.scale) and figure.benchmark in self.benchmarks[folder]
-            )
-            if not (folder := next(fitting, None)):
+            fitting = (folder for folder in self.shown_in(panel) if figure.benchmark in self.benchmarks[folder])
+            folder = next(fitting, None)
+            if not folder:
                 raise InputError(f"{figure.name}: no experiment gives the panel ({panel}) on {figure.benchmark}.")
             folders.append(folder)
         return folders
 
-    def shown_in(self, output: TableSettings | FigureSettings) -> list[str]:
-        """The folders of the runs that a table or figure needs."""
+    def shown_in(self, output: TableSettings | FigureSettings | Entrant) -> list[str]:
+        """The folders of the runs that a table, a figure, a panel or one side of a difference selects."""
         return [folder for folder, run in self.runs.items() if output.selects(run.system, run.corpus, run.scale)]
 
     def given_training(self, system: str, corpus: str) -> dict[str, Any]:
@@ -267,8 +263,8 @@ class Study:
     def training(self, system: str, corpus: str) -> TrainingSettings:
         settings = self._written_training(system, corpus)
         grammar, development = settings.grammar, settings.development
-        if name := grammar.language_model:
-            grammar = grammar.model_copy(update={"language_model": self.model(name)})
+        if grammar.language_model:
+            grammar = grammar.model_copy(update={"language_model": self.model(grammar.language_model)})
         if development.trees:
             development = development.model_copy(update={"trees": self.path(development.trees)})
         start = settings.start_from and self.path(settings.start_from)
@@ -279,16 +275,13 @@ class Study:
         if system.span_encoder is None:
             return None
         encoder = self.config.span_encoders[system.span_encoder]
-        locate = self.path if encoder.declared.reads_files else self.model
-        files = {key: locate(value) for key in ("weights", "dictionary") if (value := getattr(encoder, key))}
-        is_mmc = system.model == "mmc-pcfg"
+        files = {key: self.path(file) for key, file in self.text_files(encoder).items()}
+        is_mmc, is_file = system.model == "mmc-pcfg", system.projection not in ("random", "identity")
         return MatcherSettings(
             span_encoder=encoder.model_copy(update=files | {"label": ""}),
             video_head=system.video_head or ("transformer" if is_mmc else "linear"),
             similarity=system.similarity or ("gated" if is_mmc else "dot"),
-            projection=system.projection
-            if system.projection in ("random", "identity")
-            else self.path(system.projection),
+            projection=self.path(system.projection) if is_file else system.projection,
         )
 
     def matcher_files(self, name: str) -> list[str]:
@@ -296,10 +289,13 @@ class Study:
         system = self.config.systems[name]
         if system.span_encoder is None:
             return []
-        encoder = self.config.span_encoders[system.span_encoder]
-        named = [file for file in (encoder.weights, encoder.dictionary) if file]
-        files = [file for file in named if encoder.declared.reads_files or self.is_local(file)]
+        files = self.text_files(self.config.span_encoders[system.span_encoder]).values()
         return sorted({*files, system.projection} - {"random", "identity"})
+
+    def text_files(self, encoder: SpanEncoderSettings) -> dict[str, str]:
+        """The keys of an encoder of text that name something in the data folder, and their values."""
+        named = encoder.model_dump(include={"weights", "dictionary"}).items()
+        return {key: file for key, file in named if file and (encoder.declared.reads_files or self.is_local(file))}
 
     def encoder(self, name: str) -> dict[str, Any]:
         """An encoder's settings, without the label, so that renaming it extracts nothing again."""
@@ -309,8 +305,8 @@ class Study:
     def encoder_files(self, name: str) -> dict[str, str]:
         """The keys of an encoder that name something in the data folder."""
         entry = self.config.encoders[name]
-        named = {key: value for key in ("weights", "vectors") if (value := getattr(entry, key))}
-        return {key: value for key, value in named.items() if key in entry.files or self.is_local(value)}
+        named = entry.model_dump(include={"weights", "vectors"}).items()
+        return {key: file for key, file in named if file and (key in entry.files or self.is_local(file))}
 
     def feature_group(self, corpus: str, encoder: str, stored: Path) -> str:
         """The encoders that share one decoding with this one, joined by `+`.
@@ -332,17 +328,17 @@ class Study:
     def chosen_on(self, system: str, corpus: str) -> str:
         """The reference trees by which its grammar, or one that it started from, was chosen. Empty if none."""
         training = self._written_training(self.config.systems[system].grammar_of or system, corpus)
-        named = []
-        if training.development.choice == "f1" and (trees := training.development.trees):
+        named, trees = [], training.development.trees
+        if trees and training.development.choice == "f1":
             entries = self.config.benchmarks.values()
             same = [entry.label for entry in entries if self.path(trees) in map(self.path, entry.tree_files)]
             named.append(f"{trees} (the benchmark {same[0]} itself)" if same else trees)
-        if start := training.start_from:
-            named += describe_inherited(chosen_on(Path(self.path(start))))
+        if training.start_from:
+            named += describe_inherited(chosen_on(Path(self.path(training.start_from))))
         return " and ".join(named)
 
     def describe_benchmark(self, name: str) -> dict[str, str]:
-        """What a summary row says of it."""
+        """What a run's summary row says of a benchmark."""
         entry = self.config.benchmarks[name]
         about = entry.model_dump(include={"label", "references"})
         if entry.split and entry.split.mirrored:
@@ -369,19 +365,16 @@ class Study:
         if shown.teacher:
             return columns | {"teacher_alone": shown.teacher.description}
         development = training.development
-        return (
-            columns
-            | self._describe_encoders(trained, run.corpus)
-            | {
-                "recipe": self.given_training(trained, run.corpus).get("recipe", training.recipe),
-                "decoder": self.decoding(run.system, run.corpus)["decoder"],
-                "start_from": training.start_from,
-                "watched_on": (development.trees or "held-out sentences") if development.is_on else "",
-                "chosen_on": self.chosen_on(run.system, run.corpus),
-                "decoder_prior": retired.describe_bonus(shown.right_edge_bonus) if shown.right_edge_bonus else "",
-                "teacher_descriptions": {teacher.kind: teacher.description for teacher in training.voters().values()},
-            }
-        )
+        columns |= self._describe_encoders(trained, run.corpus)
+        return columns | {
+            "recipe": self.given_training(trained, run.corpus).get("recipe", training.recipe),
+            "decoder": self.decoding(run.system, run.corpus)["decoder"],
+            "start_from": training.start_from,
+            "watched_on": (development.trees or "held-out sentences") if development.is_on else "",
+            "chosen_on": self.chosen_on(run.system, run.corpus),
+            "decoder_prior": retired.describe_bonus(shown.right_edge_bonus) if shown.right_edge_bonus else "",
+            "teacher_descriptions": {teacher.kind: teacher.description for teacher in training.voters().values()},
+        }
 
     def _describe_encoders(self, system: str, corpus: str) -> dict[str, str]:
         """The columns that name a system's encoders: that of video, that of spans, and all in one for the notes."""

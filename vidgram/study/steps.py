@@ -149,7 +149,7 @@ class Steps(StepMaker):
 
     @step
     def index_clips(self, corpus: str, encoder: str) -> Step:
-        """Its index has the digests of this encoder's stores, and so stands for them."""
+        """Find each sentence's rows of features. The index has the digests of the stores, and so stands for them."""
         inputs: Inputs = {"dataset": [self.build_dataset(corpus)], "stores": self.stores(corpus, encoder)}
         output = f"{self.work}/clips/{corpus}/{encoder}"
         return self._step([output], inputs, {}, given={"encoder": encoder}, key_files=["index.json"])

@@ -16,7 +16,7 @@ class Treebank(SplitSettings):
     trees: tuple[str, ...] = Field(min_length=1)
     """Files, folders or archives."""
     words_only: tuple[str, ...] = ()
-    """More of those, which only add to the training text: a parser's trees, say."""
+    """Further files, folders or archives, which only add to the training text: a parser's trees, say."""
     description: str | None = None
     """What the training text is, if not just the rest of `trees`."""
     mirror_image: bool = False
@@ -28,7 +28,7 @@ class Split(Settings):
 
     treebank: Name
     part: Part | None = None
-    """None for the training text."""
+    """The held-out trees that a benchmark takes. None stands for the training text."""
     mirrored: bool = False
 
 

@@ -21,8 +21,7 @@ def without_translation(texts: list[str], language: str, report: HarvestReport) 
     foreign = _in_another_script(cues, language) or _in_another_language(cues, language)
     if not foreign:
         return texts
-    for _ in foreign:
-        report.drop("cues", "translated_line")
+    report.drop("cues", "translated_line", count=len(foreign))
     return ["\n".join(line for row, line in enumerate(cue) if (at, row) not in foreign) for at, cue in enumerate(cues)]
 
 

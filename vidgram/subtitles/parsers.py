@@ -1,18 +1,16 @@
 """Each subtitle format, read into cues."""
 
-import io
 import logging
 import re
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import IO
 
 import pysubs2
 from pysubs2.time import timestamp_to_ms
 
 from vidgram.base.errors import InputError
-from vidgram.base.files import decode, parse_json
-from vidgram.subtitles.cues import MAX_BYTES, Cue, Entry, checked_cues
+from vidgram.base.files import parse_json
+from vidgram.subtitles.cues import Cue, Entry, checked_cues
 from vidgram.subtitles.report import HarvestReport
 from vidgram.subtitles.segments import json_entries
 from vidgram.subtitles.stamps import stamped_entries
@@ -30,13 +28,6 @@ _VTT_TIMES = re.compile(rf"{_VTT_TIME}\s*(?:-->|,)\s*{_VTT_TIME}")
 _VTT_ASIDE = re.compile(r"\n[ \t]*\n(?:NOTE|STYLE|REGION)\b.*?(?=\n[ \t]*\n|\Z)", re.DOTALL)
 _SUBTITLES_AS_TEXT = re.compile(r"\s*(?:WEBVTT|\d+\s+\S+ --> \S+ *\n)")
 _MALFORMED = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, SyntaxError, RecursionError)
-
-
-def read_text(stream: IO[bytes], place: str) -> str:
-    """The whole text of an open file, with `\\n` for every kind of line break."""
-    if len(content := stream.read(MAX_BYTES + 1)) > MAX_BYTES:
-        raise InputError(f"{place} is larger than {MAX_BYTES // 10**6} MB. Split it into several files.")
-    return io.StringIO(decode(content, place), newline=None).read()
 
 
 def read_track(text: str, format: str, place: str, report: HarvestReport) -> list[Cue] | str:

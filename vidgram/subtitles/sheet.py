@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vidgram.base.errors import InputError
-from vidgram.base.files import decode, preview, refuse_bomb
+from vidgram.base.files import preview, read_whole, refuse_bomb
 from vidgram.media.archives import DAMAGE, open_zip
 from vidgram.subtitles.tables import find_header
 
@@ -97,16 +97,11 @@ def _fit(header: list[str | None]) -> tuple[int, int]:
     return sum(map(bool, header)), len(header)
 
 
-def _lines(path: Path) -> Iterator[str]:
-    if path.stat().st_size > _MAX_BYTES:
-        raise InputError(f"{path} is larger than {_MAX_BYTES // 10**6} MB. Split it into several files.")
-    return io.StringIO(decode(path.read_bytes(), str(path)), newline=None)
-
-
 def _readings(path: Path) -> list[list[list[str]]]:
     """The tables that the file may be: a workbook's sheets, or its text under each separator."""
     if path.suffix.lower() != ".xlsx":
-        lines = [line.replace("\0", "") for line in _lines(path)]
+        with path.open("rb") as file:
+            lines = list(io.StringIO(read_whole(file, str(path), _MAX_BYTES).replace("\0", "")))
         try:
             return [list(csv.reader(lines, delimiter=separator, skipinitialspace=True)) for separator in "\t;,|"]
         except csv.Error as error:

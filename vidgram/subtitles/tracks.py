@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from vidgram.base.errors import InputError
+from vidgram.base.files import read_whole
 from vidgram.media.programs import DecoderError
 from vidgram.media.settings import DecodingSettings
 from vidgram.media.streams import Streams, list_streams, read_subtitles
@@ -18,7 +19,7 @@ from vidgram.subtitles import howto100m
 from vidgram.subtitles.cues import MAX_BYTES, Cue, checked_cues
 from vidgram.subtitles.formats import FORMATS
 from vidgram.subtitles.names import USUAL_VIDEO_SUFFIXES, Variant
-from vidgram.subtitles.parsers import read_text, read_track
+from vidgram.subtitles.parsers import read_track
 from vidgram.subtitles.report import HarvestReport
 from vidgram.subtitles.segments import segment_entries
 from vidgram.subtitles.settings import HarvestSettings
@@ -184,7 +185,7 @@ class TrackReader:
                 "Convert it to SubRip, with a subtitle editor or with yt-dlp's --convert-subs srt."
             )
         with source.open() as stream:
-            text = read_text(stream, source.place)
+            text = read_whole(stream, source.place, MAX_BYTES)
         if source.format in ("txt", "txt-stamped"):
             # Blank lines keep the numbers of the others.
             skipped = self._settings.title_lines
@@ -209,7 +210,7 @@ class TrackReader:
             return None
         place = f"{media.place}, stream {index}"
         try:
-            text = read_text(io.BytesIO(read_subtitles(Path(media.place), index, _TIMEOUT)), place)
+            text = read_whole(io.BytesIO(read_subtitles(Path(media.place), index, _TIMEOUT)), place, MAX_BYTES)
             cues = read_track(text, "srt", place, self._report)
         except InputError as error:
             raise DecoderError(str(error).rstrip(".")) from error

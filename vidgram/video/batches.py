@@ -15,10 +15,9 @@ import torch
 from vidgram.base.errors import InputError
 from vidgram.media.programs import DecoderError
 from vidgram.media.settings import DecodingSettings
-from vidgram.media.sound import has_sound
+from vidgram.media.streams import list_streams
 from vidgram.video.encoders import Encoder, SoundEncoder
-from vidgram.video.frames import decode, plan_rows
-from vidgram.video.sound import decode_sound
+from vidgram.video.frames import decode, decode_sound, plan_rows
 
 
 class Batch(NamedTuple):
@@ -76,7 +75,7 @@ def read_ahead(
 def _batches(video: Path, duration: float, encoders: Sequence[Encoder], decoding: DecodingSettings) -> Generator[Batch]:
     """A video without a sound track has no batches for the encoders that listen."""
     listeners = [index for index, each in enumerate(encoders) if isinstance(each, SoundEncoder)]
-    for index in listeners if listeners and has_sound(video, decoding.timeout) else ():
+    for index in listeners if listeners and list_streams(video, decoding.timeout).has_sound else ():
         settings = encoders[index].settings
         with closing(decode_sound(video, duration, settings, decoding.timeout)) as rows:
             while sounds := list(islice(rows, max(1, decoding.batch_frames // settings.frames))):

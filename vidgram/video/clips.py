@@ -9,7 +9,7 @@ import numpy as np
 from vidgram.base.errors import InputError
 from vidgram.base.files import atomic, read_record, write_record
 from vidgram.text.sentences import Sentence, is_filmed
-from vidgram.video.store import Extent, Store, digest_of, map_rows, read_store, write_rows
+from vidgram.video.store import Extent, Store, digest_of, map_rows, write_rows
 
 VERSION = 1
 ROWS = 8
@@ -80,7 +80,7 @@ class Clips:
 def _read_stores(paths: Sequence[Path]) -> list[Store]:
     if not paths:
         raise ValueError("Clips need at least one store.")
-    first, *others = shards = [read_store(path) for path in paths]
+    first, *others = shards = [Store(path) for path in paths]
     for other in others:
         if other.width != first.width:
             raise InputError(f"{other.path} has width {other.width}, and {first.path} has {first.width}.")

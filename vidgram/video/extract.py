@@ -22,11 +22,10 @@ from vidgram.neural.hardware import Hardware, choose
 from vidgram.video.batches import Batch, read_ahead
 from vidgram.video.catalogue import read_catalogues
 from vidgram.video.encoders import Encoder, GridEncoder, SoundEncoder, load_encoder
-from vidgram.video.frames import plan_rows
+from vidgram.video.frames import plan_rows, samples_per_row
 from vidgram.video.journal import Journal
 from vidgram.video.settings import EncoderSettings
-from vidgram.video.sound import samples_per_row
-from vidgram.video.store import VERSION, Extent, digest_of, lay_out, write_store
+from vidgram.video.store import VERSION, Features, digest_of, write_store
 
 log = logging.getLogger(__name__)
 
@@ -71,34 +70,34 @@ def extract_features(
     ]
 
     # Without `resume` the journal lies beside the outputs, since a shard's features may not fit in /tmp.
-    (beside := next(iter(outputs.values())).parent).mkdir(parents=True, exist_ok=True)
+    beside = next(iter(outputs.values())).parent
+    beside.mkdir(parents=True, exist_ok=True)
+
+    def features(index: int, soundless: list[str]) -> Iterator[Features]:
+        """A video that gave this encoder nothing to hear gets rows of zeros, and joins `soundless`."""
+        settings = models[index].settings
+        for video, file in files.items():
+            rows, duration = journal.read(file, index), durations[video]
+            if not len(rows):
+                soundless.append(video)
+                rows = np.zeros((len(plan_rows(duration, settings)), widths[index]), np.float32)
+            seconds_per_row = duration / len(rows) if settings.rows_per_video else settings.frames / settings.fps
+            yield video, rows, seconds_per_row, duration
+
     with tempfile.TemporaryDirectory(prefix=".partial-", dir=beside) as scratch:
         journal = Journal(resume or Path(scratch), digest_of([VERSION, recipes, widths, *depends_on]))
         pending = {file: durations[video] for video, file in files.items() if not journal.holds(file)}
         log.info("%d videos to encode, %d kept from an earlier try.", len(pending), len(files) - len(pending))
         _encode_videos(pending, models, decoding, hardware, journal)
-        for index, (name, settings) in enumerate(encoders.items()):
-            extents = _extents(durations, settings)
+        for index, name in enumerate(encoders):
             soundless: list[str] = []
-            features = _read_rows(journal, index, files, extents, widths[index], soundless)
-            write_store(outputs[name], recipes[index], widths[index], extents, features)
+            write_store(outputs[name], recipes[index], widths[index], features(index, soundless))
             if isinstance(models[index], SoundEncoder):
                 write_record(outputs[name] / "soundless.json", "soundless", 1, {"videos": soundless})
             if soundless:
                 message = "%s: %d of %d videos have no sound track. Their rows are zeros; soundless.json lists them."
                 log.warning(message, name, len(soundless), len(files))
         journal.clear()
-
-
-def _read_rows(
-    journal: Journal, encoder: int, files: dict[str, Path], extents: dict[str, Extent], width: int, soundless: list[str]
-) -> Iterator[np.ndarray]:
-    """Each video's rows. One that gave the encoder nothing to hear gets zeros, and joins `soundless`."""
-    for video, file in files.items():
-        if not len(rows := journal.read(file, encoder)):
-            soundless.append(video)
-            rows = np.zeros((extents[video].rows, width), np.float32)
-        yield rows
 
 
 def _encode_videos(
@@ -150,13 +149,3 @@ def _measure_row(model: Encoder, hardware: Hardware, side: int) -> tuple[int, ..
     else:
         blank = torch.full((1, model.settings.frames_seen, 3, side, side), 0.5)
     return encode_rows(model, model.prepare(blank), hardware).shape[1:]
-
-
-def _extents(durations: dict[str, float], encoder: EncoderSettings) -> dict[str, Extent]:
-    def seconds_per_row(duration: float) -> float:
-        return duration / encoder.rows_per_video if encoder.rows_per_video else encoder.frames / encoder.fps
-
-    return lay_out(
-        (video, len(plan_rows(duration, encoder)), seconds_per_row(duration), duration)
-        for video, duration in durations.items()
-    )

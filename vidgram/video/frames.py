@@ -1,4 +1,4 @@
-"""Decoding a video as a stream of frames, and choosing the frames of each row."""
+"""Decoding a video as a stream of frames or of sound, and choosing the frames of each row."""
 
 import math
 from collections.abc import Generator
@@ -9,6 +9,7 @@ import numpy as np
 
 from vidgram.media.programs import DecoderError, address, output_of
 from vidgram.media.settings import DecodingSettings
+from vidgram.media.sound import RATE, as_samples, sound_command
 from vidgram.video.settings import EncoderSettings
 
 
@@ -58,3 +59,18 @@ def decode(video: Path, duration: float, fps: float, decoding: DecodingSettings)
         raise DecoderError(f"it gave {count / fps:g} s of frames, and the catalogue says {duration:g} s")
     for _ in range(wanted - count):
         yield frame
+
+
+def samples_per_row(encoder: EncoderSettings) -> int:
+    return round(RATE * encoder.frames / encoder.fps)
+
+
+def decode_sound(video: Path, duration: float, encoder: EncoderSettings, timeout: float) -> Generator[np.ndarray]:
+    """Each row's samples, mono, float32 in [-1, 1]. Silence fills the time in which the track has nothing."""
+    size = 2 * samples_per_row(encoder)
+    with output_of(sound_command(video), video, timeout, strict=False) as output:
+        for _ in plan_rows(duration, encoder):
+            yield as_samples(output.read(size).ljust(size, b"\0"))
+        # The sound may outlast the picture.
+        while output.read(size):
+            pass

@@ -1,13 +1,13 @@
 """The finished videos of a shard in progress, kept so that a killed job can go on."""
 
-import os
 import shutil
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 
 from vidgram.base.digests import file_digest
-from vidgram.base.files import atomic
+from vidgram.base.files import atomic, flush
 
 _PREFIX = "features-"
 
@@ -17,7 +17,7 @@ class Journal:
 
     def __init__(self, parent: Path, digest: str) -> None:
         self.folder = parent / f"{_PREFIX}{digest}"
-        self._digests: dict[Path, str] = {}
+        self._digest_of = cache(file_digest)
         for other in parent.glob(_PREFIX + "[0-9a-f]" * len(digest)):
             if other != self.folder:
                 shutil.rmtree(other)
@@ -27,10 +27,9 @@ class Journal:
 
     def add(self, video: Path, features: list[np.ndarray]) -> None:
         """Keep one video's rows, an array for each encoder."""
-        with atomic(self._file(video)) as partial, partial.open("wb") as file:
-            np.savez(file, *features)
-            file.flush()
-            os.fsync(file.fileno())
+        with atomic(self._file(video)) as partial:
+            np.savez(partial, *features)
+            flush([partial])
 
     def read(self, video: Path, encoder: int) -> np.ndarray:
         with np.load(self._file(video)) as arrays:
@@ -40,6 +39,4 @@ class Journal:
         shutil.rmtree(self.folder, ignore_errors=True)
 
     def _file(self, video: Path) -> Path:
-        if video not in self._digests:
-            self._digests[video] = file_digest(video)
-        return self.folder / f"{self._digests[video]}.npz"
+        return self.folder / f"{self._digest_of(video)}.npz"

@@ -3,14 +3,13 @@
 from collections.abc import Collection
 from typing import Any
 
-import numpy as np
 import torch
 import transformers
 
 from vidgram.base.errors import InputError
 from vidgram.neural.hub import load_network, load_preprocessor
 from vidgram.video.encoders import Encoder, GridEncoder
-from vidgram.video.experts.pixels import squash, standardise
+from vidgram.video.experts.pixels import as_bytes, squash, standardise
 from vidgram.video.settings import EncoderSettings
 
 
@@ -35,7 +34,7 @@ class _Pretrained(Encoder):
             raise InputError(f"{self.settings.weights} takes {frames} frames a row, and is given {seen}.")
 
     def prepare(self, clips: torch.Tensor) -> torch.Tensor:
-        images = np.rint(clips.flatten(0, 1).permute(0, 2, 3, 1).numpy() * 255).astype(np.uint8)
+        images = as_bytes(clips).flatten(0, 1).numpy()
         pixels = self.processor(list(images), input_data_format="channels_last", return_tensors="pt")
         return pixels.pixel_values.reshape(*clips.shape[:2], *pixels.pixel_values.shape[-3:])
 
@@ -49,7 +48,7 @@ class XClip(_Pretrained):
         del self.model.text_model
 
     def forward(self, clips: torch.Tensor) -> torch.Tensor:
-        return _pooled(self.model.get_video_features(pixel_values=clips))
+        return self.model.get_video_features(pixel_values=clips).pooler_output
 
 
 class ImageLogits(_Pretrained):
@@ -82,7 +81,7 @@ class ImagePooled(_Pretrained):
 
     def forward(self, clips: torch.Tensor) -> torch.Tensor:
         embed = getattr(self.model, "get_image_features", self.model)
-        pooled = _pooled(embed(pixel_values=clips.flatten(0, 1)))
+        pooled = getattr(embed(pixel_values=clips.flatten(0, 1)), "pooler_output", None)
         if pooled is None:
             raise InputError(f"{self.settings.weights} has no pooled output. If it classifies, use image-logits.")
         return pooled.float().reshape(*clips.shape[:2], -1).mean(1)
@@ -113,8 +112,3 @@ class ImageGrid(_Pretrained, GridEncoder):
             raise InputError(f"{self.settings.weights} merges its patches, so its grid is unknown.")
         # Class and register tokens come before the patches.
         return states[:, -(side**2) :].reshape(*clips.shape[:2], side, side, -1)
-
-
-def _pooled(output: Any) -> Any:
-    """Before version 5, transformers' `get_*_features` return the tensor itself."""
-    return output if isinstance(output, torch.Tensor) else getattr(output, "pooler_output", None)

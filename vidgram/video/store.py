@@ -1,8 +1,7 @@
 """The features of one encoder for one shard: a folder with `rows.npy` and `index.json`."""
 
 import hashlib
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,6 +13,9 @@ from vidgram.base.files import atomic, read_record, write_record
 
 VERSION = 1
 
+Features = tuple[str, np.ndarray, float, float]
+"""A video's id, its (rows, width) features, the seconds that a row covers, and its duration."""
+
 
 class Extent(NamedTuple):
     """A video's rows in a store. Row `first + r` covers [r, r + 1) x `seconds_per_row`."""
@@ -24,20 +26,19 @@ class Extent(NamedTuple):
     duration: float
 
 
-@dataclass(frozen=True)
 class Store:
-    path: Path
-    encoder: dict[str, Any]
-    """The settings that made the features."""
-    videos: dict[str, Extent]
-    rows: np.ndarray
-    """(rows, width), float32, mapped from the file."""
-    digest: str
-    """SHA-256 of the rows and of the videos' extents."""
+    """What `write_store` wrote."""
 
-    @property
-    def width(self) -> int:
-        return self.rows.shape[1]
+    def __init__(self, path: Path) -> None:
+        index = read_record(path / "index.json", "features", VERSION)
+        self.path, self.width = path, index["shape"][1]
+        self.encoder: dict[str, Any] = index["encoder"]
+        """The settings that made the features."""
+        self.videos = {video: Extent(**extent) for video, extent in index["videos"].items()}
+        self.rows = map_rows(path / "rows.npy", index["shape"])
+        """(rows, width), float32, mapped from the file."""
+        self.digest: str = index["digest"]
+        """SHA-256 of the rows and of the videos' extents."""
 
 
 def write_rows(path: Path, blocks: Iterable[np.ndarray], width: int, dtype: str) -> dict[str, Any]:
@@ -67,28 +68,19 @@ def map_rows(path: Path, shape: list[int] | None = None) -> np.ndarray:
     return rows
 
 
-def lay_out(videos: Iterable[tuple[str, int, float, float]]) -> dict[str, Extent]:
-    """Place videos one after another, given the id, rows, seconds a row and duration of each."""
-    extents, first = {}, 0
-    for video, rows, seconds_per_row, duration in videos:
-        extents[video] = Extent(first, rows, seconds_per_row, duration)
-        first += rows
-    return extents
+def write_store(path: Path, encoder: dict[str, Any], width: int, videos: Iterable[Features]) -> None:
+    """Create a store in which the videos' rows follow one another. One video at a time is held in memory."""
+    extents = {}
 
+    def blocks() -> Iterator[np.ndarray]:
+        first = 0
+        for video, rows, seconds_per_row, duration in videos:
+            extents[video] = Extent(first, len(rows), seconds_per_row, duration)._asdict()
+            first += len(rows)
+            yield rows
 
-def write_store(
-    path: Path, encoder: dict[str, Any], width: int, videos: dict[str, Extent], features: Iterable[np.ndarray]
-) -> None:
-    """Create a store from `features`: the rows of each of `videos`, in order."""
     with atomic(path) as partial:
         partial.mkdir()
-        written = write_rows(partial / "rows.npy", features, width, "<f4")
-        extents = {video: extent._asdict() for video, extent in videos.items()}
+        written = write_rows(partial / "rows.npy", blocks(), width, "<f4")
         index = {"encoder": encoder, "shape": written["shape"], "digest": digest_of([written, extents])}
         write_record(partial / "index.json", "features", VERSION, {**index, "videos": extents})
-
-
-def read_store(path: Path) -> Store:
-    index = read_record(path / "index.json", "features", VERSION)
-    videos = {video: Extent(**extent) for video, extent in index["videos"].items()}
-    return Store(path, index["encoder"], videos, map_rows(path / "rows.npy", index["shape"]), index["digest"])

@@ -17,7 +17,7 @@ from vidgram.datasets.pentathlon import read_expert
 from vidgram.media.archives import DAMAGE, open_zip
 from vidgram.sources.settings import SuppliedSettings
 from vidgram.video.catalogue import VERSION, VIDEO_SUFFIXES, Catalogue, Entry
-from vidgram.video.store import Extent, write_store
+from vidgram.video.store import Features, write_store
 
 NOMINAL_SECONDS = 1.0
 """The duration of a video that has neither a file nor a rate. Captions of whole videos do not depend on it."""
@@ -64,21 +64,17 @@ def import_features(
     """
     durations = videos.durations() if isinstance(videos, Catalogue) else dict.fromkeys(sorted(set(videos)))
     counts = Counter(videos=len(durations), rows=0, blank=0)
-    extents: dict[str, Extent] = {}
     with ExitStack() as stack:
         supply = _Supply(source, settings, stack)
 
-        def features() -> Iterator[np.ndarray]:
-            # The store writes its index last, so the extents can grow with the rows, and each file is read once.
+        def features() -> Iterator[Features]:
             for video, known in tqdm(durations.items(), "Importing", unit="video", disable=None):
                 rows, duration, blank = supply.read(video, known)
-                seconds_per_row = settings.seconds_per_row or duration / len(rows)
-                extents[video] = Extent(counts["rows"], len(rows), seconds_per_row, duration)
                 counts.update(rows=len(rows), blank=blank)
-                yield rows
+                yield video, rows, settings.seconds_per_row or duration / len(rows), duration
 
         recipe = {"kind": "supplied", **settings.identity(exclude={"label", "width"})}
-        write_store(output, recipe, supply.width, extents, features())
+        write_store(output, recipe, supply.width, features())
     if counts["blank"]:
         log.warning("%d of %d videos have no %s, and get zeros.", counts["blank"], len(durations), settings.expert)
     log.info("Imported %d rows of width %d for %d videos.", counts["rows"], supply.width, len(durations))

@@ -216,7 +216,7 @@ def test_german_abbreviations_end_no_sentence(run):
 
 
 def test_a_huge_file_is_refused_without_being_unpacked(run, tmp_path, monkeypatch):
-    monkeypatch.setattr("vidgram.subtitles.parsers.MAX_BYTES", 10**6)
+    monkeypatch.setattr("vidgram.subtitles.tracks.MAX_BYTES", 10**6)
     with zipfile.ZipFile(tmp_path / "a.zip", "w") as zipped:
         zipped.writestr("v.srt", WASH + " " * 10**6)
     assert "v.srt is larger than 1 MB" in run([tmp_path / "a.zip"])[1].places["videos.unreadable"][0]

@@ -40,7 +40,6 @@ def timed_words(path):
 
 
 def test_the_seed_decides_every_byte(example, tmp_path):
-    (tmp_path / "same" / "videos").mkdir(parents=True)
     generate_example(tmp_path / "same", SMALL)
     generate_example(tmp_path / "other", SMALL.model_copy(update={"seed": 1}))
     first, other = contents(example), contents(tmp_path / "other")

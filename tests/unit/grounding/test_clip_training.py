@@ -23,7 +23,7 @@ from vidgram.evaluation.trees import Span, Tree
 from vidgram.example.crowds import generate_crowds
 from vidgram.grounding.grounder import Grounder
 from vidgram.grounding.model import load_model
-from vidgram.grounding.pictures import Narration, ground
+from vidgram.grounding.pictures import ground
 from vidgram.grounding.retrieval import score_retrieval
 from vidgram.grounding.scores import recalled, recalled_by_chance
 from vidgram.grounding.settings import ClipRun, OptimiserSettings
@@ -31,7 +31,7 @@ from vidgram.grounding.step import Step
 from vidgram.grounding.train import held_out_sentences, train_comma
 from vidgram.neural.compute import ComputeSettings
 from vidgram.neural.hardware import choose
-from vidgram.text.sentences import read_sentences
+from vidgram.text.sentences import Sentence, read_sentences
 from vidgram.video.catalogue import catalogue_videos
 from vidgram.video.clips import Clips, index_clips
 from vidgram.video.encoders import load_encoder
@@ -196,7 +196,7 @@ def test_each_constituent_gets_the_heat_of_its_own_words_on_the_stored_grid(data
             return [Tree(sentences[0], (Span(1, 3), Span(0, 5), Span(3, 5), Span(0, 3)))]
 
     first = next(read_sentences(data / "dataset" / SENTENCES))
-    network, narration = load_model(model, CPU), Narration("", ("the", "red", "square", "x", "y"), 1, 2)
+    network, narration = load_model(model, CPU), Sentence("", "", 1, 2, ("the", "red", "square", "x", "y"))
     rows = ground(Grounder(network, "scaled"), data / f"videos/{first.video}.mp4", narration, Parser())
     assert [row.phrase for row in rows] == ["the red square x y", "the red square", "red square"]
     (moment,) = rows[2].moments

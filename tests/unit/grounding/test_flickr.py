@@ -21,7 +21,7 @@ from vidgram.grounding.settings import AttentionSettings, CaptionSettings, Phras
 from vidgram.grounding.step import Step
 from vidgram.neural.compute import ComputeSettings
 from vidgram.neural.hardware import choose
-from vidgram.video.store import read_store
+from vidgram.video.store import Store
 
 CPU = choose("cpu", "float32")
 BOX = "<bndbox><xmin>{}</xmin><ymin>2</ymin><xmax>30</xmax><ymax>40</ymax></bndbox>"
@@ -68,7 +68,7 @@ TSV = miniature.tsv_line("7", ROWS[:, :4], ROWS[:, 4:])
 def stored(folder, text):
     (source := folder / "regions.TSV").write_bytes(text.encode())
     store_regions(read_supplied(source), ["7"], 2, source, folder / "store")
-    return read_store(folder / "store")
+    return Store(folder / "store")
 
 
 @pytest.mark.parametrize("text", [TSV, f"\ufeffimage_id\timage_w\r\n\r\n7.jpg{TSV[1:-1]}\r\n8{TSV[1:]}"])
@@ -121,7 +121,7 @@ def prepared(data, splits):
     store_regions(read_supplied(source), images, 30, source, data / "regions")
     files = {"weights": str(data / miniature.LANGUAGE_MODEL), "tagger": str(data / miniature.TAGGER)}
     encode_captions(splits, CaptionSettings(**files, **miniature.NOUNS), data / "captions", CPU)
-    return Captions(data / "captions"), read_store(data / "regions")
+    return Captions(data / "captions"), Store(data / "regions")
 
 
 def test_a_detectors_boxes_are_those_of_its_own_post_processing(data, tmp_path):

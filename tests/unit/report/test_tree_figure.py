@@ -74,4 +74,3 @@ def test_panels_are_named_from_their_rows(tmp_path):
     assert "synthetic" in note and "invented trees" in note
     with pytest.raises(InputError, match="right needs one run, and has 0"):
         describe_panels(rows[:1], settings())
-    assert settings().selects("right", "", "") and not settings().selects("c-pcfg", "toy", "1k")

@@ -61,7 +61,8 @@ def test_pentathlon(get, tmp_path, benchmark):
     archives = [get(f"pentathlon-{benchmark.lower()}-{release}") for release in (1, 2)]
     unpack_release(archives[0], folder := tmp_path / "release")
     for split in ("val", "test", "train"):
-        captions = list(read_captions(archives, "pentathlon", split, expected=miniature.CAPTIONS_PER_SPLIT))
+        release = archives[1] if split == "test" else archives[0]
+        captions = list(read_captions(release, "pentathlon", split, expected=miniature.CAPTIONS_PER_SPLIT))
         assert all(caption.video.startswith(split) for caption in captions)
     assert list(read_captions(folder, "pentathlon", "train")) == captions
 

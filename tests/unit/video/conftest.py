@@ -10,7 +10,7 @@ from vidgram.neural.hardware import choose
 from vidgram.video.catalogue import catalogue_videos
 from vidgram.video.extract import extract_features
 from vidgram.video.settings import EncoderSettings
-from vidgram.video.store import read_store
+from vidgram.video.store import Store
 
 
 @pytest.fixture
@@ -55,7 +55,7 @@ def extract(tmp_path, folder):
         outputs = {name: run / name for name in encoders}
         hardware = choose("cpu", "float32")
         extract_features(run / "catalogue.json", folder, encoders, outputs, decoding, hardware, resume)
-        return {name: read_store(path) for name, path in outputs.items()}
+        return {name: Store(path) for name, path in outputs.items()}
 
     return extract
 

@@ -6,7 +6,7 @@ import pytest
 from vidgram.base.errors import InputError
 from vidgram.text.sentences import Sentence
 from vidgram.video.clips import Clips, index_clips
-from vidgram.video.store import lay_out, write_store
+from vidgram.video.store import write_store
 
 
 @pytest.fixture
@@ -15,9 +15,9 @@ def store(tmp_path):
 
     def store(name, videos, seconds_per_row=1, shift=0):
         count = int(16 / seconds_per_row)
-        extents = lay_out((video, count, seconds_per_row, 16.0) for video in videos)
-        rows = (np.array([[int(video), row + shift] for row in range(count)]) for video in videos)
-        write_store(tmp_path / name, {"seconds_per_row": seconds_per_row}, 2, extents, rows)
+        rows = {video: np.array([[int(video), row + shift] for row in range(count)]) for video in videos}
+        features = ((video, rows[video], seconds_per_row, 16.0) for video in videos)
+        write_store(tmp_path / name, {"seconds_per_row": seconds_per_row}, 2, features)
         return tmp_path / name
 
     return store

@@ -9,7 +9,7 @@ from vidgram.base.errors import InputError
 from vidgram.media.archives import unpack
 from vidgram.sources.settings import SuppliedSettings
 from vidgram.video.catalogue import Catalogue, Entry, read_catalogues
-from vidgram.video.store import Extent, read_store
+from vidgram.video.store import Extent, Store
 from vidgram.video.supplied import catalogue_features, import_features
 
 ROWS = np.arange(20, dtype=np.float16).reshape(10, 2)
@@ -27,13 +27,13 @@ def test_only_the_wanted_videos_are_read(tmp_path, unpacked):
     if unpacked:
         unpack(source, source := tmp_path / "features")
     counts = import_features(["b.c", "a"], source, tmp_path / "store", SuppliedSettings(seconds_per_row=0.5))
-    store = read_store(tmp_path / "store")
+    store = Store(tmp_path / "store")
     assert counts == {"videos": 2, "rows": 14, "blank": 0}
     assert store.videos == {"a": Extent(0, 10, 0.5, 5), "b.c": Extent(10, 4, 0.5, 2)}
     assert np.array_equal(store.rows, [*ROWS, *-ROWS[:4]])
 
     import_features([], source, tmp_path / "empty", EACH_SECOND)
-    assert read_store(tmp_path / "empty").rows.shape == (0, 2)
+    assert Store(tmp_path / "empty").rows.shape == (0, 2)
 
 
 @pytest.mark.parametrize(
@@ -71,7 +71,7 @@ def test_an_expert_that_found_nothing_gives_counted_zeros(tmp_path, caplog):
     features = {"a": math.nan, "b": ROWS[:4], "c": np.zeros((0, 2)), "d": ROWS[1]}
     release = write_tar(tmp_path / "release.tar.gz", {"data/x/ocr-raw.pickle": pickle.dumps(features)})
     counts = import_features(features, release, tmp_path / "store", SuppliedSettings(expert="ocr"))
-    store = read_store(tmp_path / "store")
+    store = Store(tmp_path / "store")
     assert counts == {"videos": 4, "rows": 7, "blank": 2} and "2 of 4 videos have no ocr" in caplog.text
     assert np.array_equal(store.rows, [[0, 0], *ROWS[:4], [0, 0], ROWS[1]])
     assert store.videos["b"] == Extent(1, 4, 0.25, 1)

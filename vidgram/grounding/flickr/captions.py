@@ -3,7 +3,6 @@
 import json
 import logging
 import random
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate
 from pathlib import Path
@@ -96,13 +95,11 @@ def encode_captions(
         raise InputError(
             f"The training captions have {len(nouns)} nouns, too few for {settings.candidates} candidates."
         )
-    lacking = Counter(
-        {
-            "noun or adjective": sum(not entry.content for entry in index["train"]),
-            "noun of one piece": len(index["train"]) - len(slots),
-        }
-    )
-    log.info("Training captions that one loss leaves out, for having no: %s", dict(lacking))
+    lacking = {
+        "noun or adjective": sum(not entry.content for entry in index["train"]),
+        "noun of one piece": len(index["train"]) - len(slots),
+    }
+    log.info("Training captions that one loss leaves out, for having no: %s", lacking)
 
     def states() -> Iterator[np.ndarray]:
         for at in tqdm(range(0, len(ids), _BATCH), "Captions", disable=None):
@@ -135,15 +132,12 @@ class _Reader:
     """A masked language model. Positions count a caption's own pieces, without the opening mark."""
 
     def __init__(self, weights: str, hardware: Hardware) -> None:
-        import transformers
+        from transformers import AutoModelForMaskedLM, AutoTokenizer
 
-        from vidgram.video.pretrained import load_pretrained
-        from vidgram.video.settings import EncoderSettings
+        from vidgram.neural.hub import load_network, load_preprocessor
 
-        settings = EncoderSettings(kind="transformers:AutoModelForMaskedLM", weights=weights)
-        self.model, self.tokenizer = load_pretrained(
-            settings, transformers.AutoModelForMaskedLM, transformers.AutoTokenizer
-        )
+        self.model = load_network(weights, AutoModelForMaskedLM, "a masked language model")
+        self.tokenizer = load_preprocessor(weights, AutoTokenizer, "a masked language model")
         self.model.eval().to(hardware.device)
         self.hardware = hardware
 

@@ -76,11 +76,9 @@ class PhraseModel(nn.Module):
 
     def attend(self, batch: Batch) -> Tensor:
         """(batch, pieces, regions): the first cross-attention of each caption over its own image."""
-        regions = self.region_key(batch.regions[batch.region_mask])
+        vectors = _spread(self.region_key(batch.regions[batch.region_mask]), batch.region_mask)
         keys = _spread(self.word_key(batch.words[batch.word_mask]), batch.word_mask)
-        return self._weights(keys[:, None], Tokens.along(0, _spread(regions, batch.region_mask), batch.region_mask))[
-            :, 0
-        ]
+        return self._weights(keys[:, None], Tokens.along(0, vectors, batch.region_mask))[:, 0]
 
     def forward(self, batch: Batch) -> Losses:
         """A word's score for an image is its value's dot product with the regions that it attends to."""

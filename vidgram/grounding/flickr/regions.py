@@ -15,7 +15,7 @@ from tqdm import tqdm
 from vidgram.base.errors import InputError
 from vidgram.media.archives import open_members
 from vidgram.neural.hardware import Hardware
-from vidgram.video.store import Extent, write_store
+from vidgram.video.store import Features, write_store
 
 Regions = Iterator[tuple[str, np.ndarray]]
 """Each image's id and its rows, (regions, 4 + width), the most confident first."""
@@ -25,28 +25,26 @@ log = logging.getLogger(__name__)
 
 def store_regions(regions: Regions, images: Collection[str], count: int, origin: Path, output: Path) -> None:
     """Keep the leading `count` regions of each of `images`. Every one must have some."""
-    extents: dict[str, Extent] = {}
     wanted = set(images)
     regions = (item for item in regions if item[0] in wanted)
     if (first := next(regions, None)) is None:
         raise InputError(f"{origin} has regions for none of the listed images, such as {min(wanted)}.")
     width = first[1].shape[1]
 
-    def blocks() -> Iterator[np.ndarray]:
-        offset = 0
+    def blocks() -> Iterator[Features]:
+        counts: dict[str, int] = {}
         for image, rows in tqdm(chain([first], regions), "Regions", len(wanted), unit="image", disable=None):
-            if image in extents:
+            if image in counts:
                 raise InputError(f"{origin} holds the image {image} twice.")
             if rows.shape[1] != width or not np.isfinite(rows).all():
                 raise InputError(f"{origin}: the features of {image} are not all finite and of width {width - 4}.")
-            extents[image] = Extent(offset, len(rows[:count]), 0, 0)
-            offset += len(rows[:count])
-            yield rows[:count]
-        if absent := sorted(wanted - set(extents)):
+            counts[image] = len(rows[:count])
+            yield image, rows[:count], 0, 0
+        if absent := sorted(wanted - set(counts)):
             raise InputError(f"{origin} lacks {len(absent):,} of the listed images, such as {absent[0]}.")
-        log.info("Stored %d regions of %d images.", offset, len(extents))
+        log.info("Stored %d regions of %d images.", sum(counts.values()), len(counts))
 
-    write_store(output, {"kind": "regions", "count": count}, width, extents, blocks())
+    write_store(output, {"kind": "regions", "count": count}, width, blocks())
 
 
 def read_supplied(source: Path) -> Regions:

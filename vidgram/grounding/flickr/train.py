@@ -62,10 +62,8 @@ def train_phrases(
             contest.best.load_state_dict(contest.current.state_dict())
         contest.accuracies[step.taken // step.per_epoch - 1] = accuracy
 
-    step, description = (
-        Step(contest, loss, training, len(entries), hardware),
-        {"model": model.identity(), "sizes": sizes},
-    )
+    step = Step(contest, loss, training, len(entries), hardware)
+    description = {"model": model.identity(), "sizes": sizes}
     train_and_save(
         step,
         output,

@@ -9,10 +9,10 @@ from vidgram.base.errors import InputError
 from vidgram.neural.weights import read_state_dict
 
 
-def load_checkpoint(network: nn.Module, path: Path) -> None:
-    """From a file with the network's own key names. Its other keys are ignored."""
+def load_checkpoint(network: nn.Module, path: Path, prefix: str = "") -> None:
+    """From a file with the network's own key names, each after `prefix`. Its other keys are ignored."""
     names = list(_weights(network))
-    fill(network, dict(zip(names, read_state_dict(path, "", names), strict=True)), path)
+    fill(network, dict(zip(names, read_state_dict(path, prefix, names), strict=True)), path)
 
 
 def fill(network: nn.Module, state: Mapping[str, Tensor], source: Path) -> None:
