@@ -28,6 +28,8 @@ _PARTICLES = {"al", "bin", "da", "de", "del", "den", "der", "di", "la", "van", "
 
 def without_speakers(texts: list[str]) -> list[str]:
     """The cues of one track, or its whole text. What is a name depends on the rest of the track."""
+    if len(texts) == 1:
+        texts = [_without_headings_of_turns(texts[0])]
     whole = "\n".join(texts)
     if ":" not in whole and "\uff1a" not in whole:
         return texts
@@ -37,6 +39,24 @@ def without_speakers(texts: list[str]) -> list[str]:
         return label["lead"] if label["name"] in speakers else label[0]
 
     return [_LABEL.sub(without, text) for text in texts] if speakers else texts
+
+
+def _without_headings_of_turns(text: str) -> str:
+    """A dialogue without the lines that hold only a name. It must open with one, and a name must recur."""
+    lines = [line.strip() for line in text.splitlines() if line.strip()]
+    headings = [line for line in lines if _is_heading(line)]
+    if not headings or headings[0] != lines[0] or not len(lines) / 5 <= len(headings) <= len(lines) / 2:
+        return text
+    ordinary = set(regex.findall(r"\b\p{Ll}\w*", text))
+    names = Counter(line for line in headings if _ROLE.fullmatch(line) or not ordinary >= set(line.lower().split()))
+    if names.total() == len(names):
+        return text
+    return "\n".join(line for line in text.splitlines() if line.strip() not in names)
+
+
+def _is_heading(line: str) -> bool:
+    is_short = line.count(" ") < 4 and line[-1].isalnum() and line.lower() != line.upper()
+    return is_short and bool(_ROLE.fullmatch(line) or (looks_like_a_name(line) and not _SPEECH.match(line)))
 
 
 def _speakers(text: str) -> set[str]:

@@ -9,6 +9,7 @@ from tests.media import GERMAN, srt
 from vidgram.harvest.tokenized import harvest_tokenized, read_files
 from vidgram.study.survey import survey
 from vidgram.subtitles.settings import HarvestSettings
+from vidgram.subtitles.speakers import without_speakers
 from vidgram.text.boundaries import bare, marked_ends, sentence_spans
 from vidgram.text.languages import identify
 from vidgram.text.selection import Selection
@@ -116,3 +117,12 @@ def test_tokenized_text_is_only_split_at_blanks(folder, tmp_path):
     assert sorted(found) == [("Don't", "[", "stir", "]", ".", "Wait"), ("卵を", "割る")]
     assert harvest_tokenized([path], output, HarvestSettings()).dropped["sentences"] == {"too_short": 1}
     assert [name for name, _ in read_files(path)] == list(files)
+
+
+@pytest.mark.parametrize("names", [("Ada Brook", "Ben"), ("Speaker 1", "Speaker 2")])
+def test_a_name_on_a_line_above_each_turn_is_no_speech_but_a_short_line_is(names):
+    turns = ["Peel the carrots.", "How thin should they be?", "Slice them into rounds."]
+    dialogue = "\n\n".join(f"{names[number % 2]}\n{turn}" for number, turn in enumerate(turns))
+    assert without_speakers([dialogue])[0].split() == " ".join(turns).split()
+    for speech in ("Okay\nwe peel them okay\nOkay\nthen slice them", "Carrot Soup\nPeel them.\nFish Pie\nBake it."):
+        assert without_speakers([speech]) == [speech]
