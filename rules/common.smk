@@ -11,7 +11,6 @@ HOME = str(Path(str(workflow.current_basedir)).resolve().parent)
 sys.path.insert(0, HOME)
 
 from rules.internals import Engine, refusals
-from vidgram.base.collector import IS_JOB, ONLY_CPU
 from vidgram.base.files import STUDY_MARK
 from vidgram.base.settings import NAME
 from vidgram.media.programs import require
@@ -37,10 +36,8 @@ REPORT_ONLY = settings.redraw or settings.finished_only
 # Jobs import the package from this checkout, so no environment needs it installed.
 # A user's own encoder may lie in the folder that the study runs in.
 own_code = any(":" in entry.kind for entry in (*settings.encoders.values(), *settings.span_encoders.values()))
-exports = f"PYTHONPATH={shlex.quote(HOME)}{':.' * own_code}${{{{PYTHONPATH:+:$PYTHONPATH}}}}"
-if settings.compute.device == "cpu":
-    exports += f" {ONLY_CPU}=1"
-shell.prefix(f"set -euo pipefail; export {IS_JOB}=1 {exports}; ")
+python_path = shlex.quote(HOME) + ":." * own_code + "${PYTHONPATH:+:$PYTHONPATH}"
+engine.set_up_jobs(python_path, settings.compute.device)
 
 
 include: "cluster.smk"

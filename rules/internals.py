@@ -23,8 +23,10 @@ from snakemake.persistence import NO_PARAMS_CHANGE, ParamsChange, PersistenceBas
 from snakemake.persistence import file as file_persistence
 from snakemake.resources import Resources
 from snakemake.scheduling.job_scheduler import JobScheduler
+from snakemake.shell import shell
 from snakemake.utils import listfiles
 
+from vidgram.base.collector import IS_JOB, ONLY_CPU
 from vidgram.base.errors import InputError
 from vidgram.reruns.inputs import Code
 from vidgram.reruns.job import finish_swap
@@ -35,6 +37,8 @@ from vidgram.study import slurm
 
 RULES = Path(__file__).resolve().parent
 _GPU_RESOURCES = ("gpu", "gpu_model", "gpu_manufacturer", "gres", "slurm_partition")
+_EXPORTS: dict[str, str] = {}
+"""The variables of every job, each with its value as the shell is to read it."""
 _RUN_FOLDER = re.compile(r"results/[^/]+/runs/([^/]+/){3}seed-\d+")
 _CAUSES = {
     "earlier step": "input files updated by another job",
@@ -69,6 +73,8 @@ class Engine:
         self.aliases: dict[str, list[str]] = {}
         self.skipped: set[Job] = set()
         self.ledger = Ledger()
+        self.forced: set[str] = set()
+        """The paths of the steps that the user wants done again."""
         # Snakemake finds its locks by a pattern that holds this folder's path, and would take a brace for a wildcard.
         if "{" in str(Path.cwd()):
             file_persistence.listfiles = lambda pattern: listfiles(os.path.relpath(pattern))
@@ -100,6 +106,18 @@ class Engine:
         if Path(self.workflow.main_snakefile).resolve().parent == RULES.parent:
             return self.workflow.config_settings.config, self.workflow.overwrite_configfiles
         return config, ()
+
+    def set_up_jobs(self, python_path: str, device: str) -> None:
+        """Give the jobs their variables. `shell.prefix` would replace that of a workflow that has ours as a module.
+
+        The GPUs are hidden only if all of the workflow's studies have the device `cpu`.
+        """
+        is_first = IS_JOB not in _EXPORTS
+        _EXPORTS.update({IS_JOB: "1", "PYTHONPATH": python_path})
+        if device != "cpu":
+            _EXPORTS.pop(ONLY_CPU, None)
+        elif is_first:
+            _EXPORTS[ONLY_CPU] = "1"
 
     def images_needed(self) -> list[str]:
         """The container image of each of our jobs that is to run."""
@@ -222,7 +240,7 @@ def _judge_steps(engine: Engine, dag: Any) -> list[Job]:
             dag.omitforce.add(job)
         elif is_named or (job.rule in dag.forcerules and job not in dag.omitforce):
             forced.add(step.path)
-    engine.ledger = Ledger(forced)
+    engine.ledger, engine.forced = Ledger(forced), forced
     reasons = {job: engine.ledger.why_due(step) for job, step in steps.items()}
     current = []
     for job, due in reasons.items():
@@ -263,8 +281,20 @@ async def _postprocess(original: Callable, dag: Any, *given: Any, **named: Any) 
                 f"--touch would pass {due[0].output[0]} off as current. vidgram judges results by their content and "
                 "settings, so dates alone rerun nothing costly. Run the study, or add --config finished_only=true."
             )
-        for step in filter(None, map(_step_of, due)):
+        triggers = set(map(str, dag.workflow.rerun_triggers))
+        for job, step in _steps_of(due).items():
+            if _is_due_for(job, "settings") and "params" not in triggers:
+                raise InputError(
+                    f"--rerun-triggers cannot pass {step.path} off as current, since {dag.reason(job).due.text}. "
+                    "Take that change back, or add --config finished_only=true."
+                )
             engine.ledger.require_doable(step)
+
+
+@_wrap(shell, "_get_process_prefix")
+def _get_process_prefix(original: Callable, *given: Any) -> str:
+    exports = "".join(f"export {name}={value}; " for name, value in _EXPORTS.items())
+    return exports + original(*given)
 
 
 # Running: a step's outputs stay, and a step that has turned out to be current starts no job.
@@ -289,7 +319,7 @@ def _run(original: Callable, scheduler: Any, jobs: Sequence[Job], executor: Any 
     steps = _steps_of(jobs)
     for step in steps.values():
         finish_swap(step)
-    ledger = Ledger()
+    ledger = Ledger(engine.forced)
     for job, step in steps.items():
         if _has_work(ledger, job):
             set_aside_outdated_checkpoint(step)
@@ -320,6 +350,16 @@ def _may_have_work(ledger: Ledger, job: Any) -> bool:
     awaited = (other for other in dag._dependencies[job] if dag.needrun(other) and not dag.finished(other))
     is_open = any(dag.reason(other).forced or not _is_optional(dag, other) for other in awaited)
     return dag.needrun(job) and (is_open or _has_work(ledger, job))
+
+
+@_wrap(DAG)
+async def _clean(original: Callable, dag: Any, *given: Any, **named: Any) -> None:
+    """--delete-all-output spares what could never be made again."""
+    for job, step in _steps_of(dag.jobs).items():
+        if step.refusal:
+            logger.warning(f"Keeping {Path(step.path).parent}. {step.refusal}")
+            del dag._dependencies[job]
+    await original(dag, *given, **named)
 
 
 @_wrap(Job)

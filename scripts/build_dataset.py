@@ -15,4 +15,5 @@ with logged(snakemake.log[0]), running(snakemake.params.step) as job:
         max_words=job.params.max_words,
         max_sentences=job.params.max_sentences,
         durations={entry.video: entry.duration for entry in catalogue.entries} or None,
+        never_large=job.params.never_large,
     )

@@ -8,5 +8,4 @@ from vidgram.reruns.job import running
 
 with logged(snakemake.log[0]), running(snakemake.params.step) as job:
     log.info("Training with vidgram at %s.", commit())
-    teachers = dict(zip(job.params.teachers, job.inputs.teachers, strict=True))
-    train(task_of(job.params, job.inputs, job.depends_on), job.output.parent, teachers)
+    train(task_of(job.params, job.inputs, job.depends_on), job.output.parent, job.inputs.teachers)

@@ -115,3 +115,12 @@ def test_a_new_run_starts_from_its_checkpoint():
 def test_the_retired_recipe_is_never_trained_nor_passed_off_as_other_settings(changes):
     with pytest.raises(InputError, match="Use the recipe auto"):
         Stepping(CONFIG, **changes).plan()
+
+
+def test_a_retired_run_outlives_the_deletion_of_all_output_and_a_new_dataset():
+    workflow, weights = Workflow(Path.cwd()), run_folder("best") / "grammar.safetensors"
+    before = weights.read_bytes()
+    workflow.run("--delete-all-output")
+    assert not (run_folder("auto") / "grammar.json").exists() and not Path("work/clips/datasets/text").exists()
+    workflow.run(run_folder("best") / "summary.csv")
+    assert "build_dataset" in workflow.last_jobs() and weights.read_bytes() == before

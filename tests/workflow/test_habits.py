@@ -80,6 +80,7 @@ def test_a_dry_run_names_the_setting_or_the_file(study):
 def test_a_module_runs_its_config_and_a_rule_of_ones_own_gets_a_current_grammar(study, renamed):
     Path("Snakefile").write_text(f"""
 import vidgram
+shell.prefix("export MINE=yes; ")
 configfile: "vidgram.yaml"
 module grammars:
     snakefile: vidgram.snakefile()
@@ -89,7 +90,7 @@ rule mine:
     default_target: True
     input: "{RUN}/grammar.json"
     output: "mine.json"
-    shell: "cp {{input}} {{output}}"
+    shell: "test $MINE = yes && cp {{input}} {{output}}"
 """)
     study.configs = ()
     study.run("--snakefile", "Snakefile")
@@ -138,11 +139,35 @@ def test_touch_refuses_to_pass_off_a_stale_result(study):
     assert "train" in study.plan(training={"beta1": 0.5}) and not study.plan()
 
 
+def test_options_that_leave_a_stale_result_never_show_it_as_current(study):
+    slower = {"training": {"beta1": 0.5}}
+    assert "cannot pass" in study.run("--rerun-triggers", "mtime", status=1, **slower)
+    output = study.run("--omit-from", "train", **slower)
+    assert "S-F1" not in output and "report.html" not in output
+
+
+def test_training_again_deletes_no_file_of_the_users(study):
+    (RUN / "corrected.trees").write_text("(S (X a) (X b))")
+    study.run(RUN / "grammar.json", training={"beta1": 0.5})
+    assert (RUN / "corrected.trees").exists() and not (RUN / "reference.trees").exists()
+
+
+def test_scores_that_come_out_otherwise_retrain_a_finished_run_only_if_they_were_forced(study):
+    Path("pairs.py").write_text(TEACHER.replace("k=2)", "k=2) * np.random.default_rng().random()"))
+    idea, target = {"training": {"teachers": {"mine": "pairs:Pairs"}}}, RUN / "grammar.json"
+    study.run(target, **idea)
+    (store,) = Path("work/talk/teachers").glob("*/*/pairs-*/seed-1110")
+    shutil.rmtree(store)
+    study.run(store, **idea)
+    assert not study.plan(target, **idea)
+    study.run(target, "--forcerun", store, **idea)
+    assert study.last_jobs() == {"teach": 1, "train": 1}
+
+
 def test_deleting_all_output_deletes_the_results_and_spares_the_data(study):
     study.run("--delete-all-output")
-    assert not [
-        file for folder in ("work", "results") for file in Path(folder).rglob("[!.]*.*") if ".digests" not in str(file)
-    ]
+    left = [file for folder in ("work", "results") for file in Path(folder).rglob("*") if file.is_file()]
+    assert [file for file in left if "/." not in str(file)] == []
     assert len(list(Path("talk").iterdir())) == 3
     assert {"harvest", "teach", "train"} <= set(study.plan())
 

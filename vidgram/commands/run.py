@@ -66,7 +66,9 @@ def main(options: argparse.Namespace) -> None:
             cli.main(arguments)
         except SystemExit as stop:
             status = stop.code
-    watcher.conclude(succeeded=not status, whole=set(asked.targets) <= {"all", "page"} and not asked.until)
+    # A run that leaves jobs out may leave old scores and an old page.
+    is_partial = asked.until or asked.omit_from or asked.allowed_rules or asked.batch
+    watcher.conclude(succeeded=not status, whole=set(asked.targets) <= {"all", "page"} and not is_partial)
     sys.exit(status)
 
 

@@ -6,7 +6,8 @@ Nothing here asks whether the run has finished before. A study's ledger decides 
 import json
 import logging
 import shutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -34,24 +35,24 @@ from vidgram.training.fit import fit
 from vidgram.training.folder import sole_trainer
 
 _OWN_TEACHERS = ".teachers"
-"""The folder, inside that of an unfinished run, of the scores that the run had to ask for itself."""
+"""The folder, inside that of a run, of the scores that the run had to ask for itself."""
 
 log = logging.getLogger(__name__)
 
 
-def train(task: Task, output: Path, teachers: Mapping[str, Path] | None = None) -> None:
+def train(task: Task, output: Path, stores: Sequence[Path] = ()) -> None:
     """Train a grammar into the folder `output`, going on from the task's checkpoint if the folder has one.
 
     A grammar that is there already stays until the new one is whole. Another run's checkpoint is set aside.
 
     Args:
-        teachers: by the teacher's name, the folders that `teach` wrote. Any other teacher is asked here.
+        stores: folders that `teach` wrote. A teacher whose scores for this task are not among them is asked here.
+            If a store is given, such scores are kept in `output` for the next run. Otherwise they are removed.
     """
     tune_process()
     hardware = choose(task.compute.device, task.compute.precision)
     require_memory(task, hardware)
-    voters = task.settings.voters()
-    stored = {lesson_digest(task, voters[name]): folder for name, folder in (teachers or {}).items()}
+    stored = {SpanScores(folder).lesson: folder for folder in stores}
     with sole_trainer(output):
         # With these, `start_from` can use the checkpoint whatever text it is then given.
         grammar = {"settings": task.settings.grammar.model_dump(), "words": task.vocabulary.words}
@@ -66,7 +67,18 @@ def train(task: Task, output: Path, teachers: Mapping[str, Path] | None = None) 
             _save(parser, new)
         hand_over(_stages(checkpoint), task.settings.development.keep)
         checkpoint.remove()
-        shutil.rmtree(output / _OWN_TEACHERS, ignore_errors=True)
+        _remove_own_teachers(task, output, keep_useful=bool(stores))
+
+
+def _remove_own_teachers(task: Task, output: Path, keep_useful: bool) -> None:
+    """Remove the scores that the run asked for itself. Those that a remedy for this task would use may be kept."""
+    attempts = [replace(task, settings=settings) for _, settings in remedies(task.settings)] if keep_useful else []
+    for folder in (output / _OWN_TEACHERS).glob("*"):
+        useful = (lesson_digest(attempt, one) for attempt in attempts for one in attempt.settings.voters().values())
+        if folder.name not in useful:
+            shutil.rmtree(folder)
+    with suppress(OSError):
+        (output / _OWN_TEACHERS).rmdir()
 
 
 def _fit_without_collapse(

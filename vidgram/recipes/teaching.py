@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import torch
 
+from vidgram.base.code import code_digest, code_files
 from vidgram.base.digests import digest_of
 from vidgram.base.files import write_record
 from vidgram.base.plugins import build, find_class
@@ -34,16 +35,20 @@ def teach(task: Task, teacher: TeacherSettings, output: Path, scratch: Path) -> 
     Args:
         scratch: a folder in which work in progress outlives a stop. It is removed once the scores are whole.
     """
-    own = scratch / lesson_digest(task, teacher)
-    own.mkdir(parents=True, exist_ok=True)
-    _ask(teacher, replace(_lesson(task, teacher), scratch=own), output)
+    digest = lesson_digest(task, teacher)
+    (scratch / digest).mkdir(parents=True, exist_ok=True)
+    _ask(teacher, replace(_lesson(task, teacher), scratch=scratch / digest, digest=digest), output)
     shutil.rmtree(scratch)
 
 
 def lesson_digest(task: Task, teacher: TeacherSettings) -> str:
     """A short digest of all that decides the teacher's scores: its settings, its code, the data and the seed."""
-    settings = task.settings.for_teacher(teacher, bool(task.clips))
-    return digest_of([settings, task.given["data_digest"], task.seed, task.compute.precision, task.depends_on])[:16]
+    clips = [source.digest for source in task.clips] if teacher.declared.reads_clips else []
+    data = task.dataset.digest(task.sentences), task.vocabulary.words, task.language, clips
+    module, colon, _ = str(teacher.kind).partition(":")
+    code = sorted(map(code_digest, code_files(module).values())) if colon else []
+    settings = task.settings.for_teacher(teacher, has_clips=bool(clips))
+    return digest_of([settings, code, data, task.seed, task.compute.precision])[:16]
 
 
 def parse_by_teacher(task: Task, teacher: TeacherSettings, references: Mapping[str, Path], output: Path) -> None:

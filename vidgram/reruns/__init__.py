@@ -6,12 +6,16 @@ content of each input (`inputs.py`), and a digest of the result. Dates and place
 
 The *ledger* (`ledger.py`) is the only judge. A step is *current*, which means finished, if all of these hold:
 
-1. The steps whose results it reads are current. A teacher's scores are exempt: only a due run asks for them.
+1. The steps whose results it reads are current.
 2. It has a receipt.
-3. Its settings are those in the receipt.
+3. Its settings are those in the receipt. One of them is the step's `version`, which a fix to its code may raise.
 4. The fingerprint of each input is that in the receipt. An input whose content is unknown counts as unchanged, as a
    deleted download does. So does a grammar's dataset, if the words that the run read are the same (`run_records.py`).
-5. Its outputs are whole, and their digest is that in the receipt.
+5. Its outputs are whole. The *key files*, which tell one result from another, have the digest in the receipt, and the
+   other files have their sizes.
+
+A teacher's scores are *dispensable*: conditions 1 and 4 pass over them, and they are made only for a run that is due.
+All that decides them is among that run's own settings and inputs. A step that the user *forces* is due in any case.
 
 Otherwise the step is *due*, and the ledger says why. The workflow asks the ledger when it plans, and again just before
 it starts a step's job, since an earlier step may have been made again with the same result. A job that does start

@@ -59,9 +59,8 @@ def running(step: Step) -> Iterator[Job]:
         for output in outputs:
             output.parent.mkdir(parents=True, exist_ok=True)
         yield job_of(step, inventory, outputs)
-        for pattern in step.makes_stale:
-            for stale in Path(step.path).parent.glob(pattern):
-                stale.unlink()
+        for stale in step.makes_stale:
+            Path(step.path).with_name(stale).unlink(missing_ok=True)
         receipt = _receipt(step, outputs, inputs)
         if step.in_place:
             receipt.write(step.beside(KIND))

@@ -86,7 +86,7 @@ class Ledger:
     def _input_change(self, step: Step, receipt: Receipt, allow_missing: bool = False) -> Due | None:
         """Condition 4."""
         inputs = self._inventory.fingerprints(step, allow_missing)
-        changes = dict(_changed_inputs(step, receipt, inputs))
+        changes = dict(_changed_inputs(step, receipt, inputs, self._forced))
         # A dataset holds more than a grammar reads, such as times and counts of drops. A user's code may read it all.
         reads_only_words = not any(isinstance(entry, Code) for entry in step.reads)
         if changes and changes.keys() <= _DATA_ROLES and reads_only_words and is_recorded_run(step):
@@ -154,15 +154,22 @@ def _changed_settings(step: Step, receipt: Receipt) -> Due | None:
     return Due("settings", first_few(list(changes)) or "its settings have changed")
 
 
-def _changed_inputs(step: Step, receipt: Receipt, inputs: Fingerprints) -> Iterator[tuple[str, Due]]:
-    """The role of each input whose fingerprint in `inputs` is not that in the receipt, and how it has changed."""
+def _changed_inputs(
+    step: Step, receipt: Receipt, inputs: Fingerprints, forced: Collection[str]
+) -> Iterator[tuple[str, Due]]:
+    """The role of each input whose fingerprint in `inputs` is not that in the receipt, and how it has changed.
+
+    A dispensable result may come out otherwise when it is made again, as on another machine. That is no change,
+    unless the user `forced` it.
+    """
     for role in sorted({*inputs, *receipt.inputs}):
         former, now = receipt.inputs.get(role, []), inputs.get(role, [])
         if len(former) != len(now):
             yield role, Due("input", f"it reads {len(now)} inputs as `{role}`, where it read {len(former)}")
             continue
         for entry, old, new in zip(step.inputs[role], former, now, strict=True):
-            if old.digest and new.digest and old.digest != new.digest:
+            is_exempt = isinstance(entry, Step) and entry.is_dispensable and entry.path not in forced
+            if old.digest and new.digest and old.digest != new.digest and not is_exempt:
                 files = first_few(changed_files(old, new))
                 text = f"{entry.path} has changed" + (f" ({files})" if files else "")
                 yield role, Due("code" if isinstance(entry, Code) else "input", text)

@@ -36,13 +36,13 @@ class Step:
     in_place: bool = False
     """Whether the work swaps its own files in, as a trainer does that keeps a checkpoint beside them."""
     makes_stale: Sequence[str] = ()
-    """Patterns of the files beside the outputs that are deleted when there is a new result."""
+    """The names of the files beside the outputs that are deleted when there is a new result."""
     is_dispensable: bool = False
-    """Whether it is done only for a reader that has work to do. Its being absent or stale makes no reader due."""
+    """Whether it is done only for a reader that has work to do, as a teacher's scores are. It makes no reader due."""
     is_editable: bool = False
     """Whether the user may edit the result's files, other than the key files."""
     refusal: str = ""
-    """For work that can no longer be done, the message with which the study stops if the step is due."""
+    """For a run of a recipe that has been removed, the message with which the study stops if the step is due."""
     allow_missing: bool = False
     """Whether the user has said that absent files are not to be waited for."""
 

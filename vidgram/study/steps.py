@@ -3,6 +3,7 @@
 To have every finished result of a step made again after a change to its code, raise its `version`.
 """
 
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -22,7 +23,6 @@ from vidgram.study.plan import Run, Teaching
 
 RUN_FILES = ("grammar.json", "grammar.safetensors", "run.json")
 _CHECKPOINT = "checkpoint.safetensors"
-_RUN: dict[str, Any] = {"in_place": True, "key_files": RUN_FILES[:2], "makes_stale": ["summary.csv", "*.trees"]}
 
 
 class Steps(StepMaker):
@@ -115,7 +115,11 @@ class Steps(StepMaker):
             "min_coverage": entry.min_coverage,
             "version": 1,
         }
-        return self._step([f"{self.work}/datasets/{corpus}"], inputs, params)
+        # A retired run cannot be trained again, so its corpus keeps the order in which no text was spread.
+        runs = (self.study.trained_as(run) for run in self.study.runs.values() if run.corpus == corpus)
+        has_retired = any(self.study.is_retired(system, corpus) for system in {run.system for run in runs})
+        given = {"never_large": sys.maxsize if has_retired else None}
+        return self._step([f"{self.work}/datasets/{corpus}"], inputs, params, given=given)
 
     @step
     def extract_features(self, corpus: str, group: str, shard: int | str) -> Step:
@@ -200,7 +204,9 @@ class Steps(StepMaker):
             given = self.study.given_training(system, corpus)
             given = given if self.study.matcher(system) else without(given, "matching")
             params = {"training": given, "sentences": self.study.size(corpus, scale)}
-            return self._step(files, {"dataset": [self.build_dataset(corpus)]}, params, refusal=retired.ADVICE, **_RUN)
+            return self._step(
+                files, {"dataset": [self.build_dataset(corpus)]}, params, refusal=retired.ADVICE, **self._run_options
+            )
 
         training, matcher = self.study.training(system, corpus), self.study.matcher(system)
         experts, teachings = self.config.experts(system, corpus), self.study.teachings(system, corpus)
@@ -226,10 +232,10 @@ class Steps(StepMaker):
             files,
             inputs,
             self._data_params(corpus, scale) | {"matcher": matcher and matcher.identity(), "experts": experts},
-            given=self._task_values(training, seed, stores) | {"teachers": list(teachings)},
+            given=self._task_values(training, seed, stores),
             compared_as={"training": training.effective(has_matcher=bool(matcher)).identity(), "stores": None},
             waits=[shard for shards in stores for shard in shards],
-            **_RUN,
+            **self._run_options,
         )
 
     def _lesson(
@@ -282,7 +288,7 @@ class Steps(StepMaker):
         lender = self.train(str(self.config.systems[system].grammar_of), corpus, scale, seed)
         params = {"links": lender.outputs}
         files = self._run_files(system, corpus, scale, seed)
-        return self._step(files, {"lender": [lender]}, params, **_RUN)
+        return self._step(files, {"lender": [lender]}, params, **self._run_options)
 
     @step
     def copy_references(self, benchmark: str) -> Step:
@@ -365,6 +371,12 @@ class Steps(StepMaker):
             return self.shards(self.import_features, corpus, encoder)
         group = self.study.feature_group(corpus, encoder, Path(self.work, "features", corpus))
         return self.shards(self.extract_features, corpus, group)
+
+    @property
+    def _run_options(self) -> dict[str, Any]:
+        """The further fields of a step that gives a run its grammar."""
+        stale = ["summary.csv", *(f"{benchmark}.trees" for benchmark in self.config.benchmarks)]
+        return {"in_place": True, "key_files": RUN_FILES[:2], "makes_stale": stale}
 
     def _run_files(self, system: str, corpus: str, scale: str, seed: int | str) -> list[str]:
         return [f"{self.results}/runs/{system}/{corpus}/{scale}/seed-{seed}/{name}" for name in RUN_FILES]

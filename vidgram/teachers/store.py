@@ -6,7 +6,7 @@ A store is a folder:
 - `offsets.npy`: sentence k has `scores[offsets[k]:offsets[k + 1]]`.
 - `scores.npy`: the entries above the diagonal of each sentence's table, row by row.
 - `scored.npy`: whether the teacher scored each sentence. It abstained on the others.
-- `teacher.json`: the seconds that it took, its mean score, and a digest of the arrays.
+- `teacher.json`: the seconds that it took, its mean score, and digests of the lesson and of the arrays.
 """
 
 import logging
@@ -55,6 +55,7 @@ def write_scores(teacher: Teacher, name: str, lesson: Lesson, output: Path) -> N
         for array, values in {"numbers": lesson.numbers, "offsets": offsets, "scored": scored}.items():
             np.save(folder / f"{array}.npy", values)
         record = {
+            "lesson": lesson.digest,
             "seconds": time.monotonic() - began,
             "mean": total / len(scored),
             "digest": digest_of([file_digest(folder / f"{array}.npy") for array in _ARRAYS]),
@@ -66,12 +67,14 @@ class SpanScores:
     """A store that `write_scores` wrote, mapped into memory.
 
     Attributes:
+        lesson: the digest of the lesson that the scores are for.
         seconds: the time that the teacher took.
         mean: the sum of a sentence's scores, averaged over the lesson.
     """
 
     def __init__(self, folder: Path) -> None:
         record = read_record(folder / RECORD, KIND, VERSION)
+        self.lesson: str = record["lesson"]
         self.seconds: float = record["seconds"]
         self.mean: float = record["mean"]
         arrays = (np.asarray(np.load(folder / f"{array}.npy", "r")) for array in _ARRAYS)

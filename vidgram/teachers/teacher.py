@@ -43,6 +43,8 @@ class Lesson:
     """Whether the user allows steps to be replayed as graphs on a GPU."""
     scratch: Path | None = None
     """A folder for work in progress. If the teacher is stopped, it gets the same folder for the same lesson."""
+    digest: str = ""
+    """A digest of the lesson and the teacher. It is stored with the scores, so that they serve no other lesson."""
 
     @cached_property
     def cues(self) -> "Cues":

@@ -115,8 +115,27 @@ def test_stored_scores_give_the_same_grammar_and_no_teacher_is_asked_again(datas
     train(task, tmp_path / "alone")
     teach(task, task.settings.voters()["counts"], tmp_path / "scores", tmp_path / "scratch")
     monkeypatch.setattr("vidgram.recipes.run.teach", None)
-    train(task, tmp_path / "given", {"counts": tmp_path / "scores"})
+    train(task, tmp_path / "given", [tmp_path / "scores"])
     assert len({(tmp_path / name / "grammar.safetensors").read_bytes() for name in ("alone", "given")}) == 1
+
+
+def test_the_scores_of_another_lesson_are_never_used(dataset, tmp_path):
+    task, other = taught(dataset), taught(dataset, teachers={"counts": {"options": {"direction": -3}}})
+    teach(other, other.settings.voters()["counts"], tmp_path / "scores", tmp_path / "scratch")
+    train(task, tmp_path / "given", [tmp_path / "scores"])
+    train(task, tmp_path / "alone")
+    assert len({(tmp_path / name / "grammar.safetensors").read_bytes() for name in ("alone", "given")}) == 1
+
+
+def test_a_study_keeps_the_scores_that_its_remedies_asked_for(dataset, tmp_path, monkeypatch):
+    task = taught(dataset)
+    teach(task, task.settings.voters()["counts"], tmp_path / "scores", tmp_path / "scratch")
+    sides = iter(["right", None] * 2)
+    monkeypatch.setattr("vidgram.recipes.run.collapse", lambda *_: next(sides))
+    train(task, tmp_path / "run", [tmp_path / "scores"])
+    monkeypatch.setattr("vidgram.recipes.run.teach", None)
+    train(taught(dataset, beta1=0.5), tmp_path / "run", [tmp_path / "scores"])
+    assert len(record(tmp_path / "run")["remedies"]) == 1
 
 
 def test_a_stopped_panel_keeps_its_finished_grammars_and_ends_with_the_same_scores(dataset, tmp_path, monkeypatch):
