@@ -293,7 +293,7 @@ rule encode_captions:
 
 
 if not (settings.grounding.flickr30k and comma.flickr.regions.detector):
-    engine.withhold_gpus(["extract_regions"])
+    engine.withhold_gpus("extract_regions")
 
 
 rule train_phrases:

@@ -22,6 +22,7 @@ from snakemake.logging import logger
 from snakemake.persistence import NO_PARAMS_CHANGE, ParamsChange, PersistenceBase
 from snakemake.persistence import file as file_persistence
 from snakemake.resources import Resources
+from snakemake.rules import Rule
 from snakemake.scheduling.job_scheduler import JobScheduler
 from snakemake.shell import shell
 from snakemake.utils import listfiles
@@ -71,6 +72,8 @@ class Engine:
         self.times_out_of_memory: Counter[tuple[str, frozenset]] = Counter()
         """How often each job has run out of memory, by its rule and wildcards."""
         self.aliases: dict[str, list[str]] = {}
+        self.uses_gpu: dict[str, Callable[[Any], bool]] = {}
+        """For some rules, by name: what tells from a job's wildcards whether it may ask for a GPU."""
         self.skipped: set[Job] = set()
         self.ledger = Ledger()
         self.forced: set[str] = set()
@@ -136,16 +139,15 @@ class Engine:
             for other in others if first in overwrites else ():
                 overwrites.setdefault(other, overwrites[first])
 
-    def withhold_gpus(self, names: Iterable[str] | None = None) -> None:
-        """Undo a profile's request for a GPU, and for its partition, for these rules or else for all of ours."""
-        wanted = None if names is None else set(map(self.workflow.modifier.modify_rulename, names))
-        defaults = self.workflow.resource_settings._parsed_default_resources
-        for rule in self.workflow.rules:
-            is_named = rule.module_globals is self.workflow.modifier.globals if wanted is None else rule.name in wanted
-            if is_named and ("gpu" in rule.resources or "gres" in rule.resources):
-                kept = {name: value for name, value in rule.resources.items() if name not in _GPU_RESOURCES}
-                partition = {name: value for name, value in defaults.items() if name == "slurm_partition"}
-                rule.resources = Resources(kept | partition)
+    def withhold_gpus(self, name: str | None = None, unless: Callable[[Any], bool] = lambda wildcards: False) -> None:
+        """Undo a profile's request for a GPU and its partition, for the rule of this name or for all of the study's.
+
+        Args:
+            unless: tells from a job's wildcards that it does use its GPU.
+        """
+        modifier = self.workflow.modifier
+        own = [rule.name for rule in self.workflow.rules if rule.module_globals is modifier.globals]
+        self.uses_gpu |= dict.fromkeys([modifier.modify_rulename(name)] if name else own, unless)
 
 
 class _Explained(Reason):
@@ -295,6 +297,20 @@ async def _postprocess(original: Callable, dag: Any, *given: Any, **named: Any) 
 def _get_process_prefix(original: Callable, *given: Any) -> str:
     exports = "".join(f"export {name}={value}; " for name, value in _EXPORTS.items())
     return exports + original(*given)
+
+
+@_wrap(Rule)
+def _expand_resources(original: Callable, rule: Any, wildcards: Any, *given: Any, **named: Any) -> Any:
+    """A job that would not use the GPU that a profile gives its rule goes to the default partition, without one."""
+    uses_gpu, asked = Engine.of(rule.workflow).uses_gpu.get(rule.name), rule.resources
+    if uses_gpu and ("gpu" in asked or "gres" in asked) and not uses_gpu(wildcards):
+        defaults = rule.workflow.resource_settings._parsed_default_resources
+        kept = {name: value for name, value in asked.items() if name not in _GPU_RESOURCES}
+        rule.resources = Resources(kept | {name: defaults[name] for name in defaults if name == "slurm_partition"})
+    try:
+        return original(rule, wildcards, *given, **named)
+    finally:
+        rule.resources = asked
 
 
 # Running: a step's outputs stay, and a step that has turned out to be current starts no job.

@@ -32,13 +32,7 @@ rule teach:
         "../scripts/teach.py"
 
 
-# A rule of its own, so that a cluster's profile can give it a GPU.
-use rule teach as teach_on_gpu with:
-    wildcard_constraints:
-        teacher=one_of(planning.teachers_on_gpu(study)),
-
-
-ruleorder: teach_on_gpu > teach
+engine.withhold_gpus("teach", unless=lambda w: study.teaching(w["corpus"], w["teacher"]).teacher.declared.wants_gpu)
 
 
 rule parse_by_teacher:

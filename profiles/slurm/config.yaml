@@ -17,7 +17,7 @@ set-resources:
     gpu: 1
     # SIGTERM comes this long before the time limit, which leaves time for a checkpoint.
     slurm_extra: "'--signal=TERM@60'"
-  teach_on_gpu: *gpu
+  teach: *gpu  # Only for the teachers that want one.
   extract_features: *gpu
   encode_phrases: *gpu
   harvest_with_punctuator: *gpu

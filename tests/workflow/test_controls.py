@@ -8,4 +8,4 @@ def test_the_paper_study_plans_them_and_trains_nothing_twice(tmp_path):
     experiment = {"systems": systems, "corpus": "howto100m", "scales": ["29.6k"], "benchmarks": ["didemo"]}
     nothing = {"tables": [], "figures": [], "tree_figures": [], "comparison": None}
     plan = Workflow(tmp_path, ROOT / "configs/paper.yaml").plan("all", experiments=[experiment], **nothing)
-    assert (plan["train"], plan["borrow_grammar"], plan["teach_on_gpu"], plan["parse"]) == (25, 5, 5, 25)
+    assert (plan["train"], plan["borrow_grammar"], plan["teach"], plan["parse"]) == (25, 5, 5, 25)

@@ -195,7 +195,7 @@ def test_the_targets_are_the_studys_own(study):
     assert listed == {"all", "page", "table1", "collect_runs", "write_page"}
 
 
-@pytest.mark.parametrize(("device", "on_gpus"), [("auto", {"train", "teach_on_gpu"}), ("cpu", set())])
+@pytest.mark.parametrize(("device", "on_gpus"), [("auto", {"train", "teach panel", "teach eager"}), ("cpu", set())])
 def test_a_job_asks_for_a_gpu_only_if_it_will_use_one(study, device, on_gpus):
     Path("eager.py").write_text(TEACHER.replace("    def span", "    wants_gpu = True\n\n    def span"))
     profile = yaml.safe_load((ROOT / "profiles/slurm/config.yaml").read_text())
@@ -204,12 +204,13 @@ def test_a_job_asks_for_a_gpu_only_if_it_will_use_one(study, device, on_gpus):
     Path("cluster/config.yaml").write_text(yaml.safe_dump(kept))
     training = {"teachers": {"mine": "eager:Pairs", "counts": {}}}
     output = study.run("-n", "--forceall", "--profile", "cluster", training=training, compute={"device": device})
-    asked = dict(re.findall(r"^rule (\w+):\n(?:    .*\n)*?    resources: (.*)", output, re.MULTILINE))
-    assert {"teach", "train", "parse"} <= set(asked)
-    teachers = re.findall(r"^rule teach_on_gpu:\n(?:    .*\n)*?    wildcards: .*teacher=([a-z]+)", output, re.MULTILINE)
-    assert set(teachers) == ({"panel", "eager"} if on_gpus else set())
-    assert {rule for rule, resources in asked.items() if "gpu=1" in resources} == on_gpus
-    assert {rule for rule, resources in asked.items() if "slurm_partition=gpu" in resources} == on_gpus
+    asked = {}
+    for rule, fields in re.findall(r"^rule (\w+):\n((?:    .*\n)+)", output, re.MULTILINE):
+        job = " ".join([rule, *re.findall("teacher=([a-z]+)", fields)])
+        asked[job] = re.search("resources: (.*)", fields)[1]
+    assert {"teach counts", "teach panel", "train", "parse"} <= set(asked)
+    assert {job for job, resources in asked.items() if "gpu=1" in resources} == on_gpus
+    assert {job for job, resources in asked.items() if "slurm_partition=cpu" not in resources} == on_gpus
 
 
 def test_systems_share_a_teacher_and_seeds_never_do(study, monkeypatch):

@@ -68,14 +68,13 @@ def job_seconds(starter: Starter) -> dict[str, list[float]]:
     settings = TrainingSettings.check({"recipe": DEFAULT_RECIPE})
     cpu_step = _step_seconds(settings, cpu) / sqrt(starter.threads)
     step = cpu_step if hardware == cpu else _step_seconds(settings, hardware)
-    # The panel has the rule of the teachers that want a GPU, whether or not there is one.
-    jobs["teach"], jobs["teach_on_gpu"], jobs["train"] = [], [], []
+    jobs["teach"], jobs["train"] = [], []
     for corpus in starter.corpora:
         sentences = min(starter.sentences("filmed" if corpus == "videos" else "all"), settings.focus.sentences)
         batches = ceil(sentences / settings.batch_size)
         each_grammar = _PANEL_STEP * panel_steps(sentences) + _PANEL_VOTE * batches
         panel = panel_size(sentences * WORDS_A_SENTENCE) * each_grammar * step
-        jobs["teach_on_gpu"].append(start + min(_CUES_A_BATCH * batches, _MOST_FOR_CUES) * cpu_step + panel)
+        jobs["teach"].append(start + min(_CUES_A_BATCH * batches, _MOST_FOR_CUES) * cpu_step + panel)
         # The videos also have the teacher `pictures` and its two controls, each with a system of its own.
         companions = 3 if corpus == "videos" else 0
         jobs["teach"] += [start + _COMPANIONS_A_SENTENCE * sentences * cpu_step] * companions
@@ -103,7 +102,12 @@ def _step_seconds(settings: TrainingSettings, hardware: Hardware) -> float:
     step = Step(Model(new_grammar(words, settings.grammar)).to(device), settings, hardware.products)
     ids, lengths = torch.randint(words, (size, length), device=device), torch.full((size,), length, device=device)
     batch = Batch(Layout([length] * size, device), ids, lengths)
-    return _quickest(lambda: (step(batch), step.totals.tolist()), hardware)
+
+    def step_and_wait() -> None:
+        step(batch)
+        step.totals.tolist()
+
+    return _quickest(step_and_wait, hardware)
 
 
 def _quickest(work: Callable[[], object], hardware: Hardware) -> float:

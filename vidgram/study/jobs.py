@@ -56,15 +56,6 @@ def reads_the_example(study: Study) -> bool:
     return FOLDER in os.path.relpath(study.path("")) or PREFIX in study.config.model_dump_json()
 
 
-def teachers_on_gpu(study: Study) -> set[str]:
-    """The `Teaching.name` of each teacher of the study's runs that wants a GPU, unless the config rules one out."""
-    if study.config.compute.device == "cpu":
-        return set()
-    pairs = {(study.trained_as(run).system, run.corpus) for run in study.runs.values() if run.corpus}
-    teachings = (teaching for system, corpus in pairs for teaching in study.teachings(system, corpus).values())
-    return {teaching.name for teaching in teachings if teaching.teacher.declared.wants_gpu}
-
-
 def training_minutes(steps: Steps, corpus: str, scale: str, system: str | None = None) -> float:
     """The minutes to ask for a system's run or, without a system, for a teacher."""
     study = steps.study
