@@ -1,6 +1,6 @@
 """The study that the first release finished. make_first.py wrote it."""
 
-import tarfile
+import shutil
 from pathlib import Path
 
 CONFIG = Path(__file__).with_name("study.yaml")
@@ -10,8 +10,7 @@ RUNS = Path("results/first/runs")
 
 def unpack(folder):
     """The archive's dates are kept, since the first release judged by them."""
-    with tarfile.open(Path(__file__).with_name("first.tar.xz")) as archive:
-        archive.extractall(folder, filter="data")
+    shutil.unpack_archive(Path(__file__).with_name("first.tar.xz"), folder)
     return folder
 
 

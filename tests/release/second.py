@@ -1,14 +1,13 @@
 """The study that the second release finished, and its unfinished runs. make_second.py wrote them."""
 
-import tarfile
+import shutil
 from pathlib import Path
 
 CONFIG = Path("vidgram.yaml")
 
 
 def unpack(folder):
-    with tarfile.open(Path(__file__).with_name("second.tar.xz")) as archive:
-        archive.extractall(folder, filter="data")
+    shutil.unpack_archive(Path(__file__).with_name("second.tar.xz"), folder)
     return folder
 
 
