@@ -17,7 +17,8 @@ def chosen_on(grammar: Path) -> list[str]:
         seen.add(grammar.resolve())
         run = read_run(grammar / RUN)
         settings = run["settings"]
-        if (development := settings.get("development", {})).get("choose") == "f1":
+        development = settings.get("development", {})
+        if development.get("choose") == "f1":
             names.append(Path(development["trees"]).name)
         names += run.get(INHERITED, ())
         grammar = Path(settings.get("start_from") or grammar)

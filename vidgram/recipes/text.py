@@ -131,7 +131,8 @@ def _written(sentences: Iterable[str | Sequence[str]], folder: Path) -> Path:
     kinds, path = set(), folder / "sentences"
     with path.open("w", encoding="utf-8") as file:
         for sentence in sentences:
-            kinds.add(is_text := isinstance(sentence, str))
+            is_text = isinstance(sentence, str)
+            kinds.add(is_text)
             line = " ".join(str(sentence).split()) if is_text else json.dumps({"words": list(sentence)})
             file.write(line + "\n")
     if len(kinds) > 1:

@@ -82,7 +82,8 @@ def finished(step: Step, receipt_of: Callable[[Step], Receipt | None]) -> float 
     date = max(record["endtime"], Path(step.path).stat().st_mtime, _record_path("metadata", step.path).stat().st_mtime)
     for entry in step.reads:
         if entry.maker and entry.is_generated:
-            if not ((receipt := receipt_of(entry.maker)) and receipt.adopted and receipt.finished <= record["endtime"]):
+            receipt = receipt_of(entry.maker)
+            if not (receipt and receipt.adopted and receipt.finished <= record["endtime"]):
                 return None
         elif digests and (digest := _listing_digest(entry)) in digests:
             digests.remove(digest)

@@ -114,7 +114,8 @@ class Files(Input):
     endings: tuple[str, ...] = ("",)
 
     def files(self) -> Named:
-        if not (path := Path(self.path)).is_dir():
+        path = Path(self.path)
+        if not path.is_dir():
             return [("", path)] if path.exists() else []
         return [
             (name, path / name) for name, entry in walk(path) if name.lower().endswith(self.endings) and entry.is_file()
@@ -127,7 +128,8 @@ class Trees(Files):
     def files(self) -> Named:
         from vidgram.evaluation.trees import tree_files
 
-        if not (path := Path(self.path)).is_dir():
+        path = Path(self.path)
+        if not path.is_dir():
             return super().files()
         return [(str(file.relative_to(path)), file) for file in tree_files(path)]
 
@@ -143,7 +145,8 @@ class Text(Input):
         from vidgram.harvest import tokenized
         from vidgram.subtitles import sources
 
-        if not (path := Path(self.path)).exists():
+        path = Path(self.path)
+        if not path.exists():
             return []
         return tokenized.read_files(path) if self.tokenized else sources.read_files(path, self.language)
 
@@ -221,7 +224,8 @@ class HubModel(Model):
         return True
 
     def fingerprint(self) -> Fingerprint:
-        return Fingerprint(snapshot.name if (snapshot := hub_snapshot(self.path)) else None)
+        snapshot = hub_snapshot(self.path)
+        return Fingerprint(snapshot.name if snapshot else None)
 
     def is_older(self, date: float) -> bool:
         return is_older(self.path, date)

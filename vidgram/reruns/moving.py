@@ -21,7 +21,8 @@ def follow_moves(step: Step, former: Fingerprints, now: Fingerprints) -> None:
     }
     for file in (file for file in step.files().values() if file.suffix == ".json") if moves else ():
         record = parse_json(file.read_bytes(), str(file))
-        if (moved := _moved(record, moves)) != record:
+        moved = _moved(record, moves)
+        if moved != record:
             with atomic(file) as partial:
                 partial.write_text(json.dumps(moved, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
 

@@ -32,7 +32,8 @@ def container_variables(data: Path, with_gpu: bool) -> dict[str, str]:
 
     netrc = Path(os.environ.get("NETRC") or Path.home() / ".netrc")
     # Apptainer mounts only what exists, and a job may be the first to write to these.
-    for folder in (folders := [data.absolute(), Path(HF_HOME), Path(HF_HUB_CACHE)]):
+    folders = [data.absolute(), Path(HF_HOME), Path(HF_HUB_CACHE)]
+    for folder in folders:
         folder.mkdir(parents=True, exist_ok=True)
     links = [entry for entry in (data, *data.iterdir()) if entry.is_symlink() and entry.exists()]
     mounts = [*folders, *(link.resolve() for link in links), *filter(Path.is_file, [netrc])]

@@ -123,7 +123,8 @@ def _text(value: Any) -> str:
 
 def _slug(value: Any) -> str:
     """Part of a folder's name. Different values get different ones, even on a disk that ignores capitals."""
-    slug = re.sub(r"[^a-z0-9_.-]+", "_", (text := _text(value)).lower())[:_SLUG].rstrip(".")
+    text = _text(value)
+    slug = re.sub(r"[^a-z0-9_.-]+", "_", text.lower())[:_SLUG].rstrip(".")
     return slug if slug == text else f"{slug.strip('_')}_{digest_of(text)[:6]}"
 
 

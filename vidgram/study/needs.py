@@ -18,7 +18,8 @@ def planned_steps(study: Study, targets: Sequence[str] = ("all",)) -> list[Step]
     found: dict[str, Step] = {}
     pending = list(_last_steps(study, targets))
     while pending:
-        if (step := pending.pop()).path not in found:
+        step = pending.pop()
+        if step.path not in found:
             found[step.path] = step
             pending += [*step.follows, *step.waits]
     return list(found.values())
@@ -62,7 +63,8 @@ def _last_steps(study: Study, targets: Sequence[str]) -> Iterator[Step]:
     grounding, named = GroundingSteps(plan, steps), set(targets)
     for folder in sorted(_runs(study, targets)):
         yield from map(steps.references, study.benchmarks[folder])
-        if (run := study.runs[folder]).corpus:
+        run = study.runs[folder]
+        if run.corpus:
             yield steps.grammar(run)
     if named & {"all", "page"}:
         yield from map(steps.build_dataset, study.harvested)

@@ -35,7 +35,8 @@ class Split(Settings):
 def expand_treebanks(config: dict[str, Any]) -> dict[str, Any]:
     """The config laid over what its treebanks define. What is malformed is left for the schema."""
     defined: dict[str, dict[str, Any]] = {"corpora": {}, "benchmarks": {}}
-    for name, given in written.items() if isinstance(written := config.get("treebanks"), dict) else ():
+    written = config.get("treebanks")
+    for name, given in written.items() if isinstance(written, dict) else ():
         try:
             treebank = Treebank.model_validate(given)
         except ValidationError:
