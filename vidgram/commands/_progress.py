@@ -171,7 +171,8 @@ class Watcher(logging.Filter):
             return
         results = self.folder / "results" / self.config.study
         if self.forecast:
-            _say(f"{self.total} jobs took {describe_time(time.time() - self.began)}.")
+            jobs = "1 job" if self.total == 1 else f"{self.total} jobs"
+            _say(f"{jobs} took {describe_time(time.time() - self.began)}.")
         page = results / "report.html"
         lines = closing_lines(results) if whole and (results / "runs.csv").exists() else []
         # A report on what has finished leaves the page as it was, with the scores of then.
