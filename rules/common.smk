@@ -36,7 +36,8 @@ REPORT_ONLY = settings.redraw or settings.finished_only
 # Jobs import the package from this checkout, so no environment needs it installed.
 # A user's own encoder may lie in the folder that the study runs in.
 own_code = any(":" in entry.kind for entry in (*settings.encoders.values(), *settings.span_encoders.values()))
-python_path = shlex.quote(HOME) + ":." * own_code + "${PYTHONPATH:+:$PYTHONPATH}"
+code_folders = [shlex.quote(HOME), "."] if own_code else [shlex.quote(HOME)]
+python_path = ":".join(code_folders) + "${PYTHONPATH:+:$PYTHONPATH}"
 engine.set_up_jobs(python_path, settings.compute.device)
 
 
