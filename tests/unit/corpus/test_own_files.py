@@ -175,6 +175,7 @@ def test_a_whisper_that_lacks_weights_is_refused(tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("espeak-ng"), reason="needs espeak-ng")
 def test_whisper_writes_down_what_is_said_and_when(tmp_path):
     for name, voice, text, delay in [
         ("english", "en-us", "Today we are going to make a cake. First we need some water and some sugar.", 0),
