@@ -29,6 +29,7 @@ from snakemake.utils import listfiles
 
 from vidgram.base.collector import IS_JOB, ONLY_CPU
 from vidgram.base.errors import InputError
+from vidgram.base.files import STUDY_FOLDERS
 from vidgram.reruns.inputs import Code
 from vidgram.reruns.job import finish_swap
 from vidgram.reruns.ledger import Due, Ledger
@@ -485,7 +486,7 @@ def _list_untracked(original: Callable, dag: Any) -> None:
     for file in map(Path, listing.getvalue().splitlines()):
         folders = set(map(str, file.parents))
         # A study may run inside the folder of its data. Its own three folders are no part of that.
-        if file.parts[0] in ("work", "results", "logs"):
+        if file.parts[0] in STUDY_FOLDERS:
             folders.remove(".")
         if str(file) not in kept and kept.isdisjoint(folders):
             print(file)

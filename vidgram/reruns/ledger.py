@@ -45,7 +45,7 @@ class Ledger:
         """Why the step is due if the results of the earlier steps are taken as they are: conditions 2 to 5."""
         receipt = self._receipt(step) or self._adopt_by_own_record(step)
         if not receipt:
-            return Due("result", "it has no receipt" if step.files() else "it has not been made")
+            return _without_receipt(step)
         change = _changed_settings(step, receipt) or self._input_change(step, receipt) or self._damage(step, receipt)
         if not change:
             self._update_receipt(step, receipt)
@@ -80,7 +80,7 @@ class Ledger:
         if not pending:
             return self.own_change(step)
         if not receipt:
-            return Due("result", "it has no receipt" if step.files() else "it has not been made")
+            return _without_receipt(step)
         return _changed_settings(step, receipt) or Due("earlier step", f"{pending[0].path} is due")
 
     def _input_change(self, step: Step, receipt: Receipt, allow_missing: bool = False) -> Due | None:
@@ -144,6 +144,11 @@ class Ledger:
             receipt = receipt._replace(settings=dict(step.settings), inputs=inputs, files=sizes)
             receipt.write(step.beside(KIND))
             self._receipts[step.path] = receipt
+
+
+def _without_receipt(step: Step) -> Due:
+    """Condition 2."""
+    return Due("result", "it has no receipt" if step.files() else "it has not been made")
 
 
 def _changed_settings(step: Step, receipt: Receipt) -> Due | None:
