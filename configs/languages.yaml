@@ -113,9 +113,12 @@ systems:
       max_words: 20
       learning_rate: 0.002
       min_steps: 1000
+  auto-unfitted:  # What the fitted weights of the cues are worth.
+    label: Auto, no fitted weights
+    training: {recipe: auto, teachers: {panel: {options: {cue_weights: unfitted}}}}
 
 experiments:
-  - {corpus: en, benchmarks: [en-test], systems: &all [left, right, c-pcfg, auto, ceiling]}
+  - {corpus: en, benchmarks: [en-test], systems: &all [left, right, c-pcfg, auto, auto-unfitted, ceiling]}
   - {corpus: is, benchmarks: [is-test], systems: *all}
   - {corpus: ja, benchmarks: [ja-test], systems: *all}
   - {corpus: tr, benchmarks: [tr-test], systems: *all}
@@ -130,7 +133,7 @@ tables:
     metrics: [s_f1]
     rows:
       - {systems: [left, right]}
-      - {systems: [c-pcfg, auto], corpora: [en, is, ja, tr]}
+      - {systems: [c-pcfg, auto, auto-unfitted], corpora: [en, is, ja, tr]}
       - {systems: [ceiling]}
     notes:
       - >-

@@ -1,4 +1,4 @@
-"""Fit the weights of the cues on nine treebanks of Universal Dependencies."""
+"""Fit the weights of the cues on nine treebanks of Universal Dependencies, and on each eight of them."""
 
 import argparse
 import logging
@@ -7,7 +7,7 @@ from pathlib import Path
 from tools.cue_weights.fitting import fit_weights
 from tools.sources import retrieved
 from vidgram.base.errors import InputError
-from vidgram.sources.registry import load_sources
+from vidgram.teachers.cue_weights import FITTED_ON
 
 
 def main() -> None:
@@ -16,9 +16,10 @@ def main() -> None:
     parser.add_argument("output", type=Path, metavar="OUTPUT.tsv", help="the file for the weights")
     options = parser.parse_args()
     logging.basicConfig(level=logging.INFO, format="%(message)s")
-    treebanks = [name for name in load_sources() if name.startswith("ud-")]
+    sources = {code: f"ud-{language.lower()}" for code, language in FITTED_ON.items()}
     try:
-        fit_weights(list(retrieved(options.data, treebanks).values()), options.output)
+        archives = retrieved(options.data, sources.values())
+        fit_weights({code: archives[source] for code, source in sources.items()}, options.output)
     except InputError as error:
         parser.exit(1, f"error: {error}\n")
 

@@ -113,7 +113,6 @@ def _fit_without_collapse(
             )
     if checkpoint.attempt:
         findings["remedies"] = [remedy for remedy, _ in attempts[1 : checkpoint.attempt + 1]]
-        findings["prior"] = ", and a ".join(settings.priors())
     return parser, findings
 
 
@@ -150,6 +149,7 @@ def _fit(
         watch = Watch(settings.development, parser, sentences, trees, _stages(checkpoint), lambda to: _save(parser, to))
     findings = fit(learner, checkpoint, task.compute, hardware, seed=task.seed, after_step=watch)
     findings["teachers_seconds"] = sum(teacher.seconds for teacher in scores.values())
+    findings["prior"] = ", and a ".join(settings.priors({name: teacher.prior for name, teacher in scores.items()}))
     if scores:
         findings["teacher_scores"] = {name: round(teacher.mean, 4) for name, teacher in scores.items()}
     if watch and settings.development.choice != "last":

@@ -329,9 +329,13 @@ class TrainingSettings(Settings):
             "shuffled_videos": has_clips and self.shuffled_videos and teacher.declared.reads_clips,
         }
 
-    def priors(self) -> list[str]:
-        """What the teachers tell the grammar about branching, for the notes of a table."""
-        return list(dict.fromkeys(teacher.prior for teacher in self.voters().values() if teacher.prior))
+    def priors(self, stored: Mapping[str, str | None] | None = None) -> list[str]:
+        """What the teachers tell the grammar about branching, for the notes of a table.
+
+        `stored` has, by a teacher's name, the prior that its scores were made with. It wins over the declared one.
+        """
+        priors = ((stored or {}).get(name) or teacher.prior for name, teacher in self.voters().items())
+        return list(dict.fromkeys(filter(None, priors)))
 
 
 def _not_in(values: Mapping[str, Any], named: Mapping[str, Any]) -> dict[str, Any]:

@@ -87,6 +87,8 @@ def parse_by_teacher(task: Task, teacher: TeacherSettings, references: Mapping[s
         "seconds": round(scores.seconds, 1),
         "commit": versions()["commit"],
     }
+    if scores.prior:
+        record["prior"] = scores.prior
     write_record(output / TEACHER_RUN, "teacher-run", 1, record)
 
 

@@ -4,25 +4,20 @@ Each cue is about a span's end, and has a mirror image about its start. One weig
 their difference, times the direction that was read from the text. So a text and its mirror image are treated alike.
 """
 
-import csv
-from collections.abc import Iterator
-from functools import cache, partial
-from pathlib import Path
+from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from vidgram.base.files import read_lines
 from vidgram.datasets.dataset import Dataset
 from vidgram.grammar.decode import tree_marginals
 from vidgram.neural.workers import side_by_side
 from vidgram.teachers.classes import WordClasses
 from vidgram.teachers.word_counts import TextCounts
 from vidgram.text.vocabulary import Vocabulary
-
-WEIGHTS = Path(__file__).with_name("cue_weights.tsv")
 
 _MODELS, _CLASSES, _STEPS = 4, 48, 300
 _TRAITS = "class_begins", "class_ends", "foretells_next", "foretells_last", "openness"
@@ -62,7 +57,10 @@ class _Reading(NamedTuple):
 class Cues:
     """It reads the leading `sentences` of the dataset. Its tables are (sentences, n + 1, n + 1), by start and end."""
 
-    def __init__(self, dataset: Dataset, sentences: int, vocabulary: Vocabulary, seed: int) -> None:
+    def __init__(
+        self, dataset: Dataset, sentences: int, vocabulary: Vocabulary, seed: int, weights: Mapping[str, float]
+    ) -> None:
+        self._weights = weights
         self.dataset, self._counts = dataset, TextCounts(dataset, sentences)
         self.direction = self._counts.direction
         tokens = dataset.tokens[: dataset.offsets[sentences]]
@@ -88,7 +86,7 @@ class Cues:
     def scores(self, numbers: np.ndarray, lean: float = 1.0) -> np.ndarray:
         """For sentences of one length: a tree's log probability is the sum of these over its spans, and a constant."""
         tables = self.tables(numbers, lean)
-        return np.asarray(sum(weight * tables[name] for name, weight in weights().items()))
+        return np.asarray(sum(weight * tables[name] for name, weight in self._weights.items()))
 
     def marginals(self, numbers: np.ndarray, lean: float = 1.0) -> np.ndarray:
         """The probability of each span under those scores."""
@@ -150,11 +148,6 @@ def _cues(text: _Reading) -> dict[str, Tensor]:
         "span ends the sentence": (places == places[-1]).float()[None, None],
         "log of the width": (places - places[:, None]).clamp(min=1).log()[None],
     }
-
-
-@cache
-def weights() -> dict[str, float]:
-    return {row["cue"]: float(row["weight"]) for row in csv.DictReader(read_lines(WEIGHTS), delimiter="\t")}
 
 
 def by_length(dataset: Dataset, numbers: np.ndarray) -> Iterator[np.ndarray]:

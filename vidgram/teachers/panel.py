@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from vidgram.base.errors import InputError
-from vidgram.teachers.counts import CUE_PRIOR
-from vidgram.teachers.teacher import Lesson, MarginalTeacher
+from vidgram.teachers.counts import CueTeacher
+from vidgram.teachers.teacher import Lesson
 from vidgram.text.vocabulary import Vocabulary, is_ending
 
 _LEAST_PULL, _MUCH_TEXT = 0.2, 1_000_000
@@ -51,22 +51,21 @@ def panel_size(words: int) -> int:
     return min(round(8 * (words / _MUCH_TEXT) ** 0.4), 16)
 
 
-class Panel(MarginalTeacher):
-    """A span's score is its mean marginal under a few of so many `grammars`. `direction` is as for `counts`."""
+class Panel(CueTeacher):
+    """A span's score is its mean marginal under a few of so many `grammars`. The rest is as for `counts`."""
 
     wants_gpu = True
     description = "a panel of small grammars"
-    prior = CUE_PRIOR
-    has_direction = True
 
-    def __init__(self, grammars: int | None = None, direction: float = 1.0) -> None:
+    def __init__(self, grammars: int | None = None, direction: float = 1.0, cue_weights: str | None = None) -> None:
         if grammars is not None and not (isinstance(grammars, int) and grammars >= 1):
             raise InputError(f"A panel needs a whole number of grammars, 1 or more, not {grammars!r}.")
-        self.grammars, self.direction = grammars, direction
+        self.grammars, self.direction, self.cue_weights = grammars, direction, cue_weights
 
     def marginals(self, lesson: Lesson) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         from vidgram.teachers.panel_grammars import mean_marginals, train_panel
 
+        lesson = self.weighted(lesson)
         learned = lesson.numbers[lesson.numbers < lesson.size]
         words = int(lesson.dataset.lengths(learned).sum())
         # On little text, the cues get a vote of their own. Otherwise only the grammars' sample needs cues.

@@ -15,6 +15,7 @@ from vidgram.grammar.settings import GrammarSettings
 from vidgram.neural.hardware import Hardware
 from vidgram.neural.weights import write_weights
 from vidgram.neural.workers import side_by_side
+from vidgram.teachers.cue_weights import ALL
 from vidgram.teachers.cues import by_length
 from vidgram.teachers.panel import Effort
 from vidgram.teachers.teacher import Lesson
@@ -56,9 +57,11 @@ def train_panel(lesson: Lesson, size: int, effort: Effort, pull: float, directio
     vectors = lesson.cues.word_vectors()
     # Torch has one stream of random numbers, so the threads must not draw from it.
     grammars = [_new_grammar(lesson, vectors, effort.symbol_size, seed) for seed in seeds]
+    # A panel that vidgram 0.2 began had the set `all`, whatever its language was.
+    stem = "panel" if lesson.cue_weights == ALL else f"panel-{lesson.cue_weights}"
 
     def train(place: int) -> None:
-        kept = lesson.scratch and lesson.scratch / f"panel-{place + 1}.safetensors"
+        kept = lesson.scratch and lesson.scratch / f"{stem}-{place + 1}.safetensors"
         weights = load_file(kept) if kept and kept.exists() else {}
         # A panel that vidgram 0.2 began on much text had other sizes.
         if weights and weights["emission.weight"].shape == grammars[place].emission.weight.shape:

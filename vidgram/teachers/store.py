@@ -6,7 +6,7 @@ A store is a folder:
 - `offsets.npy`: sentence k has `scores[offsets[k]:offsets[k + 1]]`.
 - `scores.npy`: the entries above the diagonal of each sentence's table, row by row.
 - `scored.npy`: whether the teacher scored each sentence. It abstained on the others.
-- `teacher.json`: the seconds that it took, its mean score, and digests of the lesson and of the arrays.
+- `teacher.json`: the seconds that it took, its mean score, its prior, and digests of the lesson and of the arrays.
 """
 
 import logging
@@ -64,6 +64,7 @@ def write_scores(teacher: Teacher, name: str, lesson: Lesson, output: Path) -> N
             "lesson": lesson.digest,
             "seconds": time.monotonic() - began,
             "mean": total / len(scored),
+            "prior": teacher.prior_in(lesson.language),
             "digest": digest_of([file_digest(folder / f"{array}.npy") for array in _ARRAYS]),
         }
         write_record(folder / RECORD, KIND, VERSION, record)
@@ -76,6 +77,7 @@ class SpanScores:
         lesson: the digest of the lesson that the scores are for.
         seconds: the time that the teacher took.
         mean: the sum of a sentence's scores, averaged over the lesson.
+        prior: what the teacher knew beforehand, or None if the store does not say.
     """
 
     def __init__(self, folder: Path) -> None:
@@ -83,6 +85,7 @@ class SpanScores:
         self.lesson: str = record["lesson"]
         self.seconds: float = record["seconds"]
         self.mean: float = record["mean"]
+        self.prior: str | None = record.get("prior")
         self.numbers, self._offsets, self._scored = (
             np.load(folder / f"{array}.npy") for array in ("numbers", "offsets", "scored")
         )

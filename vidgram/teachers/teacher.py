@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, ClassVar
 import numpy as np
 
 from vidgram.datasets.dataset import Dataset
+from vidgram.teachers.cue_weights import choose_set, weight_sets
 from vidgram.text.sentences import Sentence
 from vidgram.text.vocabulary import Vocabulary
 
@@ -45,13 +46,16 @@ class Lesson:
     """A folder for work in progress. If the teacher is stopped, it gets the same folder for the same lesson."""
     digest: str = ""
     """A digest of the lesson and the teacher. It is stored with the scores, so that they serve no other lesson."""
+    cue_weights: str | None = None
+    """The name of the set of weights that `cues` has. By default it is one that never saw the lesson's language."""
 
     @cached_property
     def cues(self) -> "Cues":
         """The cues of the text, counted as far as the last sentence to score."""
         from vidgram.teachers.cues import Cues
 
-        return Cues(self.dataset, int(self.numbers[-1]) + 1, self.vocabulary, self.seed)
+        weights = weight_sets()[choose_set(self.cue_weights, self.language)]
+        return Cues(self.dataset, int(self.numbers[-1]) + 1, self.vocabulary, self.seed, weights)
 
     @cached_property
     def sentences(self) -> list[Sentence]:
@@ -89,6 +93,10 @@ class Teacher:
     """For a teacher that reads clips: the kind of teacher that does the same from text alone, with the same options."""
     has_direction: ClassVar[bool] = False
     """Whether it takes the option `direction`, by which training weakens its lean to one side after a collapse."""
+
+    def prior_in(self, language: str) -> str | None:
+        """Its `prior`, given its options and the text's language. This is stored with its scores."""
+        return self.prior
 
     def span_scores(self, lesson: Lesson) -> Iterable[tuple[str, np.ndarray]]:
         """Pairs of a sentence's id and, for its n words, an (n + 1, n + 1) table whose [i, j] scores words[i:j].

@@ -2,21 +2,30 @@
 
 import io
 import itertools
+import json
 import random
 import tarfile
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 
-from tests.unit.training.test_focus import dataset_of
+from tests.models import random_dataset
+from tests.unit.training.test_focus import dataset_of, taught
+from tests.unit.training.test_run import record
 from tools.cue_weights.dependencies import read_conllu
 from tools.cue_weights.fitting import expected_f1, fit_weights
 from vidgram.base.errors import InputError
+from vidgram.recipes.run import train
+from vidgram.recipes.teaching import teach
+from vidgram.sources.registry import load_sources
 from vidgram.teachers import classes, cues
 from vidgram.teachers.classes import WordClasses
 from vidgram.teachers.counts import Counts
+from vidgram.teachers.cue_weights import FITTED_ON, choose_set, weight_sets
 from vidgram.teachers.panel import Panel
 from vidgram.teachers.teacher import Lesson
 from vidgram.text.vocabulary import Vocabulary
@@ -103,13 +112,79 @@ def test_the_gradient_of_the_expected_f1_equals_finite_differences():
     assert gradient == pytest.approx(slopes, abs=1e-3)
 
 
-def test_fitted_weights_favour_the_edge_at_which_a_treebanks_phrases_end(tmp_path, monkeypatch):
-    monkeypatch.setattr(classes, "_ROWS", 4)
-    lines = [[*conllu(f"we/2/nsubj v{n % 9}/0/root the/4/det n{n % 31}/2/obj"), ""] for n in range(100)]
-    with tarfile.open(tmp_path / "trees.tar.gz", "w:gz") as archive:
+def treebank(path, pattern, sentences=100):
+    lines = [[*conllu(pattern.format(verb=n % 9, noun=n % 31)), ""] for n in range(sentences)]
+    with tarfile.open(path, "w:gz") as archive:
         entry, content = tarfile.TarInfo("ud/a.conllu"), "\n".join(itertools.chain(*lines)).encode()
         entry.size = len(content)
         archive.addfile(entry, io.BytesIO(content))
-    fit_weights([tmp_path / "trees.tar.gz"], tmp_path / "weights.tsv")
-    fitted = dict(line.split("\t") for line in (tmp_path / "weights.tsv").read_text().splitlines()[1:])
-    assert list(fitted) == list(cues.weights()) and float(fitted["~span ends the sentence"]) > 0
+    return path
+
+
+def test_fitted_weights_follow_the_treebanks_that_they_saw_and_no_other(tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(classes, "_ROWS", 4)
+    caplog.set_level("INFO")
+    # The same words have their phrases at the right edge in one treebank, and at the left edge in the other.
+    right = treebank(tmp_path / "right.tar.gz", "we/2/nsubj v{verb}/0/root the/4/det n{noun}/2/obj")
+    left = treebank(tmp_path / "left.tar.gz", "we/2/det v{verb}/0/root the/2/obj n{noun}/2/nsubj")
+    fit_weights({"fr": right, "ko": left}, tmp_path / "weights.tsv")
+    fitted = pd.read_csv(tmp_path / "weights.tsv", sep="\t", index_col="cue")
+    assert list(fitted) == ["all", "without-fr", "without-ko", "signs", "unfitted"]
+    assert fitted["without-fr"]["~span ends the sentence"] < 0 < fitted["without-ko"]["~span ends the sentence"]
+    assert fitted["unfitted"].to_dict() == weight_sets()["unfitted"]
+    assert " 0.0 with without-fr" in caplog.text and " 0.0 with without-ko" in caplog.text
+
+
+def test_the_table_has_a_set_without_each_treebank_of_the_fit():
+    treebanks = {name for name in load_sources() if name.startswith("ud-")}
+    assert treebanks == {f"ud-{language.lower()}" for language in FITTED_ON.values()}
+    assert list(weight_sets()) == ["all", *(f"without-{code}" for code in FITTED_ON), "signs", "unfitted"]
+
+
+@pytest.mark.parametrize(
+    ("language", "asked", "expected", "words"),
+    [
+        ("en", None, "all", "fitted on treebanks of nine other languages"),
+        ("tr", None, "all", "fitted on treebanks of nine other languages"),
+        ("fr", None, "without-fr", "fitted on treebanks of eight other languages"),
+        ("nb", None, "without-no", "eight other languages"),
+        ("est", None, "without-et", "eight other languages"),
+        ("eus", None, "without-eu", "eight other languages"),
+        ("fr", "all", "all", "nine languages, French among them"),
+        ("sv", "without-no", "without-no", "eight languages, Swedish among them"),
+        ("en", "signs", "signs", "only its signs fitted on treebanks of nine other languages"),
+        ("fr", "unfitted", "unfitted", "no fitted weights"),
+    ],
+)
+def test_the_weights_never_saw_the_language_unless_asked_and_the_prior_says_so(language, asked, expected, words):
+    assert choose_set(asked, language) == expected
+    assert Counts(cue_weights=asked).prior_in(language).endswith(words)
+
+
+@pytest.mark.usefixtures("hasty_classes")
+@pytest.mark.parametrize("teacher", [Counts, partial(Panel, 1)], ids=["counts", "panel"])
+def test_a_teacher_scores_with_the_chosen_weights(tmp_path, teacher):
+    lesson = replace(lesson_of(tmp_path / "text"), numbers=np.arange(20), scratch=tmp_path)
+
+    def scores(language, **options):
+        return next(teacher(**options).marginals(replace(lesson, language=language)))[1].tobytes()
+
+    assert scores("en") == scores("fr", cue_weights="all") != scores("fr") == scores("en", cue_weights="without-fr")
+    assert scores("en") != scores("en", cue_weights="unfitted")
+    with pytest.raises(InputError, match=r"one of all, without-eu, .* not 'none'"):
+        scores("en", cue_weights="none")
+
+
+@pytest.mark.usefixtures("hasty_classes")
+def test_a_run_reports_the_prior_of_the_scores_that_it_learned_from(tmp_path):
+    task = replace(taught(random_dataset(tmp_path / "data", 40)), language="fr")
+    teach(task, task.settings.voters()["counts"], tmp_path / "scores", tmp_path / "scratch")
+    train(task, tmp_path / "new", [tmp_path / "scores"])
+    assert record(tmp_path / "new")["prior"].endswith("eight other languages")
+    # Scores of vidgram 0.2 state no prior, and had the weights of all nine languages.
+    stored = tmp_path / "scores" / "teacher.json"
+    stored.write_text(
+        json.dumps({key: value for key, value in json.loads(stored.read_text()).items() if key != "prior"})
+    )
+    train(task, tmp_path / "old", [tmp_path / "scores"])
+    assert "nine" in record(tmp_path / "old")["prior"]
