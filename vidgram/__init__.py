@@ -24,32 +24,40 @@ if collector.IS_JOB in environ:
 
 
 def load(
-    folder: str | PathLike[str],
+    folder: str | PathLike[str] | Iterable[str | PathLike[str]],
     *,
     names: bool | str | PathLike[str] = False,
     device: str = "auto",
     precision: str = "auto",
     allow_code: bool | str = False,
 ) -> "Parser":
-    """The parser of a grammar.
+    """The parser of a grammar, or of several as one ensemble.
 
     Args:
         folder: the grammar's folder, its name on Hugging Face, or "en" for the package's English grammar.
+            Several of these parse by the mean of their span marginals, with the labels and names of the first.
         names: whether trees and tables say NP and DT in place of N47 and T127, or a file of such names.
         allow_code: for a grammar of a user's own family: true, or the family's name.
     """
+    from vidgram.base.errors import InputError
     from vidgram.grammar.cautions import UnknownWords, warn_of_little_text
+    from vidgram.grammar.ensemble import Ensemble
     from vidgram.grammar.names import read_names
     from vidgram.grammar.parser import load_parser
     from vidgram.grammar.saved import find
     from vidgram.neural.hardware import choose
 
-    path = find(folder) if isinstance(folder, str) else Path(folder)
-    parser = load_parser(path, choose(device, precision), allow_code)
+    given = [folder] if isinstance(folder, str | PathLike) else list(folder)
+    if not given:
+        raise InputError("The list of grammars is empty.")
+    paths = [find(one) if isinstance(one, str) else Path(one) for one in given]
+    members = [load_parser(path, choose(device, precision), allow_code) for path in paths]
+    parser = members[0] if len(members) == 1 else Ensemble(members, list(map(str, given)))
     parser.unknown_words = UnknownWords(parser.vocabulary, parser.language)
     if names:
-        parser.names = read_names(path, None if names is True else Path(names))
-    warn_of_little_text(path)
+        parser.names = read_names(paths[0], None if names is True else Path(names))
+    for path in paths:
+        warn_of_little_text(path)
     return parser
 
 

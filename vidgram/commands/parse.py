@@ -8,7 +8,7 @@ import logging
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain, islice, tee
+from itertools import chain, islice, takewhile, tee
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -38,7 +38,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "model", metavar="MODEL", help="en, a grammar's folder or Hugging Face name, or right, left or random"
     )
     files = parser.add_argument(
-        "files", nargs="+", type=file_or_stdin, metavar="PATH", help="text, subtitles or a harvest; default: stdin"
+        "files",
+        nargs="+",
+        type=file_or_stdin,
+        metavar="PATH",
+        help="any more grammars, to parse as one ensemble; then text, subtitles or a harvest; default: stdin",
     )
     optional(files)
     parser.add_argument("--format", choices=["brackets", "words", "jsonl"], default="brackets", help="words is TSV")
@@ -73,16 +77,19 @@ def main(options: argparse.Namespace) -> None:
         from vidgram.grammar.tables import warn_of_unparsed
         from vidgram.harvest.stream import is_harvested
 
-    if options.trees and options.files:
+        grammars = [] if options.model in BASELINES else _grammars(options.model, options.files or [])
+
+    files = (options.files or [])[len(grammars[1:]) :]
+    if options.trees and files:
         raise InputError("Give either files or --trees.")
-    paths = options.files or [options.trees or file_or_stdin("-")]
+    paths = files or [options.trees or file_or_stdin("-")]
     is_speech = not options.trees and any(map(is_harvested, paths))
     _check(options, is_speech)
     unit = "Tree" if options.trees else "Line"
     if is_speech or len(paths) > 1:
         unit = "Sentence"
     with loading():
-        parser = None if options.model in BASELINES else _load(options)
+        parser = _load(grammars, options) if grammars else None
         sentences = _read(paths, parser, options, unit)
         # The first line loads the tokenizer.
         sentences = chain(list(islice(sentences, 1)), sentences)
@@ -110,18 +117,34 @@ def _check(options: argparse.Namespace, is_speech: bool) -> None:
         raise InputError(f"The baseline {options.model} has only brackets. Tables and names need a grammar.")
 
 
-def _load(options: argparse.Namespace) -> "Parser":
+def _grammars(model: str, paths: Sequence[Path]) -> list[str]:
+    """MODEL, and the paths directly after it that name grammars too."""
+    from vidgram.grammar.saved import GRAMMAR, PACKAGED, WEIGHTS, is_hub_name
+    from vidgram.training.checkpoints import CHECKPOINT
+
+    def is_grammar(path: Path) -> bool:
+        if path.exists():
+            # An unfinished run counts, so that it is refused as a grammar and not searched for text.
+            return any((path / name).is_file() for name in (GRAMMAR, WEIGHTS, CHECKPOINT))
+        # After a grammar on the disk, or with an ending such as .txt, a missing `folder/file` is a typing error.
+        is_on_hub = is_hub_name(model) and is_hub_name(path.as_posix()) and not path.suffix[1:].isalpha()
+        return str(path) in PACKAGED or is_on_hub
+
+    return [model, *(path.as_posix() for path in takewhile(is_grammar, paths))]
+
+
+def _load(grammars: Sequence[str], options: argparse.Namespace) -> "Parser":
     from vidgram.evaluation.baselines import BASELINES
     from vidgram.grammar.saved import PACKAGED, find
     from vidgram.neural.hardware import tune_process
 
     tune_process()
-    folder = find(options.model)
-    if not folder.is_dir():
+    folders = list(map(find, grammars))
+    if not folders[0].is_dir():
         names = ", ".join([*PACKAGED, *BASELINES])
         raise InputError(f"{options.model} is neither a grammar's folder nor one of {names}.")
     return vidgram.load(
-        folder,
+        folders,
         names=options.names_file or options.names,
         device=options.device,
         precision=options.precision,

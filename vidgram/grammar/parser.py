@@ -110,7 +110,7 @@ class Parser:
         Phrases have two words or more. A sentence that gets a flat tree has zeros.
         """
         listed = _listed(sentences)
-        found = self._for_each(listed, lambda forest: _tables(forest, forest.span_marginals()))
+        found = self._for_each(listed, lambda forest: span_tables(forest, forest.span_marginals()))
         return [
             np.zeros((len(words) + 1,) * 2, np.float32) if table is None else table.copy()
             for words, table in zip(listed, found, strict=True)
@@ -128,7 +128,7 @@ class Parser:
         analyse = self._decoder(decoder, right_edge_bonus)
 
         def work(forest: Forest) -> list[tuple[Analysis | None, list[float]]]:
-            both = zip(analyse(forest), _tables(forest, forest.span_marginals()), strict=True)
+            both = zip(analyse(forest), span_tables(forest, forest.span_marginals()), strict=True)
             return [((spans, tags), table[spans[:, 0], spans[:, 1]].tolist()) for (spans, tags), table in both]
 
         listed = _listed(sentences)
@@ -210,6 +210,14 @@ class Parser:
     def _named(self, tree: Tree) -> Tree:
         return self.names.apply(tree) if self.names else tree
 
+    def _warn_of(self, sentences: list[Words]) -> None:
+        """Warn of many unknown words, and of each sentence that is too long to parse."""
+        if self.unknown_words:
+            self.unknown_words.count(sentences)
+        for number, words in enumerate(sentences, 1):
+            if len(words) > MAX_PARSED_WORDS:
+                log.warning("Sentence %d is not parsed: it has over %d words.", number, MAX_PARSED_WORDS)
+
     def _read(self, word: str) -> _Reading:
         form = word_class(self._spelled(word))
         is_guessed = self.grammar.settings.spelling and doubt(self.vocabulary, form)
@@ -220,8 +228,7 @@ class Parser:
         self, sentences: list[Words], work: Callable[[Forest], Sequence[Result]], is_exact: bool = False
     ) -> list[Result | None]:
         """If `is_exact`, the forests have the grammar's own probabilities, without its temperature and its guesses."""
-        if self.unknown_words:
-            self.unknown_words.count(sentences)
+        self._warn_of(sentences)
         read = {word: self._reading(word) for word in set(chain.from_iterable(sentences))}
         readings = {reading: row for row, reading in enumerate(sorted(set(read.values())))}
         row_of = {word: readings[reading] for word, reading in read.items()}.__getitem__
@@ -229,9 +236,6 @@ class Parser:
         keys = [
             (tuple(map(row_of, words)), tuple(map(str.lower, words)) if self._embedder else ()) for words in sentences
         ]
-        for number, words in enumerate(sentences, 1):
-            if len(words) > MAX_PARSED_WORDS:
-                log.warning("Sentence %d is not parsed: it has over %d words.", number, MAX_PARSED_WORDS)
         distinct = sorted(
             {key for key in keys if 1 < len(key[0]) <= MAX_PARSED_WORDS}, key=lambda key: (-len(key[0]), key)
         )
@@ -341,7 +345,7 @@ def _listed(sentences: Sentences) -> list[Words]:
     return listed
 
 
-def _tables(forest: Forest, spans: Tensor) -> list[np.ndarray]:
+def span_tables(forest: Forest, spans: Tensor) -> list[np.ndarray]:
     """A batch's table of spans, cut to the length of each sentence."""
     tables, lengths = spans.cpu().numpy(), forest.batch.layout.slots
     return [table[: length + 1, : length + 1] for table, length in zip(tables, lengths, strict=True)]
