@@ -178,7 +178,7 @@ def test_another_tools_trees_are_looked_for():
     assert in_data(found) == {"test.trees", "theirs.trees"} and found["data/theirs.trees"] == "MISSING"
 
 
-@pytest.mark.parametrize("name", ["english", "video", "published", "comma-clips", "ptb"])
+@pytest.mark.parametrize("name", ["english", "video", "three-models", "published", "comma-clips", "ptb"])
 def test_the_other_configs_can_be_examined(name):
     assert "disk" in states(load_study({}, [ROOT / f"configs/{name}.yaml"]))
 

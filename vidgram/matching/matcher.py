@@ -81,24 +81,44 @@ class Matcher(Objective):
     def forward(self, *, marginals: Tensor, prepared: Tensor, clips: Sequence[Tensor], spans: Spans) -> Tensor:
         """(batch,): s(v, sentence), from the labelled `marginals` (spans, N). Gradients flow through them."""
         probability = marginals.sum(1)
-        if self.settings.label_weights == "softmax":
-            labels = marginals.softmax(1)
-        else:
-            # The floor only touches spans whose own weight in the loss is below it.
-            labels = marginals / probability.clamp(min=1e-12)[:, None]
-        similarity = self._compare(self.span(prepared, spans), labels, self.video(clips), spans)
+        labels = self._label_weights(marginals, probability)
+        weigh_by = spans.peers[0] if self.gated and self.settings.mixture_weights == "clip" else None
+        similarity = self._compare(self.span(prepared, spans), labels, self.video(clips), spans, weigh_by)
         losses = probability * hinges(similarity.to(labels.dtype), spans, self.settings)
         return losses.new_zeros(len(spans.lengths)).index_add(0, spans.layout.sentence[: spans.count], losses)
 
-    def _compare(self, pooled: Tensor, labels: Tensor, clips: Tensor, spans: Spans) -> Tensor:
-        """(spans, batch): every span against every clip."""
+    def sentence_scores(self, batch: Batch, forest: Forest, videos: Tensor, *prepared: Tensor) -> Tensor:
+        """(batch, clips): each sentence against any clips, of which `videos` is the video head's output.
+
+        A score is the sum over the spans that the loss would match, of their similarity times their probability.
+        """
+        counted, groups, encoded = prepared
+        spans = Spans(batch.layout, counted, batch.lengths, groups)
+        marginals = forest.labelled_marginals(batch.layout.widest(spans.count))[: spans.count]
+        probability = marginals.sum(1)
+        labels = self._label_weights(marginals, probability)
+        with torch.autocast(labels.device.type, torch.bfloat16, batch.products == torch.bfloat16, cache_enabled=False):
+            # Each span weighs the experts itself. The weights of a clip's own sentence would give the answer away.
+            similarity = self._compare(self.span(encoded, spans), labels, videos, spans, weigh_by=None)
+        weighted = (probability * counted)[:, None] * similarity.to(labels.dtype)
+        scores = weighted.new_zeros(len(batch.lengths), len(videos))
+        return scores.index_add(0, batch.layout.sentence[: spans.count], weighted)
+
+    def _label_weights(self, marginals: Tensor, probability: Tensor) -> Tensor:
+        """(spans, N): p(k | span)."""
+        if self.settings.label_weights == "softmax":
+            return marginals.softmax(1)
+        # The floor only touches spans whose own weight in the loss is below it.
+        return marginals / probability.clamp(min=1e-12)[:, None]
+
+    def _compare(self, pooled: Tensor, labels: Tensor, clips: Tensor, spans: Spans, weigh_by: Tensor | None) -> Tensor:
+        """(spans, clips): every span against every clip. `weigh_by` is that of `GatedMixture`."""
         if self.similarity == "dot" and self.span.heads_are_linear:
             return self._pull_back(pooled, labels, clips.mean(1))
         vectors = _in_pieces(self._mix_labels, pooled, labels, spans.layout.width[: spans.count])
         if self.similarity == "dot":
             return vectors @ clips.mean(1).T
         if self.gated:
-            weigh_by = spans.peers[0] if self.settings.mixture_weights == "clip" else None
             return self.gated(normalize(vectors, dim=1), normalize(clips, dim=2), weigh_by)
         return normalize(vectors, dim=1) @ normalize(clips.mean(1), dim=1).T
 

@@ -55,7 +55,7 @@ def _text(tokens: np.ndarray, words: Sequence[str]) -> str:
 
 
 def encode_phrases(
-    dataset: Dataset, tower: TextTower, output: Path, sentences: int | None = None, widest: int = 4
+    dataset: Dataset, tower: TextTower, output: Path, sentences: int | None = None, widest: int = 3
 ) -> None:
     """Encode each distinct span of 2 to `widest` words in the leading `sentences` once.
 

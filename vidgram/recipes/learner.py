@@ -30,7 +30,7 @@ class GrammarLearner:
     def __init__(self, task: Task, vote: Vote | None, hardware: Hardware) -> None:
         dataset, settings, self.used = task.dataset, task.settings, task.used
         weights = settings.grammar.language_model
-        embedder = SentenceEmbedder(weights, hardware) if weights else None
+        self.embedder = embedder = SentenceEmbedder(weights, hardware) if weights else None
         self.model = _model(task, embedder.width if embedder else 0, hardware).to(hardware.device)
 
         is_by_length = settings.batches == "by-length"

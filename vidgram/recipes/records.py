@@ -15,6 +15,8 @@ from vidgram.recipes.settings import RECIPES, RUN_VERSION
 RUN = "run.json"
 TEACHER_RUN = "teacher-run.json"
 """The record of a teacher that was scored by itself, with no grammar."""
+RETRIEVAL_RANKS = {"retrieval_at_1": 1, "retrieval_at_5": 5, "retrieval_at_10": 10}
+"""The keys of a matcher's held-out retrieval, and among how many best clips each asks for the right one."""
 
 
 def in_edition_of(folders: Iterable[Path], given: Mapping[str, Any], peers: Iterable[Path] = ()) -> dict[str, Any]:

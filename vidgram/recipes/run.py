@@ -25,6 +25,7 @@ from vidgram.recipes.learner import GrammarLearner
 from vidgram.recipes.memory import require_memory
 from vidgram.recipes.records import RUN
 from vidgram.recipes.remedies import remedies
+from vidgram.recipes.retrieval import held_out_retrieval
 from vidgram.recipes.settings import RUN_VERSION
 from vidgram.recipes.task import Task
 from vidgram.recipes.teaching import lesson_digest, teach
@@ -148,6 +149,7 @@ def _fit(
         sentences, trees = task.development_sentences(), task.development_trees
         watch = Watch(settings.development, parser, sentences, trees, _stages(checkpoint), lambda to: _save(parser, to))
     findings = fit(learner, checkpoint, task.compute, hardware, seed=task.seed, after_step=watch)
+    findings |= held_out_retrieval(learner, task, hardware)
     findings["teachers_seconds"] = sum(teacher.seconds for teacher in scores.values())
     findings["prior"] = ", and a ".join(settings.priors({name: teacher.prior for name, teacher in scores.items()}))
     if scores:

@@ -6,14 +6,14 @@ from itertools import product
 
 from vidgram.evaluation.baselines import COLLAPSED
 from vidgram.report.metrics import METRIC_LABELS
-from vidgram.report.results import HOURS, Column, Result
+from vidgram.report.results import Column, Result
 
 COLLAPSED_MARK, UNBEATEN_MARK, CHOSEN_MARK = "†", "‡", "§"
 
 
 def marks(result: Result, column: Column) -> str:
     """What stands beside one value of a table."""
-    weak = COLLAPSED_MARK * (result.collapsed > 0 and column != HOURS) + UNBEATEN_MARK * (column in result.unbeaten)
+    weak = COLLAPSED_MARK * (result.collapsed > 0 and bool(column[0])) + UNBEATEN_MARK * (column in result.unbeaten)
     return weak + CHOSEN_MARK * bool(result.chosen_on)
 
 

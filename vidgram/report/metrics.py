@@ -1,9 +1,10 @@
-"""What a table can show of a run: F1, overall or by sentence length, the recall of a label, and hours."""
+"""What a table can show of a run: F1, overall or by sentence length, the recall of a label, hours and retrieval."""
 
 import re
 from collections.abc import Iterable
 
 from vidgram.evaluation.scoring import BANDS, LABELS
+from vidgram.recipes.records import RETRIEVAL_RANKS
 
 F1_METRICS = ("c_f1", "s_f1")
 METRIC_LABELS = {label: label for label in LABELS} | {"c_f1": "C-F1", "s_f1": "S-F1", "hours": "Hours"}
@@ -11,6 +12,9 @@ METRIC_LABELS = {label: label for label in LABELS} | {"c_f1": "C-F1", "s_f1": "S
 
 SELF_F1 = "self_f1"
 """How far a system's seeds agree with each other. It is computed from their trees, so no row holds it."""
+
+OF_THE_RUN = {"hours": ["hours"], "retrieval": list(RETRIEVAL_RANKS)}
+"""The metrics that need no benchmark, and the columns of each."""
 
 ALL_LABELS = "labels"
 BY_LENGTH = {f"{f1}_by_length": [f"{f1}_{band}" for band in BANDS] for f1 in F1_METRICS}
@@ -30,13 +34,15 @@ def is_score(metric: str) -> bool:
 def metric_label(metric: str) -> str:
     if metric == SELF_F1:
         return "Self-F1"
+    if metric in RETRIEVAL_RANKS:
+        return f"R@{RETRIEVAL_RANKS[metric]}"
     return METRIC_LABELS.get(metric) or _OF_A_BAND.get(metric, metric)
 
 
 def checked(metric: str) -> str:
-    if not (is_score(metric) or metric in ("hours", SELF_F1, ALL_LABELS, *BY_LENGTH)):
+    if not (is_score(metric) or metric in (*OF_THE_RUN, SELF_F1, ALL_LABELS, *BY_LENGTH)):
         raise ValueError(
-            f"{metric!r} is no metric. There are c_f1, s_f1, self_f1, hours, a phrase label in capitals, "
+            f"{metric!r} is no metric. There are c_f1, s_f1, self_f1, hours, retrieval, a phrase label in capitals, "
             f"{ALL_LABELS}, {', '.join(BY_LENGTH)}, and either F1 for one length, "
             f"such as s_f1_6-10, of {', '.join(BANDS)}"
         )

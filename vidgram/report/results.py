@@ -9,11 +9,12 @@ from typing import NamedTuple, TypeVar
 
 from vidgram.base.errors import InputError
 from vidgram.evaluation.baselines import CEILING, COLLAPSED
+from vidgram.recipes.records import RETRIEVAL_RANKS
 from vidgram.report.metrics import F1_METRICS
 from vidgram.report.rows import Run
 
 Column = tuple[str, str]
-"""A benchmark and a metric."""
+"""A benchmark and a metric. A metric of the run itself, such as its hours, has the benchmark ''."""
 
 Key = TypeVar("Key")
 
@@ -172,6 +173,7 @@ def _best_baselines(result: Result, baselines: Sequence[Result]) -> Iterator[tup
 def _summarise_seeds(runs: list[Run]) -> Result:
     first = runs[0]
     values = [(HOURS, run.seed, run.seconds and run.seconds / 3600) for run in runs]
+    values += [(("", name), run.seed, getattr(run, name)) for name in RETRIEVAL_RANKS for run in runs]
     benchmarks: dict[str, Benchmark] = {}
     for run in runs:
         for name, scores in run.scores.items():

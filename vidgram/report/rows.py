@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt, ValidationError, field_validator
 
 from vidgram.base.errors import InputError
 from vidgram.base.files import atomic
@@ -103,6 +103,12 @@ class Run(_Record):
     right_branching: _Percent | None = None
     held_out_nats_per_word: float | None = None
     held_out_sentences: NonNegativeInt | None = None
+    retrieval_at_1: _Percent | None = None
+    """This and the next four describe how well a matcher finds the clips of held-out sentences."""
+    retrieval_at_5: _Percent | None = None
+    retrieval_at_10: _Percent | None = None
+    retrieval_clips: PositiveInt | None = None
+    retrieval_sentences: PositiveInt | None = None
     nats_per_word: float | None = None
     vocabulary: NonNegativeInt | None = None
     nonterminals: NonNegativeInt | None = None

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, ConfigDict, Field, StringConstraints, model_validator
 
 from vidgram.base.settings import Settings
-from vidgram.report.metrics import ALL_LABELS, BY_LENGTH, checked
+from vidgram.report.metrics import ALL_LABELS, BY_LENGTH, OF_THE_RUN, checked
 
 FileName = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]*$")]
 Dpi = Annotated[int, Field(ge=50, le=1200)]
@@ -68,7 +68,7 @@ class TableSettings(_Output):
     benchmarks: tuple[str, ...] = ()
     """The benchmarks, from left to right. Empty for all that the rows were scored on."""
     metrics: tuple[Metric, ...] = Field(("c_f1", "s_f1"), min_length=1)
-    """F1, overall or by length, a label's recall or self-F1, for each benchmark; or hours, the training time."""
+    """F1, overall or by length, a label's recall or self-F1, for each benchmark; or `hours` or `retrieval`."""
     rows: tuple[Rows, ...] = Field((Rows(),), min_length=1)
     """Blocks of rows, from top to bottom. Within one, rows go by corpus, then scale, then system."""
     layout: Literal["methods", "encoders", "scales", "languages"] = "methods"
@@ -88,10 +88,10 @@ class TableSettings(_Output):
     @model_validator(mode="after")
     def _fits_its_layout(self) -> Self:
         is_one = self.metrics == ("hours",) or len(self.metrics) == len(self.benchmarks) == 1
-        if self.layout == "scales" and (not is_one or self.metrics[0] in (ALL_LABELS, *BY_LENGTH)):
+        if self.layout == "scales" and (not is_one or self.metrics[0] in (ALL_LABELS, "retrieval", *BY_LENGTH)):
             raise ValueError("the layout `scales` needs metrics: [hours], or one metric and one benchmark")
-        if self.layout == "languages" and (self.paper or "hours" in self.metrics):
-            raise ValueError("the layout `languages` shows neither hours nor the paper's values")
+        if self.layout == "languages" and (self.paper or OF_THE_RUN.keys() & self.metrics):
+            raise ValueError("the layout `languages` shows neither hours, retrieval nor the paper's values")
         if self.cited and self.layout in ("scales", "encoders"):
             raise ValueError(f"the layout `{self.layout}` has no place for cited rows")
         return self

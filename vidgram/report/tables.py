@@ -8,9 +8,10 @@ from pathlib import Path
 
 from vidgram.base.errors import InputError
 from vidgram.base.files import atomic
+from vidgram.recipes.records import RETRIEVAL_RANKS
 from vidgram.report.faults import mark_notes, marks
 from vidgram.report.markup import MISSING, Cell, Grid, to_latex, to_markdown
-from vidgram.report.metrics import ALL_LABELS, METRIC_LABELS, SELF_F1, is_label, metric_label, spelled_out
+from vidgram.report.metrics import ALL_LABELS, METRIC_LABELS, OF_THE_RUN, SELF_F1, is_label, metric_label, spelled_out
 from vidgram.report.provenance import describe_benchmark, notes
 from vidgram.report.published import BENCHMARKS, CITATION, cited_result
 from vidgram.report.results import HOURS, Benchmark, Column, Result
@@ -36,8 +37,7 @@ def write_table(rows: Iterable[Path], settings: TableSettings, csv: Path, markdo
         blocks = with_self_f1(blocks, rows, list(benchmarks))
     selected = [result for block in blocks for result in block]
     columns = _score_columns(selected, list(benchmarks), settings)
-    if "hours" in settings.metrics:
-        columns.append(HOURS)
+    columns += [("", name) for metric in settings.metrics for name in OF_THE_RUN.get(metric, ())]
     blocks = [shown for block in blocks if (shown := _shown(block, columns, settings))]
     if not blocks:
         raise InputError(f"{settings.name}: its runs have no value for {', '.join(settings.metrics)}.")
@@ -70,7 +70,7 @@ def write_formats(grid: Grid, records: Sequence[Mapping[str, object]], csv: Path
 
 
 def _benchmarks(results: Sequence[Result], settings: TableSettings) -> dict[str, Benchmark]:
-    if set(settings.metrics) == {"hours"}:
+    if set(settings.metrics) <= OF_THE_RUN.keys():
         return {}
     present = {name for result in results for name in result.benchmarks}
     names = settings.benchmarks or sorted(present, key=lambda name: (rank(name, BENCHMARKS), name))
@@ -84,7 +84,7 @@ def _score_columns(results: Sequence[Result], benchmarks: Sequence[str], setting
         for name in benchmarks
     }
     known = dict.fromkeys(metric for metrics in present.values() for metric in metrics)
-    scores = [metric for metric in settings.metrics if metric != "hours"]
+    scores = [metric for metric in settings.metrics if metric not in OF_THE_RUN]
     for metric in scores:
         if metric not in (*METRIC_LABELS, SELF_F1) and known.keys().isdisjoint(spelled_out(metric, known)):
             raise InputError(
@@ -279,6 +279,19 @@ def _cell(result: Result, column: Column, runs: int, rivals: Sequence[Result], s
     return Cell(f"{text} {marks(result, column)}".rstrip(), italic=aside, bold=settings.bold_best and is_best)
 
 
+def _retrieval_notes(results: Sequence[Result]) -> Iterator[str]:
+    yield "R@k is the share of held-out sentences whose own clip the matcher ranks among the best k held-out clips."
+    pools = {
+        (result.training_set, run.retrieval_sentences, run.retrieval_clips): None
+        for result in results
+        for run in result.runs
+    }
+    for training_set, sentences, clips in pools:
+        if clips:
+            chance = ", ".join(f"{min(100, 100 * k / clips):.1f} at R@{k}" for k in RETRIEVAL_RANKS.values())
+            yield f"{training_set} leaves {sentences:,} sentences of {clips:,} clips, where chance has {chance}."
+
+
 def _reading_notes(results: Sequence[Result], settings: TableSettings) -> Iterator[str]:
     partial = [result.name for result in results if result.corpus and result.size != result.scale]
     if partial and settings.layout == "scales":
@@ -298,6 +311,8 @@ def _reading_notes(results: Sequence[Result], settings: TableSettings) -> Iterat
         yield "Self-F1 is the mean S-F1 between the trees of two seeds, over all pairs of seeds."
     if "hours" in settings.metrics:
         yield "Hours are the training time of one run."
+    if "retrieval" in settings.metrics:
+        yield from _retrieval_notes(results)
     if settings.layout == "languages" and (trained := [result.training_set for result in results if result.corpus]):
         yield f"Each score is that of grammars trained on one corpus: {'; '.join(dict.fromkeys(trained))}."
     if any(result.is_ceiling for result in results):

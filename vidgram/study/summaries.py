@@ -15,7 +15,7 @@ from vidgram.evaluation.scoring import score
 from vidgram.evaluation.trees import read_trees
 from vidgram.recipes import retired
 from vidgram.recipes.ancestry import INHERITED, describe_inherited
-from vidgram.recipes.records import TEACHER_RUN, read_run
+from vidgram.recipes.records import RETRIEVAL_RANKS, TEACHER_RUN, read_run
 from vidgram.recipes.remedies import remedies
 from vidgram.recipes.settings import TrainingSettings
 from vidgram.report.counts import LIMITS
@@ -31,6 +31,7 @@ _FORMER = 200
 _RECORDED = (
     *("sentences", "too_long", "prior", "processor", "threads", "precision", "chosen_step"),
     *("held_out_nats_per_word", "held_out_sentences", "left_branching", "right_branching"),
+    *(*RETRIEVAL_RANKS, "retrieval_clips", "retrieval_sentences"),
 )
 
 

@@ -31,7 +31,7 @@ def test_the_table_spares_the_tower_and_gives_what_it_gives(tower, tmp_path):
     tower.model.register_forward_hook(lambda _, inputs, __: read.append(inputs[0].shape))
 
     assert_close(PhraseCache(tower, dataset.words, tmp_path / "table").look_up(spans), alone, atol=2e-3, rtol=0)
-    assert read == [(1, 7)]
+    assert read == [(2, 7)]
     assert torch.pdist(alone).min() > 0.01
     with pytest.raises(InputError, match="another corpus"):
         PhraseCache(tower, dataset.words[::-1], tmp_path / "table")

@@ -118,6 +118,15 @@ def test_a_table_gives_every_seed_with_mean_sd_and_n(rows, table):
     assert r"C-PCFG & Toy (1k) & 2 & 42.0 $\pm$ 2.8 \ddag{} & -- & -- \\" in latex
 
 
+def test_a_table_of_retrieval_has_the_matchers_and_names_chance(row, table):
+    found = {"retrieval_at_5": 30, "retrieval_at_10": 50, "retrieval_clips": 50, "retrieval_sentences": 1000}
+    matchers = [row(50, system="b", label="B", seed=seed, retrieval_at_1=10 + seed, **found) for seed in (1, 3)]
+    records, markdown, _ = table([row(40), *matchers], metrics=["retrieval"])
+    assert {record["system"] for record in records} == {"b"}
+    assert "| B | Toy (29.6k) | 2 | 12.0 ± 1.4 | 30.0 ± 0.0 | 50.0 ± 0.0 |" in markdown
+    assert "1,000 sentences of 50 clips, where chance has 2.0 at R@1, 10.0 at R@5, 20.0 at R@10." in markdown
+
+
 def test_every_format_says_what_made_it(rows, table, figure):
     records, markdown, latex = table(rows)
     footnote = " ".join(figure(rows)[0].texts[-1].get_text().split())
