@@ -116,13 +116,15 @@ class Constituents:
     def to_bytes(self, **_: Any) -> bytes:
         first, *others = (copy.whole() for copy in self._copies)
         getters: dict[str, Any] = {name: partial(bytes, content) for name, content in first.items()}
-        return util.to_bytes(getters | {_OTHERS: lambda: others}, ())
+        getters[_OTHERS] = lambda: others
+        return util.to_bytes(getters, ())
 
     def from_bytes(self, content: bytes, **_: Any) -> Self:
         first: dict[str, bytes] = {}
         others: list[dict[str, bytes]] = []
         setters: dict[str, Any] = {name: partial(first.__setitem__, name) for name in FILES}
-        util.from_bytes(content, setters | {_OTHERS: others.extend}, ())
+        setters[_OTHERS] = others.extend
+        util.from_bytes(content, setters, ())
         self._copies = [_Copy(f"saved grammar {place}", files) for place, files in enumerate([first, *others], 1)]
         self._parser = None
         return self
