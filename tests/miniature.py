@@ -35,7 +35,7 @@ SENTENCES_PER_VIDEO = 34
 HARVEST = {"max_words_per_second": 100}
 """So many sentences fit into a few seconds only at a pace that the harvest would otherwise refuse."""
 CAPTIONS_PER_SPLIT = 40
-UNCHECKED = {name: {"sha256": None, "sha1": None} for name in load_sources()}
+UNCHECKED = {name: {"sha256": None, "sha1": None, "git_blob": None} for name in load_sources()}
 """The config's `sources`: a miniature does not have the real file's checksum."""
 
 WIDTHS = {"resnext": 1000, "senet": 1000, "i3d": 400, "r2p1d": 359, "s3dg": 512, "scene": 365}

@@ -26,6 +26,13 @@ def file_digest(path: Path, algorithm: str = "sha256") -> str:
         return hashlib.file_digest(file, algorithm).hexdigest()
 
 
+def git_blob_digest(path: Path) -> str:
+    """The name under which Git stores the file: the SHA-1 of a header with its size, followed by its bytes."""
+    header = f"blob {path.stat().st_size}\0".encode()
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, lambda: hashlib.sha1(header)).hexdigest()
+
+
 def file_digests(files: Sequence[Path], memory: Path | None = None) -> list[str]:
     """`memory` is a file in which the digests are kept for the next call."""
     known, kept, digests = recall(memory), {}, []

@@ -12,7 +12,7 @@ from vidgram.base.files import read_lines
 from vidgram.sources.settings import SourceSettings
 
 REGISTRY = Path(__file__).with_name("registry.tsv")
-_OF_THE_ARCHIVE = ("member", "sha256", "videos", "archive_size")
+_OF_THE_ARCHIVE = ("member", "sha256", "git_blob", "videos", "archive_size")
 
 
 class Source(SourceSettings):

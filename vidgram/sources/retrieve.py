@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 
 from filelock import FileLock
 
-from vidgram.base.digests import digest_of, file_digest
+from vidgram.base.digests import digest_of, file_digest, git_blob_digest
 from vidgram.base.errors import InputError
 from vidgram.base.files import atomic
 from vidgram.base.meeting import meeting_place
@@ -85,11 +85,15 @@ def _place_sibling(file: Path, sibling: Source, place: Path, settings: DownloadS
 
 def verify(file: Path, source: Source) -> None:
     """Refuse a file that is not what the source's address held."""
-    if not (source.sha256 or source.sha1):
+    if not (source.sha256 or source.sha1 or source.git_blob):
         log.info("%s has no checksum to be verified against. Its SHA-256 is %s.", source.name, file_digest(file))
     for name, kind, expected in ("SHA-256", "sha256", source.sha256), ("SHA-1", "sha1", source.sha1):
         if expected and (found := file_digest(file, kind)) != expected:
             raise InputError(f"its {name} checksum is {found}, and {expected} was expected")
+    if source.git_blob:
+        found = git_blob_digest(file)
+        if found != source.git_blob:
+            raise InputError(f"its Git checksum is {found}, and {source.git_blob} was expected")
 
 
 def _place(file: Path, source: Source, destination: Path, settings: DownloadSettings) -> None:

@@ -48,6 +48,8 @@ class SourceSettings(Settings):
     """The address is reported dead, and this says where people get the data now."""
     sha1: Sha1 | None = None
     """Of the bytes at the address, where nobody has published their SHA-256."""
+    git_blob: Sha1 | None = None
+    """Git's name for the bytes at the address, which a commit lists for each of its files."""
     folder: bool = False
     """The address is an archive, and the path a folder for its files, or for those that match `member`."""
     videos: Address | None = None

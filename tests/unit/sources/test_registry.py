@@ -1,4 +1,5 @@
 import hashlib
+import re
 
 import pytest
 
@@ -9,6 +10,11 @@ from vidgram.sources.settings import SourceSettings
 
 def test_every_source_has_credit_and_terms():
     assert [name for name, source in load_sources().items() if not (source.credit and source.licence)] == []
+
+
+def test_every_file_at_a_pinned_commit_has_a_checksum():
+    pinned = [source for source in load_sources().values() if re.search("/[0-9a-f]{40}/", source.address or "")]
+    assert pinned and [source.name for source in pinned if not (source.sha256 or source.git_blob)] == []
 
 
 def test_checksums_and_sizes_are_those_of_the_real_files(shared):

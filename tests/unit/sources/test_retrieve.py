@@ -63,6 +63,11 @@ def test_an_archive_that_lies_here_serves_if_it_is_the_published_one(server, of_
     assert {place: place.read_bytes() for place in own} == own
 
 
+def test_a_file_is_accepted_under_the_name_that_git_gives_it(server, get):
+    (server.folder / "a.npy").write_bytes(b"hello\n")
+    assert get(git_blob="ce013625030ba8dba906f756967f9e9ca394464a") == {"a.npy": b"hello\n"}
+
+
 def test_a_cut_connection_resumes(server, get):
     server.faults["a.npy"] = "cut"
     assert get(sha256=hashlib.sha256(CONTENT).hexdigest(), sha1=hashlib.sha1(CONTENT).hexdigest()) == {"a.npy": CONTENT}
@@ -104,6 +109,7 @@ def test_the_next_job_goes_on(server, get, tmp_path, meanwhile):
         (b"", {}, "empty", 1),
         (None, {"sha256": "0" * 64}, "checksum", 1),
         (None, {"sha1": "0" * 40}, "SHA-1 checksum", 1),
+        (None, {"git_blob": "0" * 40}, "Git checksum", 1),
         ("dead", {"instead": "Ask a friend."}, "404.*Ask a friend", 1),
         ("busy", {"share": 0.5}, "503", 2),
         (None, {"share": 0.5}, "not a zip", None),
