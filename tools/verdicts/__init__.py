@@ -1,0 +1,1 @@
+"""The verdicts on the two papers' claims, which open docs/paper.md and stand in the README."""
