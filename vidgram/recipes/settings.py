@@ -106,12 +106,16 @@ RECIPES = {
             "grammar": {"symbol_norm": 3.5, "temperature": 1.4, "spelling": True},
             "batch_size": 64,
             "learning_rate": 0.03,
-            "focus": {"sentences": None, "prune": 0.003, "fade_to": 0.15},
+            "focus": {"sentences": None, "prune": 0.0005, "fade_to": 0.05},
             # The less text there is, the worse a guide its likelihood is, and the closer a grammar stays to the vote.
-            "on_little_text": {"grammar": {"temperature": 1}, "focus": {"fade_to": 1}, "learning_rate": 0.02},
+            "on_little_text": {
+                "grammar": {"temperature": 1},
+                "focus": {"prune": 0.003, "fade_to": 1},
+                "learning_rate": 0.02,
+            },
             "on_much_text": {
                 "grammar": {"nonterminals": 128, "preterminals": 256, "vocabulary_size": 30_000},
-                "focus": {"prune": 0.001, "fade_to": 0.1},
+                "focus": {"prune": 0.0002, "fade_to": 0.04},
                 "batch_size": 256,
                 "learning_rate": 0.025,
             },

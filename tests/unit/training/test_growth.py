@@ -30,7 +30,7 @@ def threads():
 def test_sizes_grow_with_the_text_and_then_stay():
     grown = [auto().for_text_of(size) for size in (10, 100_000, 300_000, 600_000, 2_400_000)]
     assert [one.grammar.preterminals for one in grown] == [128, 128, 192, 256, 256]
-    assert [one.focus.fade_to for one in grown] == [1, 0.15, 0.117, 0.1, 0.1]
+    assert [one.focus.fade_to for one in grown] == [1, 0.05, 0.0436, 0.04, 0.04]
     assert grown[-1].focus.taken(2_400_000) == 2_400_000 and not auto().is_limit_reached(2_400_000)
     assert grown[-1].for_text_of(10) == grown[-1]
 
