@@ -1,6 +1,6 @@
-# F1 against scale on English transcripts: the default recipe, and the paper's C-PCFG.
-#   vidgram run scales --configfile english   # the README's table
-#   vidgram run --configfile english          # C-PCFG, LC-PCFG and the figures too
+# F1 against scale on English transcripts: the recipes auto and pretrained, and the paper's C-PCFG.
+#   vidgram run recipes --configfile english   # the README's table
+#   vidgram run --configfile english           # all scales, C-PCFG, LC-PCFG and the figures too
 # docs/english.md has the results.
 
 study: english
@@ -33,21 +33,36 @@ benchmarks:
     captions: {file: benchmarks/msrvtt/test_videodatainfo.json.zip, format: msrvtt, split: test, expected: 59800}
     references: *substitute
 
+treebanks:
+  masc:  # Only its test trees are used. They are those of the study of languages.
+    label: MASC + MCTB
+    language: en
+    trees: [treebanks/masc.tar.gz, treebanks/mctb.tar.gz]
+    patterns: ["*.mrg", "*.txt"]
+    references: made by people, MASC (Ide et al.) and MCTB (Yang et al. 2022)
+
 experiments:
-  - {systems: [left, right, ceiling], benchmarks: &all [didemo, youcook2, msrvtt]}
-  - {systems: [auto], corpus: transcripts, scales: [1k, 3k, 10k, 30k, 100k, all], benchmarks: *all}
+  - {systems: [left, right, ceiling], benchmarks: &with-treebank [didemo, youcook2, msrvtt, masc-test]}
+  - {systems: [auto], corpus: transcripts, scales: [1k, 3k, 10k, 30k], benchmarks: &all [didemo, youcook2, msrvtt]}
+  - {systems: [auto, pretrained], corpus: transcripts, scales: [100k, all], benchmarks: *with-treebank}
   # Seven more seeds, to see whether any collapses.
   - {systems: [auto], corpus: transcripts, scales: [10k], seeds: [1, 2, 3, 4, 5, 6, 7], benchmarks: [didemo, youcook2]}
   - {systems: [c-pcfg], corpus: transcripts, scales: [2.96k, 29.6k, 296k], benchmarks: *all}
   - {systems: [lc-pcfg], corpus: transcripts, scales: [29.6k], seeds: [1110], benchmarks: *all}
 
 tables:
+  - name: recipes
+    caption: The recipes auto and pretrained. Each seed is a whole run, teachers included.
+    metrics: [s_f1, hours]
+    rows: [{systems: [right]}, {systems: [auto, pretrained], scales: [100k, all]}]
   - name: scales
     caption: The recipe auto by the number of sentences that it learns from. Each seed is a whole run, teachers included.
+    benchmarks: *all
     metrics: [c_f1, s_f1, hours]
     rows: [{systems: [left, right, ceiling, auto]}]
   - name: compound
     caption: C-PCFG by the number of sentences that it learns from, beside the paper's values on HowTo100M.
+    benchmarks: *all
     rows: [{systems: [right, c-pcfg]}]
     paper: true
   - name: recall
@@ -58,6 +73,7 @@ tables:
     paper: true
   - name: language-model
     caption: LC-PCFG, which reads each sentence with a pretrained language model, beside C-PCFG.
+    benchmarks: *all
     rows: [{systems: [right, c-pcfg, lc-pcfg], scales: [29.6k]}]
 
 figures:

@@ -9,23 +9,8 @@ seeds: [1110, 1117, 1119]
 # Each pattern was checked against the files of its commit. The addresses have the form of GitHub's archives, but are
 # unverified, and GitHub does not keep an archive's bytes stable, so there are no checksums. The licences are as their
 # authors state them, and unverified too. A size is that of the repacked files; the repository's archive is larger.
+# MASC and MCTB are in the registry, since the English study reads them too.
 sources:
-  masc-trees:
-    path: treebanks/masc.tar.gz
-    address: https://github.com/oanc/masc/archive/7a718b01af317f7ed8e330b0edd8db30c162da24.tar.gz
-    member: masc-*/1/original-annotations/Penn_Treebank/*.mrg*
-    size: 430000
-    credit: Ide et al., the Manually Annotated Sub-Corpus
-    licence: free for education, research and development, commercial too
-    note: &unverified The address is unverified.
-  mctb:
-    path: treebanks/mctb.tar.gz
-    address: https://github.com/RingoS/multi-domain-parsing-analysis/archive/8c046c331a3ef2cebb629f03d5b7da6670ac62b0.tar.gz
-    member: multi-domain-parsing-analysis-*/data/MCTB_en/*.txt
-    size: 330000
-    credit: Yang et al. (2022)
-    licence: MIT
-    note: *unverified
   gum-trees:
     path: treebanks/gum.tar.gz
     address: https://github.com/amir-zeldes/gum/archive/72ce5ac14978a324c2fd18d49484e65292cbe316.tar.gz
@@ -33,7 +18,7 @@ sources:
     size: 1200000
     credit: Zeldes (2017)
     licence: Creative Commons licences by genre, some non-commercial
-    note: *unverified
+    note: &unverified The address is unverified.
   icepahc:
     path: treebanks/icepahc.tar.gz
     address: https://github.com/antonkarl/icecorpus/archive/e1a9470bd6ec0491bbe19c37cc9f33a81cd4d3c6.tar.gz
@@ -118,7 +103,7 @@ systems:
     training: {recipe: auto, teachers: {panel: {options: {cue_weights: unfitted}}}}
 
 experiments:
-  - {corpus: en, benchmarks: [en-test], systems: &all [left, right, c-pcfg, auto, auto-unfitted, ceiling]}
+  - {corpus: en, benchmarks: [en-test], systems: &all [left, right, c-pcfg, auto, auto-unfitted, pretrained, ceiling]}
   - {corpus: is, benchmarks: [is-test], systems: *all}
   - {corpus: ja, benchmarks: [ja-test], systems: *all}
   - {corpus: tr, benchmarks: [tr-test], systems: *all}
@@ -133,7 +118,7 @@ tables:
     metrics: [s_f1]
     rows:
       - {systems: [left, right]}
-      - {systems: [c-pcfg, auto, auto-unfitted], corpora: [en, is, ja, tr]}
+      - {systems: [c-pcfg, auto, auto-unfitted, pretrained], corpora: [en, is, ja, tr]}
       - {systems: [ceiling]}
     notes:
       - >-

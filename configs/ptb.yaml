@@ -37,7 +37,7 @@ systems:
       development: {trees: ptb-dev, every: 2400, patience: 5}
 
 experiments:
-  - {corpus: ptb, benchmarks: [ptb-dev, ptb-test], systems: [left, right, c-pcfg, simple-pcfg, auto, ceiling]}
+  - {corpus: ptb, benchmarks: [ptb-dev, ptb-test], systems: [left, right, c-pcfg, simple-pcfg, auto, pretrained, ceiling]}
 
 tables:
   - name: ptb
@@ -46,7 +46,7 @@ tables:
     metrics: [s_f1, c_f1, self_f1]
     rows:
       - {systems: [left, right]}
-      - {systems: [c-pcfg, simple-pcfg, auto], corpora: [ptb]}
+      - {systems: [c-pcfg, simple-pcfg, auto, pretrained], corpora: [ptb]}
       - {systems: [ceiling]}
     cited:
       - {label: SimplePCFG, source: "Liu et al. (2023), the abstract of arXiv:2310.14997", scores: {ptb-test: {s_f1: 65.1}}}

@@ -98,6 +98,19 @@ def _numbered(tokens):
     return {token: number for number, token in enumerate(dict.fromkeys(tokens))}
 
 
+def write_text_encoder(folder, positions=64):
+    """A BERT of three layers that reads letters. Its weights are large enough for its attention to be uneven."""
+    letters = string.ascii_lowercase + string.digits
+    tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", ".", *WORDS, *letters, *(f"##{each}" for each in letters)]
+    vocabulary = _numbered(tokens)
+    sizes = TINY | {"num_hidden_layers": 3, "max_position_embeddings": positions, "vocab_size": len(vocabulary)}
+    with torch.random.fork_rng():
+        torch.manual_seed(0)
+        transformers.BertModel(transformers.BertConfig(**sizes, initializer_range=0.3)).save_pretrained(folder)
+    transformers.BertTokenizer(vocab=vocabulary).save_pretrained(folder)
+    return str(folder)
+
+
 def _write_transformers(weights, words):
     def save(name, *parts, images=None):
         for part in parts:

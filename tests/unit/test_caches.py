@@ -11,7 +11,7 @@ import pytest
 
 from vidgram.base.caches import name_user, redirect_caches
 from vidgram.base.meeting import meeting_place
-from vidgram.grammar.loops import compile_cached
+from vidgram.neural.loops import compile_cached
 
 
 @pytest.fixture(autouse=True)

@@ -14,7 +14,7 @@ from vidgram.grammar.family import Batch, new_grammar
 from vidgram.grammar.layout import Layout
 from vidgram.neural.hardware import Hardware, choose
 from vidgram.punctuators.choice import LEARNING_SECONDS
-from vidgram.recipes.settings import DEFAULT_RECIPE, MAX_EPOCHS, TrainingSettings
+from vidgram.recipes.settings import MAX_EPOCHS, TrainingSettings
 from vidgram.study.starter import TRANSCRIBER, WORDS_A_SENTENCE, Starter
 from vidgram.teachers.panel import effort, panel_size
 from vidgram.teachers.panel_grammars import panel_steps
@@ -30,6 +30,7 @@ _RESTORING_A_WORD = {"bfloat16": 0.003, "float32": 0.0065}
 _HEARING_A_FILE, _HEARING_A_SECOND = 650, 45
 """Whisper-small listens to a whole window of 30 seconds several times, however short a file is."""
 _WATCHING_A_FILE, _WATCHING_A_SECOND = 10, 5
+_PROBE, _ENCODING_A_SENTENCE = 1500, 0.3
 _WHISPER_SIZES = {"tiny": 0.15, "base": 0.3, "medium": 3, "large": 6}
 """The cost of the other sizes, beside the small one's."""
 
@@ -65,7 +66,7 @@ def job_seconds(starter: Starter) -> dict[str, list[float]]:
         watching = (starter.count("filmed") * _WATCHING_A_FILE + seconds * _WATCHING_A_SECOND) * in_job
         jobs["extract_features"] = [2 * start + watching / starter.shards] * starter.shards
 
-    settings = TrainingSettings.check({"recipe": DEFAULT_RECIPE})
+    settings = TrainingSettings.check({"recipe": starter.recipe})
     cpu_step = _step_seconds(settings, cpu)
     if hardware == cpu:
         step, panel_step = cpu_step / sqrt(starter.threads), cpu_step / starter.teacher_threads**0.8
@@ -84,7 +85,10 @@ def job_seconds(starter: Starter) -> dict[str, list[float]]:
         jobs["teach"] += [start + _COMPANIONS_A_SENTENCE * sentences * cpu_step] * companions
         steps = max(batches, min(settings.min_steps, MAX_EPOCHS * batches))
         growth = settings.for_text_of(sentences).grammar.nonterminals / settings.grammar.nonterminals
-        jobs["train"] += [start + steps * _PRUNED_STEP * growth**2 * step] * (1 + companions)
+        training = start + steps * _PRUNED_STEP * growth**2 * step
+        if settings.probe:
+            training += (_PROBE + _ENCODING_A_SENTENCE * min(sentences, settings.probe.sentences)) * in_job
+        jobs["train"] += [training] * (1 + companions)
     jobs["write_page"] = [_REST * on_cpu]
     return {rule: seconds for rule, seconds in jobs.items() if seconds}
 

@@ -13,6 +13,9 @@ from vidgram.commands import add_speakers, given
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, metavar="FOLDER", help="or a sheet of videos: .csv, .tsv or .xlsx")
     parser.add_argument("--language", default="en", metavar="CODE", help="default: en")
+    parser.add_argument(
+        "--recipe", choices=["auto", "pretrained"], default="auto", help="default: auto; pretrained adds a text encoder"
+    )
     parser.add_argument("--trees", type=Path, metavar="PATH", help="reference trees; default: any in FOLDER")
     parser.add_argument("--transcriber", metavar="MODEL", help="a Whisper model for videos without subtitles, or none")
     splitting = parser.add_mutually_exclusive_group()
@@ -40,7 +43,8 @@ def main(options: argparse.Namespace) -> None:
     settings = HarvestSettings.check({"language": language, **given(options, "speakers", "without_speakers", "tiers")})
     trees = _references(source, options.trees)
     found = survey(source, settings)
-    starter = Starter(source, found, language, trees, options.transcriber, options.punctuator, options.unpunctuated)
+    choices = options.transcriber, options.punctuator, options.unpunctuated, options.recipe
+    starter = Starter(source, found, language, trees, *choices)
     from vidgram.commands._durations import in_all, job_seconds
 
     jobs = job_seconds(starter)

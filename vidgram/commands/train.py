@@ -17,8 +17,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seed", type=int, default=1110, metavar="N", help="default: 1110")
     parser.add_argument(
         "--recipe",
-        choices=["auto", "released", "paper", "simple"],
-        help="default: auto; released is the paper's",
+        choices=["auto", "pretrained", "released", "paper", "simple"],
+        help="default: auto; pretrained adds a text encoder; released is the paper's",
     )
     parser.add_argument("--epochs", type=int, metavar="N", help="default: 1, and for `auto` more on little text")
     parser.add_argument("--start-from", metavar="DIR", help="a saved grammar, or an unfinished run, to go on training")

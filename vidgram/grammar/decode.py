@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from vidgram.grammar.loops import Loop
+from vidgram.neural.loops import Loop
 
 _compile = partial(Loop, fastmath=True)
 

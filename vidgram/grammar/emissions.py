@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from vidgram.grammar.loops import Loop
+from vidgram.neural.loops import Loop
 
 _BLOCK_WORDS = 1024
 """On a CPU, and twice as many to train in bfloat16. At the paper's size that is 8 MB, which stays in the cache."""

@@ -47,6 +47,12 @@ class FactoredFamily(Family):
 
     @torch.no_grad()
     def sample(self, words: Sequence[str], random: np.random.Generator, max_words: int) -> Tree:
+        rules = self.derivation(random)
+        return sample_tree(lambda: rules, words, random, max_words)
+
+    @torch.no_grad()
+    def derivation(self, random: np.random.Generator) -> Derivation:
+        """The rules from which every sentence is drawn."""
         root, logits, vectors = self.root_logits(), self.child_logits(), self.tag_vectors()
 
         def children(parent: int) -> tuple[int, int]:
@@ -56,7 +62,7 @@ class FactoredFamily(Family):
         def emissions(tags: list[int]) -> Tensor:
             return self.emission(vectors[tags])
 
-        return sample_tree(lambda: Derivation(root, children, emissions), words, random, max_words)
+        return Derivation(root, children, emissions)
 
 
 class FactoredPCFG(FactoredFamily):

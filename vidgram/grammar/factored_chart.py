@@ -15,8 +15,8 @@ import torch
 from torch import Tensor
 
 from vidgram.grammar.layout import Layout
-from vidgram.grammar.loops import Loop
 from vidgram.grammar.products import Product
+from vidgram.neural.loops import Loop
 
 if TYPE_CHECKING:
     from vidgram.grammar.factored_kernels import FusedSplits

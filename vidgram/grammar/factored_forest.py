@@ -9,9 +9,9 @@ from torch import Tensor
 
 from vidgram.grammar.factored_chart import Chart, CompiledSplits, LogLikelihood, splits_on
 from vidgram.grammar.family import Analysis, Batch, Forest
-from vidgram.grammar.layout import Layout
-from vidgram.grammar.loops import Loop, is_lone
+from vidgram.grammar.layout import Layout, is_lone
 from vidgram.grammar.products import Product
+from vidgram.neural.loops import Loop
 
 
 @dataclass(frozen=True)
@@ -117,8 +117,9 @@ class FactoredForest(Forest):
             self._tags.detach().cpu().double().clamp(min=1e-300).log().numpy(),
             self.batch.layout.word_sentence.cpu(),
         )
+        scores = self.batch.layout.unpack(self._scores.detach()).cpu().double().numpy()
         return [
-            _viterbi(root, to_phrases, to_tags, emissions[sentences.numpy() == b][:length])
+            _viterbi(root, to_phrases, to_tags, emissions[sentences.numpy() == b][:length], scores[b])
             for b, length in enumerate(self.batch.lengths.tolist())
         ]
 
@@ -157,8 +158,13 @@ def _argmax(rows: Tensor) -> Tensor:
 
 
 @Loop
-def _viterbi(root: np.ndarray, to_phrases: np.ndarray, to_tags: np.ndarray, emissions: np.ndarray) -> Analysis:
-    """From log probabilities: root (N,), to_phrases (N, 2N), to_tags (P, 2N) and emissions (length, P)."""
+def _viterbi(
+    root: np.ndarray, to_phrases: np.ndarray, to_tags: np.ndarray, emissions: np.ndarray, scores: np.ndarray
+) -> Analysis:
+    """From log probabilities: root (N,), to_phrases (N, 2N), to_tags (P, 2N) and emissions (length, P).
+
+    A tree gains `scores[start, end]` for each of its spans.
+    """
     n, length = len(root), len(emissions)
     sides = np.full((length, length + 1, 2 * n), -np.inf)
     children = np.zeros(sides.shape, np.int32)
@@ -170,6 +176,7 @@ def _viterbi(root: np.ndarray, to_phrases: np.ndarray, to_tags: np.ndarray, emis
             for cut in range(start + 1, end):
                 for a in range(n):
                     inside[a] = max(inside[a], sides[start, cut, a] + sides[cut, end, n + a])
+            inside += scores[start, end]
             below, table = (emissions[start], to_tags) if width == 1 else (inside, to_phrases)
             best, chosen = sides[start, end], children[start, end]
             for child in range(len(below)):

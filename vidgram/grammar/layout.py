@@ -12,6 +12,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+_LONE_WORDS = 40
+
 
 class Layout:
     """Words are packed by position and then sentence; spans of 2+ words by width, start and sentence.
@@ -102,3 +104,8 @@ class Layout:
 
     def _tensor(self, index: np.ndarray) -> Tensor:
         return torch.from_numpy(np.ascontiguousarray(index)).to(self.device)
+
+
+def is_lone(layout: Layout) -> bool:
+    """Whether a batch is one sentence that takes only milliseconds without compiled loops."""
+    return len(layout.slots) == 1 and layout.longest <= _LONE_WORDS

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, lru_cache, partial
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -21,10 +21,10 @@ from vidgram.grammar.factored import FactoredFamily
 from vidgram.grammar.family import Analysis, Batch, Family, Forest, evaluating
 from vidgram.grammar.fixed import FixedGrammar
 from vidgram.grammar.language_model import SentenceEmbedder
-from vidgram.grammar.layout import Layout
-from vidgram.grammar.loops import is_lone
+from vidgram.grammar.layout import Layout, is_lone
 from vidgram.grammar.names import Names
-from vidgram.grammar.saved import load_grammar
+from vidgram.grammar.probe import ProbedEncoder, stacked
+from vidgram.grammar.saved import load_encoder, load_grammar
 from vidgram.grammar.spelling import Spelling, doubt
 from vidgram.grammar.surprisal import Prefixes
 from vidgram.neural.hardware import Hardware
@@ -53,7 +53,7 @@ Result = TypeVar("Result")
 Sentences = Iterable[Iterable[str]]
 Words = tuple[str, ...]
 _Key = tuple[tuple[int, ...], tuple[str, ...]]
-"""A sentence's words, as numbers of their readings, and for a language model as text."""
+"""A sentence's words, as numbers of their readings, and for a language model or an encoder as text."""
 _Reading = tuple[int, str]
 """How a grammar reads a word: its id and, if its spelling counts too, its form."""
 
@@ -67,6 +67,8 @@ class Parser:
     """The count behind a warning to users. Training parses its own text, and keeps none."""
     names: Names | None = None
     """If set, trees have these names in place of the symbols."""
+    encoder: ProbedEncoder | None = None
+    """If set, its scores enter the chart. They change trees and marginals, but no sentence's probability."""
 
     def __init__(
         self, grammar: Family, vocabulary: Vocabulary, language: str, hardware: Hardware, decoder: str = "viterbi"
@@ -232,18 +234,21 @@ class Parser:
         read = {word: self._reading(word) for word in set(chain.from_iterable(sentences))}
         readings = {reading: row for row, reading in enumerate(sorted(set(read.values())))}
         row_of = {word: readings[reading] for word, reading in read.items()}.__getitem__
-        # A language model tells apart words that the grammar's vocabulary does not.
-        keys = [
-            (tuple(map(row_of, words)), tuple(map(str.lower, words)) if self._embedder else ()) for words in sentences
-        ]
+        encoder = None if is_exact else self.encoder
+        # A language model or an encoder tells apart words that the grammar's vocabulary does not.
+        texts = (
+            sentences if encoder else [tuple(map(str.lower, words)) if self._embedder else () for words in sentences]
+        )
+        keys = [(tuple(map(row_of, words)), text) for words, text in zip(sentences, texts, strict=True)]
         distinct = sorted(
             {key for key in keys if 1 < len(key[0]) <= MAX_PARSED_WORDS}, key=lambda key: (-len(key[0]), key)
         )
         results: dict[_Key, Result] = {}
         forest_of = self._forests(list(readings), is_exact)
+        scores = encoder.span_scores([text for _, text in distinct], self.language) if encoder else iter(())
         with tqdm(total=len(distinct), unit="sentence", disable=None if self.shows_progress else True, delay=2) as bar:
             for batch in _batches(distinct, self.grammar.labels):
-                forest = forest_of(self._batch(batch))
+                forest = forest_of(self._batch(batch, list(islice(scores, len(batch)))))
                 # The decoders would turn NaN into right-branching trees, which score plausibly.
                 if not forest.is_finite():
                     raise InputError("This grammar's probabilities are not finite, so its training must have diverged.")
@@ -251,13 +256,17 @@ class Parser:
                 bar.update(len(batch))
         return [results.get(key) for key in keys]
 
-    def _batch(self, keys: list[_Key]) -> Batch:
+    def _batch(self, keys: list[_Key], tables: list[np.ndarray]) -> Batch:
+        """`tables` has the encoder's scores for each sentence, or is empty."""
         device = self.hardware.device
         layout = Layout([len(rows) for rows, _ in keys], device)
         words = torch.from_numpy(np.array([rows + (0,) * (layout.longest - len(rows)) for rows, _ in keys])).to(device)
         embeddings = self._embedder([text for _, text in keys]) if self._embedder else None
         lengths = torch.tensor(layout.slots, device=device)
-        return Batch(layout, words, lengths, embeddings, products=self.hardware.products)
+        scores = None
+        if self.encoder and tables:
+            scores = torch.from_numpy(self.encoder.weight * stacked(tables, layout.longest)).to(device)
+        return Batch(layout, words, lengths, embeddings, scores, products=self.hardware.products)
 
     def _forests(self, readings: list[_Reading], is_exact: bool) -> Callable[[Batch], Forest]:
         """What gives the forest of a batch whose words are numbers of these readings."""
@@ -296,7 +305,9 @@ class _FixedTables:
 
 def load_parser(folder: Path, hardware: Hardware, allow_code: bool | str = False) -> Parser:
     grammar, saved = load_grammar(folder, allow_code)
-    return Parser(grammar, saved.vocabulary, saved.language, hardware, saved.decoder)
+    parser = Parser(grammar, saved.vocabulary, saved.language, hardware, saved.decoder)
+    parser.encoder = load_encoder(folder, saved, hardware)
+    return parser
 
 
 def _bounds(forest: Forest) -> list[float]:

@@ -23,6 +23,14 @@ class Derivation(NamedTuple):
     """From preterminals to their logits over the vocabulary."""
 
 
+class Shape(NamedTuple):
+    """A tree that has no words yet."""
+
+    rules: Derivation
+    spans: list[Span]
+    tags: list[int]
+
+
 def draw(logits: Tensor, random: np.random.Generator) -> int:
     return int(np.argmax(logits.detach().cpu().numpy() + random.gumbel(size=logits.shape)))
 
@@ -31,6 +39,13 @@ def sample_tree(
     begin: Callable[[], Derivation], words: Sequence[str], random: np.random.Generator, max_words: int
 ) -> Tree:
     """One draw, given that it has at most `max_words` words. A longer one is dropped, and `begin` is called anew."""
+    rules, spans, tags = derive(begin, random, max_words)
+    drawn = tuple(words[draw(row, random)] for row in rules.emissions(tags))
+    return Tree(drawn, tuple(spans), tuple(f"T{tag}" for tag in tags))
+
+
+def derive(begin: Callable[[], Derivation], random: np.random.Generator, max_words: int) -> Shape:
+    """`sample_tree` as far as the preterminals."""
     for _ in range(_TRIES):
         rules = begin()
         n = len(rules.root)
@@ -49,6 +64,5 @@ def sample_tree(
                 pending += [(symbol, len(spans)), (right, None), (left, None)]
                 spans.append(Span(len(tags), len(tags), f"N{symbol}"))
         if not pending:
-            drawn = tuple(words[draw(row, random)] for row in rules.emissions(tags))
-            return Tree(drawn, tuple(spans), tuple(f"T{tag}" for tag in tags))
+            return Shape(rules, spans, tags)
     raise InputError(f"None of {_TRIES} draws from this grammar had {max_words} words or fewer. Allow more.")

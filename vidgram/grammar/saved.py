@@ -8,17 +8,21 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file
+from torch import Tensor
 
 from vidgram.base.errors import InputError
 from vidgram.base.files import current, read_record, write_record
 from vidgram.base.plugins import is_users
 from vidgram.grammar.cautions import RUN
 from vidgram.grammar.family import Family, new_grammar
+from vidgram.grammar.probe import ProbedEncoder
 from vidgram.grammar.settings import GrammarSettings
+from vidgram.neural.hardware import Hardware
 from vidgram.neural.shapes import shapes_only
 from vidgram.neural.weights import write_weights
 from vidgram.text.vocabulary import Vocabulary
@@ -26,6 +30,8 @@ from vidgram.text.vocabulary import Vocabulary
 VERSION = 1
 GRAMMAR = "grammar.json"
 WEIGHTS = "grammar.safetensors"
+PROBE = "probe."
+"""Among the weights, the names of those of an encoder and its probe begin so."""
 NAMES = "names.tsv"
 FILES = (GRAMMAR, WEIGHTS, NAMES, RUN, "NOTICE")
 """What a copy of a grammar holds of its folder. None of it is code."""
@@ -57,15 +63,23 @@ def is_hub_name(name: str) -> bool:
 
 
 def save_grammar(
-    folder: Path, grammar: Family, vocabulary: Vocabulary, language: str, decoder: str = "viterbi"
+    folder: Path,
+    grammar: Family,
+    vocabulary: Vocabulary,
+    language: str,
+    decoder: str = "viterbi",
+    encoder: ProbedEncoder | None = None,
 ) -> None:
-    write_weights(grammar, folder / WEIGHTS)
+    probe, tensors = encoder.stored() if encoder else (None, {})
+    write_weights(grammar, folder / WEIGHTS, {PROBE + name: tensor for name, tensor in tensors.items()})
     content: dict[str, object] = {
         "settings": grammar.settings.model_dump(),
         "language": language,
         "decoder": decoder,
         "words": vocabulary.words,
     }
+    if probe:
+        content["probe"] = probe
     content |= {"embedding_width": grammar.embedding_width, "digest": _digest(folder / WEIGHTS, vocabulary)}
     write_record(folder / GRAMMAR, "grammar", VERSION, content)
 
@@ -80,6 +94,8 @@ class Description:
     decoder: str
     embedding_width: int
     digest: str
+    probe: dict[str, Any] | None = None
+    """What `ProbedEncoder.stored` said, if the grammar has an encoder."""
 
 
 def read_description(folder: Path) -> Description:
@@ -92,9 +108,8 @@ def read_description(folder: Path) -> Description:
         # The first release stored no digest.
         if record.get("digest", digest) != digest:
             raise ValueError("its weights or its list of words are not those that were saved")
-        return Description(
-            settings, vocabulary, record["language"], record["decoder"], record["embedding_width"], digest
-        )
+        language, decoder, width = record["language"], record["decoder"], record["embedding_width"]
+        return Description(settings, vocabulary, language, decoder, width, digest, record.get("probe"))
 
 
 def load_grammar(folder: Path, allow_code: bool | str = False) -> tuple[Family, Description]:
@@ -110,8 +125,23 @@ def load_grammar(folder: Path, allow_code: bool | str = False) -> tuple[Family, 
     with _whole(folder), torch.random.fork_rng(devices=[]):
         with torch.device("cpu") if is_users(family) else shapes_only():
             grammar = new_grammar(len(saved.vocabulary), saved.settings, saved.embedding_width)
-        grammar.load_state_dict(load_file(current(folder, WEIGHTS)), assign=True)
+        grammar.load_state_dict(_tensors(folder, saved)[0], assign=True)
     return grammar.eval().requires_grad_(False), saved
+
+
+def load_encoder(folder: Path, saved: Description, hardware: Hardware) -> ProbedEncoder | None:
+    """The encoder and probe that a grammar of the recipe `pretrained` parses with."""
+    if not saved.probe:
+        return None
+    with _whole(folder):
+        return ProbedEncoder.from_stored(saved.probe, _tensors(folder, saved)[1], hardware)
+
+
+def _tensors(folder: Path, saved: Description) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
+    """The grammar's own tensors, and those of its encoder and probe."""
+    own = load_file(current(folder, WEIGHTS))
+    others = [name for name in own if saved.probe and name.startswith(PROBE)]
+    return own, {name.removeprefix(PROBE): own.pop(name) for name in others}
 
 
 @contextmanager

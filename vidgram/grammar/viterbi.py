@@ -10,7 +10,7 @@ import numpy as np
 from llvmlite.ir import FunctionType
 from numba.extending import intrinsic
 
-from vidgram.grammar.loops import compile_cached
+from vidgram.neural.loops import compile_cached
 
 IMPOSSIBLE = -1e30
 """Stands for log 0, since the kernels promise the compiler finite numbers."""

@@ -1,9 +1,10 @@
 """The one way in for Hugging Face models: by name or from a folder, whole, and without running their code."""
 
 import pickle
+import re
 import sys
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,8 @@ from huggingface_hub import snapshot_download
 from safetensors import SafetensorError
 
 from vidgram.base.errors import InputError
+
+_CHOOSES_CODE = re.compile("^_|implementation|kernel(?!_size)|quantization|auto_map")
 
 
 def load_network(
@@ -63,6 +66,41 @@ def load_preprocessor(name: str, kind: Any, role: str, **options: Any) -> Any:
     return preprocessor
 
 
+def load_fast_tokenizer(name: str, role: str) -> Any:
+    """The model's tokenizer as the library `tokenizers` has it, which tells the characters of each token."""
+    # The own class of a model such as SigLIP needs SentencePiece, but its tokenizer.json needs no class.
+    with suppress(ImportError, AttributeError):
+        return load_preprocessor(name, transformers.AutoTokenizer, role).backend_tokenizer
+    return load_preprocessor(name, transformers.PreTrainedTokenizerFast, role).backend_tokenizer
+
+
+def rebuild_network(
+    name: str, architecture: str, role: str, config: Mapping[str, Any], weights: Mapping[str, torch.Tensor]
+) -> Any:
+    """A network in float32 that can give its attention, from a stored copy of the model `name`.
+
+    Args:
+        architecture: the name of one of transformers' own classes.
+    """
+    kind = getattr(transformers, architecture, None)
+    if not (isinstance(kind, type) and issubclass(kind, transformers.PreTrainedModel)):
+        raise InputError(f"{name} cannot be loaded as {role}: transformers has no model {architecture}.")
+    # Some keys choose kernels, which transformers would download and run.
+    plain = {key: value for key, value in config.items() if not _CHOOSES_CODE.search(key)}
+    with _reporting(name, role), torch.random.fork_rng([]):
+        network, report = kind.from_pretrained(
+            None,
+            config=kind.config_class.from_dict(plain),
+            state_dict=dict(weights),
+            dtype=torch.float32,
+            attn_implementation="eager",
+            output_loading_info=True,
+        )
+    if report["missing_keys"]:
+        raise InputError(f"{name} cannot be loaded as {role}: it lacks weights, such as {min(report['missing_keys'])}.")
+    return network.eval().requires_grad_(False)
+
+
 def fetch_files(name: str, files: Collection[str], role: str) -> Path:
     """The folder in the cache with those of these files that the model `name` has. No other file is downloaded."""
     with _loading(name, role):
@@ -76,9 +114,15 @@ def _knows_words(tokenizer: Any) -> bool:
 
 @contextmanager
 def _loading(name: str, role: str) -> Iterator[None]:
-    """Turn a failure into an `InputError`, and keep transformers' own reports out of logs."""
     if not Path(name).is_dir() and (name.startswith((".", "/", "~")) or name.count("/") > 1):
         raise InputError(f"{name} cannot be loaded as {role}: that folder does not exist.")
+    with _reporting(name, role):
+        yield
+
+
+@contextmanager
+def _reporting(name: str, role: str) -> Iterator[None]:
+    """Turn a failure into an `InputError`, and keep transformers' own reports out of logs."""
     verbosity = transformers.logging.get_verbosity()
     transformers.logging.set_verbosity_error()
     if not sys.stderr.isatty():

@@ -1,7 +1,7 @@
 """Reading other people's checkpoints without running their code."""
 
 import pickle
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import torch
@@ -23,10 +23,11 @@ def read_state_dict(path: Path, prefix: str, names: Sequence[str]) -> list[Tenso
     return [state[prefix + name] for name in names]
 
 
-def write_weights(model: torch.nn.Module, path: Path) -> None:
-    """Not with safetensors' `save_file`, whose files only their owner may read."""
+def write_weights(model: torch.nn.Module, path: Path, others: Mapping[str, Tensor] | None = None) -> None:
+    """Store a model's state, and any `others` beside it."""
+    # The files of safetensors' `save_file` are for their owner alone to read.
     with atomic(path) as partial:
-        partial.write_bytes(save(untied(model)))
+        partial.write_bytes(save({**untied(model), **(others or {})}))
 
 
 def untied(model: torch.nn.Module) -> dict[str, Tensor]:

@@ -12,9 +12,9 @@ from torch import Tensor, nn
 
 from vidgram.base.files import read_lines, read_record
 from vidgram.neural.hardware import Hardware
+from vidgram.neural.integers import IntegerLinear, has_integer_products, round_linear_maps
 from vidgram.punctuators.bert import Bert, Projections
 from vidgram.punctuators.examples import LABELS
-from vidgram.punctuators.integers import IntegerLinear, has_integer_products
 from vidgram.punctuators.tagging import tag
 
 KIND, VERSION = "punctuator-reader", 1
@@ -71,7 +71,7 @@ class Reader(nn.Module):
         """Take the form that is fastest on `hardware`. The reader can no longer be trained or saved."""
         if not has_integer_products(hardware.device):
             return self.to(hardware.device, hardware.products)
-        _round_linear_maps(self.encoder)
+        round_linear_maps(self.encoder, (nn.Linear, Projections))
         self.encoder.attend_in(hardware.products)
         joining = self.head[0]
         assert isinstance(joining, nn.Linear)
@@ -84,14 +84,6 @@ class Reader(nn.Module):
             reader = cls(list(read_lines(folder / VOCABULARY)), read_record(folder / SHAPE, KIND, VERSION)["shape"])
         reader.load_state_dict(unpack(load_file(folder / WEIGHTS)))
         return reader.eval()
-
-
-def _round_linear_maps(network: nn.Module) -> None:
-    for name, part in network.named_children():
-        if isinstance(part, nn.Linear | Projections):
-            setattr(network, name, IntegerLinear(part.weight, part.bias))
-        else:
-            _round_linear_maps(part)
 
 
 def unpack(packed: Mapping[str, Tensor]) -> dict[str, Tensor]:

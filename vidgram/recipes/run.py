@@ -6,6 +6,7 @@ Nothing here asks whether the run has finished before. A study's ledger decides 
 import json
 import logging
 import shutil
+import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -16,8 +17,10 @@ from vidgram.base.digests import digest_of
 from vidgram.base.errors import InputError
 from vidgram.base.files import swap_files, write_record
 from vidgram.grammar.parser import Parser
+from vidgram.grammar.probe import ProbedEncoder
 from vidgram.grammar.saved import load_grammar, save_grammar
 from vidgram.neural.hardware import Hardware, choose, tune_process
+from vidgram.recipes import pretrained
 from vidgram.recipes.ancestry import INHERITED, chosen_on
 from vidgram.recipes.assessment import assess, collapse
 from vidgram.recipes.development import KEPT, Watch, hand_over
@@ -60,7 +63,13 @@ def train(task: Task, output: Path, stores: Sequence[Path] = ()) -> None:
         grammar = {"settings": task.settings.grammar.model_dump(), "words": task.vocabulary.words}
         checkpoint = Checkpoint(output, task.identity(), {"grammar": json.dumps(grammar)})
         _claim(checkpoint)
+        # This comes first, so that an encoder which cannot be loaded wastes no training.
+        started = time.perf_counter()
+        encoder = pretrained.probed_encoder(task, hardware)
+        seconds = time.perf_counter() - started
         parser, findings = _fit_without_collapse(task, stored, hardware, checkpoint)
+        if encoder:
+            findings = _join(parser, encoder, task, findings | {"seconds": findings["seconds"] + seconds})
         record = task.given | findings | {"depends_on": list(task.depends_on)}
         if task.settings.start_from:
             record[INHERITED] = chosen_on(Path(task.settings.start_from))
@@ -70,6 +79,15 @@ def train(task: Task, output: Path, stores: Sequence[Path] = ()) -> None:
         hand_over(_stages(checkpoint), task.settings.development.keep)
         checkpoint.remove()
         _remove_own_teachers(task, output, keep_useful=bool(stores))
+
+
+def _join(parser: Parser, encoder: ProbedEncoder, task: Task, findings: dict[str, Any]) -> dict[str, Any]:
+    """Let the encoder teach the parser's grammar, and give it to the parser. Returns the findings about the two."""
+    started = time.perf_counter()
+    pretrained.teach_grammar(parser.grammar, encoder, task, parser.hardware)
+    parser.encoder = encoder
+    seconds = findings["seconds"] + time.perf_counter() - started
+    return findings | assess(parser, task.dataset, task.sentences) | {"seconds": seconds}
 
 
 def _remove_own_teachers(task: Task, output: Path, keep_useful: bool) -> None:
@@ -179,4 +197,4 @@ def _claim(checkpoint: Checkpoint) -> None:
 
 
 def _save(parser: Parser, folder: Path) -> None:
-    save_grammar(folder, parser.grammar, parser.vocabulary, parser.language, parser.decoder)
+    save_grammar(folder, parser.grammar, parser.vocabulary, parser.language, parser.decoder, parser.encoder)

@@ -2,17 +2,19 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from vidgram.base.plugins import is_users, require_kind
 from vidgram.base.settings import PartSettings, Settings, overlay
-from vidgram.grammar.settings import GrammarSettings
+from vidgram.grammar.settings import FACTORED, GrammarSettings
 from vidgram.matching.settings import MatchingSettings
 from vidgram.recipes.retired import ADVICE, is_retired
 from vidgram.teachers.settings import TEACHERS, FocusSettings, TeacherSettings
+from vidgram.text.languages import usual_code
 
 RUN_VERSION = 1
 """Of run.json, the record of a finished run."""
@@ -137,6 +139,37 @@ RECIPES = {
         }
     ),
 }
+RECIPES["pretrained"] = replace(RECIPES["auto"], values=RECIPES["auto"].values | {"probe": {}})
+
+
+class ProbeSettings(Settings):
+    """A frozen text encoder whose attention scores spans. It teaches the trained grammar, and then parses with it."""
+
+    encoder: str | None = None
+    """A Hugging Face model, by name or folder. By default RoBERTa for English, and XLM-RoBERTa for other languages."""
+    layers: tuple[PositiveInt, PositiveInt] | None = None
+    """The first and the last layer whose attention is read. By default 5 and 10 of 12, or as far into another depth."""
+    pretrained: bool = True
+    """False is a control: the same network with random weights."""
+    sentences: NonNegativeInt = 10_000
+    """The size of the even sample on which the encoder teaches the grammar. With 0 the grammar stays as it is."""
+    weight: PositiveFloat = 0.75
+    """What the encoder's scores are multiplied by when parsing."""
+
+    @model_validator(mode="after")
+    def _layers_ascend(self) -> Self:
+        if self.layers and self.layers[0] > self.layers[1]:
+            raise ValueError("layers are the first and the last, in that order")
+        return self
+
+    def encoder_for(self, language: str) -> str:
+        usual = "FacebookAI/roberta-base" if usual_code(language) == "en" else "FacebookAI/xlm-roberta-base"
+        return self.encoder or usual
+
+    def describe(self, language: str) -> str:
+        """For the notes of a table."""
+        weights = "frozen" if self.pretrained else "with random weights"
+        return f"{Path(self.encoder_for(language)).name}, {weights}, under a probe taught by vidgram's English grammar"
 
 
 class DevelopmentSettings(Settings):
@@ -169,7 +202,7 @@ class DevelopmentSettings(Settings):
 
 
 class TrainingSettings(Settings):
-    recipe: Literal["released", "paper", "auto", "simple"] = "released"
+    recipe: Literal["released", "paper", "auto", "pretrained", "simple"] = "released"
     """A set of values. A value given beside it wins."""
     edition: Literal[1, 2] = 1
     """Which of the recipe's sets of values. By default its latest. The first is that of vidgram 0.2."""
@@ -198,6 +231,7 @@ class TrainingSettings(Settings):
     """By name. They vote beside the recipe's own, and an entry of the same name is laid over one of those."""
     objectives: dict[str, PartSettings] = Field(default_factory=dict)
     """Losses of the user's own, by name."""
+    probe: ProbeSettings | None = None
     development: DevelopmentSettings = DevelopmentSettings()
     start_from: str | None = None
     """The folder of a saved grammar or of an unfinished run, whose weights, sizes and words this one starts with."""
@@ -232,6 +266,12 @@ class TrainingSettings(Settings):
             require_kind(entry.kind or name, TEACHERS)
         for name, objective in self.objectives.items():
             require_kind(objective.kind or name, {})
+        return self
+
+    @model_validator(mode="after")
+    def _probe_has_a_chart(self) -> Self:
+        if self.probe and self.grammar.family not in FACTORED:
+            raise ValueError(f"a probe's scores need a grammar of the family {' or '.join(FACTORED)}")
         return self
 
     @model_validator(mode="after")

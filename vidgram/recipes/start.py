@@ -13,7 +13,7 @@ from vidgram.base.digests import file_digest
 from vidgram.base.errors import InputError
 from vidgram.base.files import current
 from vidgram.grammar.family import Family
-from vidgram.grammar.saved import GRAMMAR, WEIGHTS, read_description
+from vidgram.grammar.saved import GRAMMAR, PROBE, WEIGHTS, read_description
 from vidgram.grammar.settings import GrammarSettings
 from vidgram.text.vocabulary import Vocabulary
 from vidgram.training.checkpoints import CHECKPOINT, read_metadata
@@ -39,10 +39,14 @@ class Start:
     """The number of leading sentences in which such a checkpoint's words were counted."""
     recipe: str | None = None
     """The recipe of a checkpoint's run. A saved grammar has its own in `run.json`."""
+    has_probe: bool = False
+    """Whether the file also holds an encoder and its probe, which a run makes anew."""
 
     def load_into(self, grammar: Family) -> None:
         tensors = load_file(self.file).items()
         weights = {name.removeprefix(self.prefix): tensor for name, tensor in tensors if name.startswith(self.prefix)}
+        if self.has_probe:
+            weights = {name: tensor for name, tensor in weights.items() if not name.startswith(PROBE)}
         if self.vocabulary is None:
             log.warning("%s lists no words. Its weights fit only the text that it was trained on.", self.file)
         try:
@@ -56,7 +60,8 @@ def read_start(folder: Path) -> Start:
     checkpoint = folder / CHECKPOINT
     if current(folder, GRAMMAR).exists() or not read_metadata(checkpoint):
         saved = read_description(folder)
-        return Start(current(folder, WEIGHTS), "", saved.digest, saved.settings, saved.language, saved.vocabulary)
+        described = saved.digest, saved.settings, saved.language, saved.vocabulary
+        return Start(current(folder, WEIGHTS), "", *described, has_probe=bool(saved.probe))
 
     metadata, digest = read_metadata(checkpoint), file_digest(checkpoint)
     if "identity" not in metadata:

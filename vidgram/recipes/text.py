@@ -121,8 +121,9 @@ def _in_former_order(sentences: Iterable[Sentence], folder: Path, max_words: int
 def _digests(settings: TrainingSettings) -> list[str]:
     """The digests of the user's own code and local weights, which the settings only name."""
     files = {file for kind in settings.own_code() for file in code_files(kind.partition(":")[0]).values()}
-    model = settings.grammar.language_model
-    return sorted(map(code_digest, files)) + ([str(model_digest(model))] if model and Path(model).exists() else [])
+    models = settings.grammar.language_model, settings.probe and settings.probe.encoder
+    folders = [model for model in models if model and Path(model).exists()]
+    return sorted(map(code_digest, files)) + [str(model_digest(folder)) for folder in folders]
 
 
 def _written(sentences: Iterable[str | Sequence[str]], folder: Path) -> Path:

@@ -7,7 +7,7 @@ from vidgram.base.files import atomic, parse_json
 from vidgram.reruns.receipt import Fingerprints
 from vidgram.reruns.step import Step
 
-_PATH_KEYS = ("file", "weights", "vectors", "dictionary", "language_model")
+_PATH_KEYS = ("file", "weights", "vectors", "dictionary", "language_model", "encoder")
 
 
 def follow_moves(step: Step, former: Fingerprints, now: Fingerprints) -> None:

@@ -33,6 +33,7 @@ SYSTEMS: dict[str, dict[str, Any]] = {
     "mmc-pcfg": {"model": "mmc-pcfg", "label": "MMC-PCFG"},
     "ptc-pcfg": {"model": "ptc-pcfg", "label": "PTC-PCFG"},
     "auto": {"label": "Auto", "training": {"recipe": "auto"}},
+    "pretrained": {"label": "Pretrained", "training": {"recipe": "pretrained"}},
     "simple-pcfg": {"label": "SimplePCFG", "training": {"recipe": "simple"}},
     "c-pcfg-bonus": {
         "label": "C-PCFG + right-edge bonus",

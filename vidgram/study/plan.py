@@ -292,8 +292,12 @@ class Study:
         if development.trees:
             trees = self.held_out_trees(development.trees) or self.path(development.trees)
             development = development.model_copy(update={"trees": trees})
+        probe = settings.probe
+        if probe and probe.encoder:
+            probe = probe.model_copy(update={"encoder": self.model(probe.encoder)})
         start = settings.start_from and self.path(settings.start_from)
-        return settings.model_copy(update={"grammar": grammar, "development": development, "start_from": start})
+        placed = {"grammar": grammar, "development": development, "probe": probe, "start_from": start}
+        return settings.model_copy(update=placed)
 
     def held_out_trees(self, name: str) -> str | None:
         """The file of a treebank's benchmark, such as `ptb-dev`. None for any other name."""
@@ -419,5 +423,7 @@ class Study:
         spans = self.config.span_encoders[span_encoder].label if span_encoder else ""
         model = training.grammar.language_model
         parts = {"video": video, "spans": spans, "sentences": model and f"{Path(model).name}, frozen"}
+        if training.probe:
+            parts["attention"] = training.probe.describe(self.config.corpora[corpus].harvest.language)
         together = "; ".join(f"{role}: {text}" for role, text in parts.items() if text)
         return {"encoders": together, "video_encoders": video, "span_encoder": spans}

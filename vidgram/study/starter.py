@@ -45,6 +45,7 @@ class Starter:
     transcriber: str | None = None
     punctuator: str | None = None
     unpunctuated: str | None = None
+    recipe: str = DEFAULT_RECIPE
 
     def __post_init__(self) -> None:
         if not self.count("all"):
@@ -130,7 +131,7 @@ class Starter:
         return template.render(
             it=self,
             expected=json.dumps(expected).replace('"', ""),
-            recipe=DEFAULT_RECIPE,
+            recipe=self.recipe,
             companions=COMPANIONS,
             punctuator=self.punctuator,
             transcriber=self.to_transcribe and (self.transcriber or TRANSCRIBER),
@@ -168,8 +169,10 @@ class Starter:
         return [*lines, *self._training_lines()]
 
     def _training_lines(self) -> list[str]:
-        recipe = TrainingSettings.check({"recipe": DEFAULT_RECIPE})
-        lines = [f"To train: the recipe {DEFAULT_RECIPE}, on every sentence of up to {recipe.max_words} words."]
+        recipe = TrainingSettings.check({"recipe": self.recipe})
+        lines = [f"To train: the recipe {self.recipe}, on every sentence of up to {recipe.max_words} words."]
+        if recipe.probe:
+            lines.append(f"It downloads the encoder {recipe.probe.encoder_for(self.language)} from Hugging Face.")
         if "videos" not in self.corpora:
             return lines
         lines.append("The videos with timed text also train it with their pictures, beside two controls.")

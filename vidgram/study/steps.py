@@ -218,7 +218,7 @@ class Steps(StepMaker):
         training, matcher = self.study.training(system, corpus), self.study.matcher(system)
         experts, teachings = self.config.experts(system, corpus), self.study.teachings(system, corpus)
         stores = [self.stores(corpus, expert) for expert in experts]
-        models, phrases = self._training_models(training), []
+        models, phrases = self._training_models(training, self.config.corpora[corpus].harvest.language), []
         span_encoder = self.config.systems[system].span_encoder
         if span_encoder:
             spans = self.config.span_encoders[span_encoder]
@@ -407,10 +407,11 @@ class Steps(StepMaker):
             "version": 1,
         }
 
-    def _training_models(self, training: TrainingSettings) -> list[Model]:
-        """The study has made the language model's name a path already, if it is one."""
+    def _training_models(self, training: TrainingSettings, language: str) -> list[Model]:
+        """The study has made a model's name a path already, if it is one."""
         models: list[Model] = [*map(Code, training.own_code())]
-        if name := training.grammar.language_model:
+        encoder = training.probe and training.probe.encoder_for(language)
+        for name in filter(None, [training.grammar.language_model, encoder]):
             is_local = Path(name).exists() or name in self._sources
             models.append(self._input_at(Weights, name) if is_local else HubModel(name))
         return models

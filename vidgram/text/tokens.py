@@ -2,7 +2,7 @@
 
 import os
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache, lru_cache
 from itertools import chain
 from typing import Any
@@ -59,6 +59,20 @@ def spaced(text: str, language: str) -> str:
     if not pair.search(text):
         text = blank.sub("", text)
     return run.sub(lambda found: f" {' '.join(cut(found[1]))}{found[2]} ", text)
+
+
+def as_written(words: Sequence[str], language: str) -> list[str]:
+    """The words as a written sentence has them, each with any blank before it, and then a full stop.
+
+    Only the first letter is a capital. A word is cut after `MAX_LETTERS`.
+    """
+    code, parts = usual_code(language), [""]
+    for word in words:
+        form = lower_case(respelled(word[:MAX_LETTERS]), code)
+        is_joined = code in _UNSPACED and not (parts[-1][-1:] + form[:1]).isascii()
+        parts.append(form if is_joined or len(parts) == 1 else f" {form}")
+    first = parts[1][:1].upper() + parts[1][1:]
+    return [first, *parts[2:], "。" if code in ("ja", "yue", "zh") else "."]
 
 
 @cache

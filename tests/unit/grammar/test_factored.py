@@ -52,6 +52,16 @@ def derivations(grammar, words):
     return [(root[a] + odds, spans, tags) for a, odds, spans, tags in below(0, len(words))]
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_viterbi_counts_the_batchs_scores(seed):
+    grammar = small(seed).requires_grad_(False)
+    batch = replace(make_batch(torch.randint(7, (2, 4)), [4, 3]), scores=3 * torch.randn(2, 5, 5).double())
+    for b, (spans, _) in enumerate(forest_of(grammar, batch).viterbi()):
+        found = derivations(grammar, batch.words[b, : batch.lengths[b]].tolist())
+        best = max(found, key=lambda tree: tree[0] + sum(batch.scores[b, start, end] for start, end, _ in tree[1]))
+        assert sorted(best[1]) == sorted(map(tuple, spans))
+
+
 @pytest.mark.parametrize("compiled", [True, False])
 @pytest.mark.parametrize(("seed", "family"), [(0, "factored"), (1, "factored"), (2, "factored"), (0, "simple")])
 def test_likelihood_marginals_labels_and_viterbi_equal_an_enumeration(seed, family, compiled):

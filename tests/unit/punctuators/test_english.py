@@ -20,11 +20,11 @@ from tools.sources import retrieved
 from vidgram.base.errors import InputError
 from vidgram.harvest.run import harvest, read_utterances
 from vidgram.neural.hardware import choose
+from vidgram.neural.integers import has_integer_products
 from vidgram.punctuators.bert import Bert
 from vidgram.punctuators.choice import ENGLISH
 from vidgram.punctuators.english import EnglishPunctuator
 from vidgram.punctuators.examples import COMMA, END, NOTHING
-from vidgram.punctuators.integers import has_integer_products
 from vidgram.punctuators.reader import SPECIAL, Reader, subword_tokenizer
 from vidgram.punctuators.timing import FEATURES
 from vidgram.subtitles.settings import HarvestSettings
@@ -101,7 +101,7 @@ def test_integer_products_do_not_overflow_without_vnni():
     """The largest weights meet the largest inputs. oneDNN reads its limit once, so this needs a new process."""
     program = """
 import torch
-from vidgram.punctuators.integers import IntegerLinear
+from vidgram.neural.integers import IntegerLinear
 inputs = torch.ones(3, 64)
 inputs[:, 0] = -1
 print(*IntegerLinear(torch.ones(1, 64), torch.ones(1))(inputs).flatten().tolist())

@@ -10,14 +10,6 @@ from functools import cached_property
 from typing import Any
 
 from vidgram.base.meeting import meeting_place
-from vidgram.grammar.layout import Layout
-
-_LONE_WORDS = 40
-
-
-def is_lone(layout: Layout) -> bool:
-    """Whether a batch is one sentence that takes only milliseconds without compiled loops."""
-    return len(layout.slots) == 1 and layout.longest <= _LONE_WORDS
 
 
 class Loop:
