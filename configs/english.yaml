@@ -44,7 +44,8 @@ treebanks:
 experiments:
   - {systems: [left, right, ceiling], benchmarks: &with-treebank [didemo, youcook2, msrvtt, masc-test]}
   - {systems: [auto], corpus: transcripts, scales: [1k, 3k, 10k, 30k], benchmarks: &all [didemo, youcook2, msrvtt]}
-  - {systems: [auto, pretrained], corpus: transcripts, scales: [100k, all], benchmarks: *with-treebank}
+  - {systems: [auto], corpus: transcripts, scales: [100k, all], benchmarks: *with-treebank}
+  - {systems: [pretrained], corpus: transcripts, scales: [all], benchmarks: *with-treebank}
   # Seven more seeds, to see whether any collapses.
   - {systems: [auto], corpus: transcripts, scales: [10k], seeds: [1, 2, 3, 4, 5, 6, 7], benchmarks: [didemo, youcook2]}
   - {systems: [c-pcfg], corpus: transcripts, scales: [2.96k, 29.6k, 296k], benchmarks: *all}
@@ -54,7 +55,7 @@ tables:
   - name: recipes
     caption: The recipes auto and pretrained. Each seed is a whole run, teachers included.
     metrics: [s_f1, hours]
-    rows: [{systems: [right]}, {systems: [auto, pretrained], scales: [100k, all]}]
+    rows: [{systems: [right]}, {systems: [auto], scales: [100k, all]}, {systems: [pretrained]}]
   - name: scales
     caption: The recipe auto by the number of sentences that it learns from. Each seed is a whole run, teachers included.
     benchmarks: *all

@@ -3,7 +3,7 @@
 # It is the same study, so its grammars are not trained again for the test trees.
 
 experiments:
-  - {corpus: en, benchmarks: [en-dev], systems: &all [left, right, c-pcfg, auto, auto-unfitted, ceiling]}
+  - {corpus: en, benchmarks: [en-dev], systems: &all [left, right, c-pcfg, auto, auto-unfitted, pretrained, ceiling]}
   - {corpus: is, benchmarks: [is-dev], systems: *all}
   - {corpus: ja, benchmarks: [ja-dev], systems: *all}
   - {corpus: tr, benchmarks: [tr-dev], systems: *all}

@@ -11,6 +11,7 @@ import yaml
 
 import vidgram
 from tests.media import film, srt
+from tests.miniature_weights import write_text_encoder
 from tests.models import SMALL
 from tests.workflow.running import ROOT, Workflow
 from vidgram.base.files import read_record
@@ -59,6 +60,20 @@ def test_plain_sentences_give_a_grammar_and_no_f1_table_from_inside_their_folder
     assert len(parser.parse([["cut", "the", "bread"]])[0].spans) == 2
     assert -np.inf < parser.log_probabilities([["cut", "the", "bread"]])[0] < 0
     assert not workflow.plan("all")
+
+
+def test_the_recipe_pretrained_keeps_its_encoder_and_trains_again_for_other_weights(start, capsys):
+    Path("lines.txt").write_text(LINES)
+    encoder = write_text_encoder(Path("../letters").resolve())
+    small = {"compute": {"device": "cpu"}, "threads": 1, "training": {"probe": {"encoder": encoder}}}
+    workflow = start(".", options=["--recipe", "pretrained"], base=small)
+    assert "It downloads the encoder FacebookAI/roberta-base" in capsys.readouterr().out
+    workflow.run()
+    assert vidgram.load("results/kitchen/runs/pretrained/text/all/seed-1110").encoder
+    assert "letters, frozen" in Path("results/kitchen/report.html").read_text(encoding="utf-8")
+    assert not workflow.plan("all")
+    write_text_encoder(encoder, positions=32)
+    assert "train" in workflow.plan("all") and "teach" not in workflow.plan("all")
 
 
 def test_the_manual_leads_from_chat_files_to_the_table_of_a_childs_words(start, capsys):

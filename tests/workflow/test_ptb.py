@@ -6,6 +6,7 @@ from itertools import pairwise
 import pandas as pd
 import pytest
 
+from tests.miniature_weights import write_text_encoder
 from tests.workflow.running import ROOT, Workflow
 from vidgram.grammar.names import Names, write_names
 from vidgram.grammar.saved import read_description
@@ -30,16 +31,19 @@ def workflow(tmp_path):
 
 
 def test_the_whole_study_can_be_planned(workflow):
-    assert workflow.plan()["train"] == 3 * 3
+    assert workflow.plan()["train"] == 4 * 3
 
 
 def test_a_tiny_run_has_the_standard_split_and_scoring_and_its_page_takes_up_names(workflow, tmp_path):
     sizes = {"nonterminals": 2, "preterminals": 4, "symbol_size": 8}
     compound = {"grammar": sizes | {"latent_size": 2, "embedding_size": 4, "hidden_size": 4}, "epochs": 1}
+    auto = {"grammar": sizes, "epochs": 1, "teachers": {"panel": {"weight": 0}}}
+    write_text_encoder(tmp_path / "data/weights/letters")
     systems = {
         "c-pcfg": {"training": compound},
         "simple-pcfg": {"training": {"grammar": sizes, "epochs": 1}},
-        "auto": {"training": {"grammar": sizes, "epochs": 1, "teachers": {"panel": {"weight": 0}}}},
+        "auto": {"training": auto},
+        "pretrained": {"training": auto | {"probe": {"encoder": "weights/letters"}}},
     }
     tiny = {"seeds": [1, 2], "compute": {"device": "cpu"}, "systems": systems}
     workflow.run("ptb", **tiny)
@@ -52,7 +56,8 @@ def test_a_tiny_run_has_the_standard_split_and_scoring_and_its_page_takes_up_nam
     cells = pd.read_csv(results / "tables/ptb.csv", index_col=["system", "metric"])["mean"]
     # Right-branching has three of the four spans of "Prices rose 5 % to 9", and one of the two of "Feed the owls".
     assert cells["right", "s_f1"] == pytest.approx((75 + 200 / 3) / 2, abs=1e-3)
-    assert set(cells[:, "self_f1"].index) == {"c-pcfg", "simple-pcfg", "auto"}
+    assert set(cells[:, "self_f1"].index) == {"c-pcfg", "simple-pcfg", "auto", "pretrained"}
+    assert "attention: letters, frozen" in (results / "tables/ptb.md").read_text(encoding="utf-8")
     assert cells["cited-1", "s_f1"] == 65.1 and "§" not in (results / "tables/ptb.md").read_text(encoding="utf-8")
     run = json.loads((results / "runs/c-pcfg/ptb/all/seed-1/run.json").read_text())
     assert run["chosen_step"] == min(run["development"], key=lambda point: point["nats_per_word"])["step"]

@@ -35,6 +35,13 @@ _scaling = partial(
 _three_models = partial(Trial, data="real clips", study="three-models")
 _parsing = partial(_three_models, table="differences", measures=_benchmarks("didemo", "youcook2"))
 _retrieval = partial(_three_models, table="retrieval", measures={"R@10": {"metric": "retrieval_at_10"}})
+_encoders = partial(
+    Trial,
+    data="transcripts, with frozen encoders under a probe",
+    study="encoders",
+    table="differences",
+    measures={"MASC + MCTB": {"benchmark": "masc-test"}, **_benchmarks("didemo", "youcook2")},
+)
 _objects = partial(
     Trial, data="real clips", study="video", table="pointing", measures={"pointing": {"metric": "All objects"}}
 )
@@ -82,6 +89,19 @@ GRAMMAR_TRIALS = (
         comparisons=[Comparison("PTC-PCFG less C-PCFG", "ptc-pcfg", "c-pcfg"), _TWINS[1]],
     ),
     _parsing(claim="PTC-PCFG parses better than MMC-PCFG", source="section 4.5", comparisons=[_PTC_OVER_MMC]),
+    _encoders(
+        claim="an encoder pretrained on text parses better than an untrained one",
+        source="section 4.6",
+        comparisons=[Comparison("RoBERTa less untrained", "text", "untrained")],
+    ),
+    _encoders(
+        claim="pretraining on video helps more than pretraining on text",
+        source="section 4.6",
+        comparisons=[
+            Comparison("X-CLIP less RoBERTa", "video", "text"),
+            Comparison("X-CLIP less GPT-2", "video", "causal"),
+        ],
+    ),
 )
 
 GROUNDING_TRIALS = (

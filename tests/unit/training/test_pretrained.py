@@ -128,7 +128,7 @@ def test_generated_sentences_have_the_grammars_words_and_no_placeholders():
 
 
 @pytest.mark.slow
-def test_roberta_betters_a_grammar_of_little_text(tmp_path):
+def test_roberta_finds_phrases_in_words_that_the_grammar_never_saw(tmp_path):
     parser = vidgram.train(
         TEXT, tmp_path, language="en", recipe="pretrained", probe={"sentences": 0, "weight": 5}, **SMALL
     )
