@@ -53,7 +53,7 @@ def load(
     paths = [find(one) if isinstance(one, str) else Path(one) for one in given]
     members = [load_parser(path, choose(device, precision), allow_code) for path in paths]
     parser = members[0] if len(members) == 1 else Ensemble(members, list(map(str, given)))
-    parser.unknown_words = UnknownWords(parser.vocabulary, parser.language)
+    parser.unknown_words = UnknownWords(parser.knows, parser.language)
     if names:
         parser.names = read_names(paths[0], None if names is True else Path(names))
     for path in paths:

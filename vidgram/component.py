@@ -19,11 +19,12 @@ from spacy.tokens import Doc, Span, Token
 import vidgram
 from vidgram.base.errors import InputError
 from vidgram.base.files import current
+from vidgram.base.run_files import GRAMMAR, WEIGHTS
 from vidgram.evaluation.trees import Tree
 from vidgram.grammar import extensions
 from vidgram.grammar.names import Names, read_names
 from vidgram.grammar.parser import Parser
-from vidgram.grammar.saved import FILES, GRAMMAR, NAMES, WEIGHTS, find, is_hub_name, locate
+from vidgram.grammar.saved import FILES, NAMES, find, is_hub_name, locate
 
 _OTHERS = "members"
 """The key under which saved bytes have the grammars after the first."""

@@ -119,8 +119,8 @@ def _check(options: argparse.Namespace, is_speech: bool) -> None:
 
 def _grammars(model: str, paths: Sequence[Path]) -> list[str]:
     """MODEL, and the paths directly after it that name grammars too."""
-    from vidgram.grammar.saved import GRAMMAR, PACKAGED, WEIGHTS, is_hub_name
-    from vidgram.training.checkpoints import CHECKPOINT
+    from vidgram.base.run_files import CHECKPOINT, GRAMMAR, WEIGHTS
+    from vidgram.grammar.saved import PACKAGED, is_hub_name
 
     def is_grammar(path: Path) -> bool:
         if path.exists():

@@ -2,16 +2,14 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 from pathlib import Path
 
 from vidgram.base.errors import InputError
 from vidgram.base.files import current, read_record
-from vidgram.text.tokens import lower_case, respelled
-from vidgram.text.vocabulary import Vocabulary
+from vidgram.base.run_files import RUN
 
-RUN = "run.json"
 FEW_SENTENCES = 300
 """On fewer, the default recipe fell far below right-branching trees on development captions."""
 
@@ -42,8 +40,8 @@ def warn_of_little_text(folder: Path) -> None:
 class UnknownWords:
     """Counts the words that a grammar does not know, and warns once when a stretch of text has many."""
 
-    def __init__(self, vocabulary: Vocabulary, language: str) -> None:
-        self.vocabulary, self.language = vocabulary, language
+    def __init__(self, knows: Callable[[str], bool], language: str) -> None:
+        self._knows, self.language = knows, language
         self.words = self.unknown = 0
         self._stretch_start = 0, 0
         self._warned_at: int | None = None
@@ -69,6 +67,3 @@ class UnknownWords:
         """At the end of a text, give the whole count if a warning gave only a part of it."""
         if self._warned_at not in (None, self.words):
             log.warning("In all, the grammar did not know %s of %s words.", f"{self.unknown:,}", f"{self.words:,}")
-
-    def _knows(self, word: str) -> bool:
-        return word in self.vocabulary or lower_case(respelled(word), self.language) in self.vocabulary

@@ -18,7 +18,7 @@ from torch import Tensor
 from vidgram.base.errors import InputError
 from vidgram.base.files import current, read_record, write_record
 from vidgram.base.plugins import is_users
-from vidgram.grammar.cautions import RUN
+from vidgram.base.run_files import GRAMMAR, RUN, WEIGHTS
 from vidgram.grammar.family import Family, new_grammar
 from vidgram.grammar.probe import ProbedEncoder
 from vidgram.grammar.settings import GrammarSettings
@@ -28,8 +28,6 @@ from vidgram.neural.weights import write_weights
 from vidgram.text.vocabulary import Vocabulary
 
 VERSION = 1
-GRAMMAR = "grammar.json"
-WEIGHTS = "grammar.safetensors"
 PROBE = "probe."
 """Among the weights, the names of those of an encoder and its probe begin so."""
 NAMES = "names.tsv"

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from vidgram.base.digests import digest_of
 from vidgram.base.files import swap_files, write_record
+from vidgram.base.run_files import RUN
 from vidgram.grounding.settings import OptimiserSettings
 from vidgram.neural.compute import ComputeSettings
 from vidgram.neural.hardware import Hardware
@@ -105,6 +106,6 @@ def train_and_save(
         checkpoint.claim()
         record |= fit(step, checkpoint, compute, step.hardware, seed=seed, after_step=after_step)
         with swap_files(output) as new:
-            write_record(new / "run.json", "grounding-run", _RUN_VERSION, record)
+            write_record(new / RUN, "grounding-run", _RUN_VERSION, record)
             save(new)
         checkpoint.remove()

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from vidgram.base.errors import InputError
 from vidgram.base.files import lines_of, unpacked, walk
+from vidgram.base.run_files import GRAMMAR, WEIGHTS
 from vidgram.evaluation.notation import bracketed_texts
 from vidgram.evaluation.trees import SUFFIXES as TREE_SUFFIXES
 from vidgram.subtitles.formats import FORMATS, OPENINGS, UNSUPPORTED
@@ -127,7 +128,7 @@ def _text(head: bytes) -> str:
 
 
 def _kind_of_folder(folder: Path) -> Kind:
-    if (folder / "grammar.json").is_file() and (folder / "grammar.safetensors").is_file():
+    if (folder / GRAMMAR).is_file() and (folder / WEIGHTS).is_file():
         return Kind.GRAMMAR
     found = Kind.FOLDER
     for _, entry in walk(folder):
@@ -148,7 +149,7 @@ def _kind_of_file(name: str, head: bytes) -> Kind:
         return Kind.ARCHIVE
     if suffix in MEDIA_SUFFIXES or (b"\0" in head and _MEDIA.match(head)):
         return Kind.MEDIA
-    if _GRAMMAR.match(text) or name == "grammar.safetensors":
+    if _GRAMMAR.match(text) or name == WEIGHTS:
         return Kind.GRAMMAR
     if _are_trees(text) or (suffix in TREE_SUFFIXES and "(" in text):
         return Kind.TREES

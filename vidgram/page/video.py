@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from vidgram.recipes.records import RUN, read_run
+from vidgram.base.run_files import RUN, WEIGHTS
+from vidgram.recipes.records import read_run
 from vidgram.report.likelihoods import Fit
 from vidgram.report.results import Estimate, Result, over_seeds
 from vidgram.report.rows import read_rows
@@ -80,7 +81,7 @@ def comparisons(systems: Sequence[Controls], groups: Mapping[str, Sequence[Fit]]
 
 def _have_same_weights(first: Path, second: Path, seed: int | None) -> bool:
     """Whether the runs of this seed that lie beside two runs' folders ended with the same grammar."""
-    one, other = (folder.with_name(f"seed-{seed}") / "grammar.safetensors" for folder in (first, second))
+    one, other = (folder.with_name(f"seed-{seed}") / WEIGHTS for folder in (first, second))
     return filecmp.cmp(one, other, shallow=False)
 
 

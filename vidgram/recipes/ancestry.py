@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from vidgram.base.files import current
-from vidgram.recipes.records import RUN, read_run
+from vidgram.base.run_files import RUN
+from vidgram.recipes.records import read_run
 
 INHERITED = "start_chosen_on"
 """In a run's record: `chosen_on` of the grammar that it started from, whose folder may since have gone."""

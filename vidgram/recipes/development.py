@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from vidgram.base.files import swap_files
+from vidgram.base.run_files import GRAMMAR
 from vidgram.evaluation.scoring import score
 from vidgram.evaluation.trees import Tree
 from vidgram.grammar.parser import Parser
-from vidgram.grammar.saved import GRAMMAR
 from vidgram.recipes.settings import DevelopmentSettings
 from vidgram.training.checkpoints import Progress
 

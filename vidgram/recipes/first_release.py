@@ -9,10 +9,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from vidgram.base.run_files import CHECKPOINT
 from vidgram.harvest.inputs import read_text
 from vidgram.text.sentences import Sentence
 from vidgram.text.tokens import CLITICS, MAX_LETTERS
-from vidgram.training.checkpoints import CHECKPOINT, is_of_first_release
+from vidgram.training.checkpoints import is_of_first_release
 
 NOTE = ".begun-by-the-first-release"
 """A file in the run's folder, since the next checkpoint will be of today's form."""

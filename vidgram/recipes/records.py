@@ -10,9 +10,9 @@ from safetensors import SafetensorError, safe_open
 
 from vidgram.base.errors import InputError
 from vidgram.base.files import current, read_record
+from vidgram.base.run_files import CHECKPOINT, RUN
 from vidgram.recipes.settings import RECIPES, RUN_VERSION
 
-RUN = "run.json"
 TEACHER_RUN = "teacher-run.json"
 """The record of a teacher that was scored by itself, with no grammar."""
 RETRIEVAL_RANKS = {"retrieval_at_1": 1, "retrieval_at_5": 5, "retrieval_at_10": 10}
@@ -43,7 +43,7 @@ def _stored_settings(folder: Path) -> dict[str, Any]:
     """The settings of the run in a folder, finished or not."""
     if current(folder, RUN).exists():
         return read_record(current(folder, RUN), "run", RUN_VERSION)["settings"]
-    with safe_open(folder / "checkpoint.safetensors", "np") as file:
+    with safe_open(folder / CHECKPOINT, "np") as file:
         identity = file.metadata().get("identity")
     # A checkpoint of the first release has only a digest. Of its recipes, `released` alone has changed since.
     return json.loads(identity)["settings"] if identity else {"recipe": "released"}

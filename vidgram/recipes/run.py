@@ -16,6 +16,7 @@ from typing import Any
 from vidgram.base.digests import digest_of
 from vidgram.base.errors import InputError
 from vidgram.base.files import swap_files, write_record
+from vidgram.base.run_files import RUN
 from vidgram.grammar.parser import Parser
 from vidgram.grammar.probe import ProbedEncoder
 from vidgram.grammar.saved import load_grammar, save_grammar
@@ -26,7 +27,6 @@ from vidgram.recipes.assessment import assess, collapse
 from vidgram.recipes.development import KEPT, Watch, hand_over
 from vidgram.recipes.learner import GrammarLearner
 from vidgram.recipes.memory import require_memory
-from vidgram.recipes.records import RUN
 from vidgram.recipes.remedies import remedies
 from vidgram.recipes.retrieval import held_out_retrieval
 from vidgram.recipes.settings import RUN_VERSION

@@ -12,11 +12,12 @@ from safetensors.torch import load_file
 from vidgram.base.digests import file_digest
 from vidgram.base.errors import InputError
 from vidgram.base.files import current
+from vidgram.base.run_files import CHECKPOINT, GRAMMAR, WEIGHTS
 from vidgram.grammar.family import Family
-from vidgram.grammar.saved import GRAMMAR, PROBE, WEIGHTS, read_description
+from vidgram.grammar.saved import PROBE, read_description
 from vidgram.grammar.settings import GrammarSettings
 from vidgram.text.vocabulary import Vocabulary
-from vidgram.training.checkpoints import CHECKPOINT, read_metadata
+from vidgram.training.checkpoints import read_metadata
 
 _IN_CHECKPOINT = "model/grammar."
 

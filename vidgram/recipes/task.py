@@ -11,14 +11,16 @@ import numpy as np
 
 from vidgram.base.digests import digest_of
 from vidgram.base.errors import InputError
+from vidgram.base.run_files import RUN
 from vidgram.datasets.dataset import Dataset
 from vidgram.datasets.order import even_sample
 from vidgram.evaluation.treebank import spoken
 from vidgram.evaluation.trees import MAX_PARSED_WORDS, Tree
 from vidgram.grammar.saved import read_description
+from vidgram.grammar.settings import GrammarSettings
 from vidgram.matching.settings import MatcherSettings
 from vidgram.neural.compute import ComputeSettings
-from vidgram.recipes.records import RUN, read_run
+from vidgram.recipes.records import read_run
 from vidgram.recipes.retired import is_retired
 from vidgram.recipes.settings import TrainingSettings
 from vidgram.recipes.start import Start, read_start
@@ -64,7 +66,19 @@ class Task:
                     f"{self.settings.start_from} is of the family {self.start.settings.family}. "
                     "Name that as grammar.family to go on training it."
                 )
+            self._refuse_other_scoring(self.start.settings)
             object.__setattr__(self, "settings", self.settings.model_copy(update={"grammar": self.start.settings}))
+
+    def _refuse_other_scoring(self, kept: GrammarSettings) -> None:
+        """A value that is neither the start's nor the recipe's own was asked for, and would have no effect."""
+        recipe = {"recipe": self.settings.recipe, "edition": self.settings.edition}
+        usual = TrainingSettings.check(recipe).for_text_of(self.settings.focus.taken(self.sentences)).grammar
+        for key in ("temperature", "spelling"):
+            if getattr(self.settings.grammar, key) not in (getattr(kept, key), getattr(usual, key)):
+                raise InputError(
+                    f"{self.settings.start_from} has grammar.{key} {getattr(kept, key)}, and a grammar keeps it. "
+                    "Set that key for the run that makes the start."
+                )
 
     @property
     def sentences(self) -> int:

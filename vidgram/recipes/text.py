@@ -14,15 +14,16 @@ from vidgram.base.digests import model_digest
 from vidgram.base.errors import InputError
 from vidgram.base.files import current
 from vidgram.base.plugins import is_users
+from vidgram.base.run_files import GRAMMAR, RUN, WEIGHTS
 from vidgram.base.settings import overlay
 from vidgram.datasets.dataset import Dataset, build_dataset
-from vidgram.grammar.saved import GRAMMAR, WEIGHTS, locate
+from vidgram.grammar.saved import locate
 from vidgram.grammar.settings import FACTORED
 from vidgram.harvest.inputs import read_text
 from vidgram.neural.compute import ComputeSettings
 from vidgram.recipes import first_release
 from vidgram.recipes.development import KEPT
-from vidgram.recipes.records import RUN, in_edition_of, read_run
+from vidgram.recipes.records import in_edition_of, read_run
 from vidgram.recipes.run import train
 from vidgram.recipes.settings import DEFAULT_RECIPE, RECIPES, TrainingSettings
 from vidgram.recipes.start import Start, read_start

@@ -12,8 +12,9 @@ from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt, 
 
 from vidgram.base.errors import InputError
 from vidgram.base.files import atomic
+from vidgram.base.run_files import RUN
 from vidgram.evaluation.scoring import LABELS
-from vidgram.recipes.records import RUN, read_run
+from vidgram.recipes.records import read_run
 from vidgram.report.metrics import F1_METRICS, is_score
 from vidgram.report.ordering import value_order
 from vidgram.report.spreadsheet import read_csv, write_csv

@@ -7,7 +7,8 @@ from safetensors import SafetensorError, safe_open
 
 from vidgram.base.digests import digest_of
 from vidgram.base.files import read_record
-from vidgram.recipes.records import RUN, read_run
+from vidgram.base.run_files import CHECKPOINT, RUN
+from vidgram.recipes.records import read_run
 from vidgram.reruns.inputs import UNKNOWN, Model, Text
 from vidgram.reruns.receipt import Receipt
 from vidgram.reruns.run_records import is_recorded_run, is_retired_run_as_asked
@@ -54,7 +55,7 @@ def set_aside_outdated_checkpoint(step: Step) -> None:
 
     Such a checkpoint may not record them. The second release noted them beside it, and the first left only dates.
     """
-    checkpoint, note = Path(step.path).with_name("checkpoint.safetensors"), step.beside("began")
+    checkpoint, note = Path(step.path).with_name(CHECKPOINT), step.beside("began")
     models = [entry for entry in step.reads if isinstance(entry, Model)]
     if step.in_place and models and _lacks_dependencies(checkpoint):
         if note.exists():

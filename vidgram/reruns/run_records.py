@@ -7,8 +7,9 @@ from typing import Any
 from vidgram.base.digests import digest_of
 from vidgram.base.errors import InputError
 from vidgram.base.files import read_record
+from vidgram.base.run_files import RUN
 from vidgram.datasets.dataset import Dataset
-from vidgram.recipes.records import RUN, read_run
+from vidgram.recipes.records import read_run
 from vidgram.reruns.inventory import Inventory
 from vidgram.reruns.job import job_of
 from vidgram.reruns.step import Step

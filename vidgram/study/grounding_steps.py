@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from vidgram.base.run_files import RUN
 from vidgram.reruns.inputs import Files, Videos
 from vidgram.reruns.step import Inputs, Step
 from vidgram.study.defining import StepMaker, step
@@ -9,7 +10,7 @@ from vidgram.study.grounding import GroundingPlan
 from vidgram.study.key_files import CATALOGUE, STORE
 from vidgram.study.steps import Steps
 
-MODEL_FILES = ("comma.json", "comma.safetensors", "run.json")
+MODEL_FILES = ("comma.json", "comma.safetensors", RUN)
 _MODEL: dict[str, Any] = {"in_place": True, "key_files": ["comma.safetensors"]}
 
 

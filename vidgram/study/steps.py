@@ -11,6 +11,7 @@ from typing import Any
 
 from vidgram.base.digests import file_digest
 from vidgram.base.errors import InputError
+from vidgram.base.run_files import CHECKPOINT, GRAMMAR, RUN, WEIGHTS
 from vidgram.base.settings import overlay
 from vidgram.datasets.brackets import packaged_brackets
 from vidgram.harvest.treebank.settings import SplitSettings
@@ -23,8 +24,7 @@ from vidgram.study.defining import StepMaker, own_code, step
 from vidgram.study.key_files import CATALOGUE, SCORES, STORE
 from vidgram.study.plan import Run, Teaching
 
-RUN_FILES = ("grammar.json", "grammar.safetensors", "run.json")
-_CHECKPOINT = "checkpoint.safetensors"
+RUN_FILES = (GRAMMAR, WEIGHTS, RUN)
 
 
 class Steps(StepMaker):
@@ -283,8 +283,8 @@ class Steps(StepMaker):
         run = self._run_in(folder)
         if run:
             return [self.grammar(run)]
-        is_unfinished = Path(folder, _CHECKPOINT).exists() and not Path(folder, RUN_FILES[0]).exists()
-        names = [_CHECKPOINT] if is_unfinished else RUN_FILES[:2]
+        is_unfinished = Path(folder, CHECKPOINT).exists() and not Path(folder, GRAMMAR).exists()
+        names = [CHECKPOINT] if is_unfinished else [GRAMMAR, WEIGHTS]
         return [self._input_at(Files, str(Path(folder, name))) for name in names]
 
     def _run_in(self, folder: str) -> Run | None:

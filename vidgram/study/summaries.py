@@ -8,6 +8,7 @@ from typing import Any
 from vidgram.base.commit import commit
 from vidgram.base.files import atomic, current, read_record
 from vidgram.base.plugins import is_users
+from vidgram.base.run_files import GRAMMAR
 from vidgram.base.settings import PartSettings
 from vidgram.datasets.dataset import Dataset, read_summary
 from vidgram.evaluation.baselines import baseline_trees
@@ -91,7 +92,7 @@ def _recorded(record: Path, descriptions: Mapping[str, str], dataset: Path | Non
     sizes = grammar.model_dump(include={"nonterminals", "preterminals", "latent_size"})
     objectives = [_part(name, entry) for name, entry in settings.objectives.items() if entry.weight]
     nats = run["curve"][-1].get("nats_per_word")
-    words = json.loads(current(record.parent, "grammar.json").read_bytes())["words"]
+    words = json.loads(current(record.parent, GRAMMAR).read_bytes())["words"]
     return (
         {name: run[name] for name in _RECORDED if name in run}
         # A user's family need not read our sizes.

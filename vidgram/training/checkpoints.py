@@ -16,12 +16,12 @@ from safetensors.torch import load_file, save_file
 from vidgram.base.digests import digest_of
 from vidgram.base.errors import InputError
 from vidgram.base.files import atomic
+from vidgram.base.run_files import CHECKPOINT
 from vidgram.neural.weights import untied
 from vidgram.training.adam import Adam
 from vidgram.training.identity import Identity
 
 VERSION = 1
-CHECKPOINT = "checkpoint.safetensors"
 SET_ASIDE = "checkpoint-*.safetensors"
 
 log = logging.getLogger(__name__)

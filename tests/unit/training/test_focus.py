@@ -67,6 +67,18 @@ def dataset(tmp_path_factory):
     return random_dataset(tmp_path_factory.mktemp("data") / "dataset")
 
 
+def test_a_start_refuses_a_temperature_that_it_would_ignore(dataset, tmp_path):
+    def task(start, **grammar):
+        settings = {"recipe": "auto", "grammar": SIZES | grammar, "epochs": 1, "start_from": start}
+        return Task(dataset, TrainingSettings.check(settings | {"teachers": {"panel": {"weight": 0}}}), COMPUTE, 1)
+
+    train(task(None, temperature=2), tmp_path)
+    start = str(tmp_path)
+    assert task(start).settings.grammar.temperature == task(start, temperature=2).settings.grammar.temperature == 2
+    with pytest.raises(InputError, match=r"has grammar\.temperature 2"):
+        task(start, temperature=3)
+
+
 def test_batches_by_length_hold_each_sentence_once(dataset):
     batches = batches_by_length(dataset, np.arange(45), 4, seed=1)
     assert sorted(np.concatenate(batches)) == list(range(45))

@@ -16,6 +16,7 @@ from safetensors.torch import load_file
 from tests.models import MODELS, SMALL, SMALL_MATCHING, RandomClips, random_dataset
 from vidgram import load
 from vidgram.base.errors import InputError
+from vidgram.base.run_files import CHECKPOINT
 from vidgram.base.settings import Settings
 from vidgram.evaluation.baselines import baseline_trees
 from vidgram.neural.compute import ComputeSettings
@@ -26,7 +27,6 @@ from vidgram.recipes.settings import TrainingSettings
 from vidgram.recipes.task import Task
 from vidgram.training import checkpoints
 from vidgram.training.batches import epoch_order
-from vidgram.training.checkpoints import CHECKPOINT
 
 SETTINGS = TrainingSettings(grammar=SMALL, matching=SMALL_MATCHING, batch_size=16, epochs=2)
 COMPUTE = ComputeSettings(device="cpu", checkpoint_every=2)
