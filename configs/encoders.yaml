@@ -31,11 +31,11 @@ tables:
 figures: []
 
 differences:
-  - {of: &untrained {system: untrained, corpus: transcripts}, less: {system: auto, corpus: transcripts}}
-  - {of: &text {system: text, corpus: transcripts}, less: *untrained}
-  - {of: &causal {system: causal, corpus: transcripts}, less: *untrained}
-  - {of: &images {system: images, corpus: transcripts}, less: *untrained}
-  - {of: &video {system: video, corpus: transcripts}, less: *untrained}
+  - {of: &untrained {system: untrained, corpus: transcripts, scale: 30k}, less: {system: auto, corpus: transcripts, scale: 30k}}
+  - {of: &text {system: text, corpus: transcripts, scale: 30k}, less: *untrained}
+  - {of: &causal {system: causal, corpus: transcripts, scale: 30k}, less: *untrained}
+  - {of: &images {system: images, corpus: transcripts, scale: 30k}, less: *untrained}
+  - {of: &video {system: video, corpus: transcripts, scale: 30k}, less: *untrained}
   - {of: *images, less: *text}
   - {of: *video, less: *text}
   - {of: *video, less: *causal}

@@ -65,7 +65,8 @@ def test_plain_sentences_give_a_grammar_and_no_f1_table_from_inside_their_folder
 def test_the_recipe_pretrained_keeps_its_encoder_and_trains_again_for_other_weights(start, capsys):
     Path("lines.txt").write_text(LINES)
     encoder = write_text_encoder(Path("../letters").resolve())
-    small = {"compute": {"device": "cpu"}, "threads": 1, "training": {"probe": {"encoder": encoder}}}
+    systems = {"pretrained": {"training": {"probe": {"encoder": encoder}}}}
+    small = {"compute": {"device": "cpu"}, "threads": 1, "systems": systems}
     workflow = start(".", options=["--recipe", "pretrained"], base=small)
     assert "It downloads the encoder FacebookAI/roberta-base" in capsys.readouterr().out
     workflow.run()

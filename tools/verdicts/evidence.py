@@ -37,11 +37,17 @@ class Trial:
     """Where the paper makes the claim."""
     data: str
     study: str
+    laid_over: str = ""
+    """The config that comes before the study's own, if that is an overlay."""
     table: str
     """The name of a table of the study, which is also its target. It may be `differences`."""
     comparisons: Sequence[Comparison]
     measures: Mapping[str, Cells]
     """The cells that choose each benchmark or metric, by the name that the page gives it."""
+
+    @property
+    def configs(self) -> tuple[str, ...]:
+        return (self.laid_over, self.study) if self.laid_over else (self.study,)
 
     def file(self, results: Path, suffix: str) -> Path:
         return results / self.study / "tables" / f"{self.table}.{suffix}"

@@ -95,7 +95,7 @@ def _row(trial: Trial, results: Path) -> list[str]:
         ": ".join(filter(None, [_stressed(outcome), reason])),
         trial.data,
         "<br>".join(_figures(differences)),
-        f"{table} of `{trial.study}`",
+        f"{table} of `{' '.join(trial.configs)}`",
     ]
 
 

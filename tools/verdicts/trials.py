@@ -39,6 +39,7 @@ _encoders = partial(
     Trial,
     data="transcripts, with frozen encoders under a probe",
     study="encoders",
+    laid_over="english",
     table="differences",
     measures={"MASC + MCTB": {"benchmark": "masc-test"}, **_benchmarks("didemo", "youcook2")},
 )

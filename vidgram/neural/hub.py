@@ -82,8 +82,9 @@ def rebuild_network(
     Args:
         architecture: the name of one of transformers' own classes.
     """
-    kind = getattr(transformers, architecture, None)
-    if not (isinstance(kind, type) and issubclass(kind, transformers.PreTrainedModel)):
+    kind: Any = getattr(transformers, architecture, None)
+    is_model = isinstance(kind, type) and issubclass(kind, transformers.PreTrainedModel)
+    if not is_model:
         raise InputError(f"{name} cannot be loaded as {role}: transformers has no model {architecture}.")
     # Some keys choose kernels, which transformers would download and run.
     plain = {key: value for key, value in config.items() if not _CHOOSES_CODE.search(key)}

@@ -66,7 +66,7 @@ def _round(rows: np.ndarray, bits: np.ndarray) -> tuple[np.ndarray, np.ndarray, 
             least, most = min(least, key), max(most, key)
         extremes[0], extremes[1] = least ^ ((least >> 31) & _MAGNITUDE), most ^ ((most >> 31) & _MAGNITUDE)
         low, high = extremes.view(np.float32)
-        lowest[row], steps[row] = low, max(high - low, 1e-12) / _LEVELS
+        lowest[row], steps[row] = low, np.maximum(high - low, 1e-12) / _LEVELS
         scale = np.float32(1) / steps[row]
         for column in range(rows.shape[1]):
             levels[row, column] = np.int32((rows[row, column] - low) * scale + np.float32(0.5))
@@ -84,7 +84,8 @@ def _rescale(products: np.ndarray, lowest: np.ndarray, steps: np.ndarray, sums: 
 
 def round_linear_maps(network: nn.Module, kinds: tuple[type, ...] = (nn.Linear,)) -> None:
     """Put an `IntegerLinear` in the place of each part of these kinds, which have a `weight` and a `bias`."""
-    for parent in list(network.modules()):
-        for name, part in parent.named_children():
-            if isinstance(part, kinds):
-                setattr(parent, name, IntegerLinear(part.get_parameter("weight"), cast(Tensor | None, part.bias)))
+    for name, part in network.named_children():
+        if isinstance(part, kinds):
+            setattr(network, name, IntegerLinear(cast(Tensor, part.weight), cast(Tensor | None, part.bias)))
+        else:
+            round_linear_maps(part, kinds)

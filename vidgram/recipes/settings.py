@@ -271,7 +271,10 @@ class TrainingSettings(Settings):
     @model_validator(mode="after")
     def _probe_has_a_chart(self) -> Self:
         if self.probe and self.grammar.family not in FACTORED:
-            raise ValueError(f"a probe's scores need a grammar of the family {' or '.join(FACTORED)}")
+            raise ValueError(
+                f"a probe needs a grammar of the family {' or '.join(FACTORED)}. Set it beside `recipe: pretrained`, "
+                "in a study under that system's own `training`"
+            )
         return self
 
     @model_validator(mode="after")

@@ -410,7 +410,7 @@ class Steps(StepMaker):
     def _training_models(self, training: TrainingSettings, language: str) -> list[Model]:
         """The study has made a model's name a path already, if it is one."""
         models: list[Model] = [*map(Code, training.own_code())]
-        encoder = training.probe and training.probe.encoder_for(language)
+        encoder = training.probe.encoder_for(language) if training.probe else None
         for name in filter(None, [training.grammar.language_model, encoder]):
             is_local = Path(name).exists() or name in self._sources
             models.append(self._input_at(Weights, name) if is_local else HubModel(name))

@@ -144,7 +144,10 @@ def test_the_doctor_asks_for_the_trees_and_for_no_segmenter():
 def test_the_study_of_languages_downloads_all_that_it_reads(names):
     study = load_study({}, [CONFIGS / name for name in names])
     inputs = [finding for finding in examine(study) if finding.subject not in ("disk", "downloads")]
-    assert [finding.state for finding in inputs] == ["to fetch"] * 7
+    treebanks, encoders = inputs[:7], inputs[7:]
+    assert {finding.state for finding in treebanks} == {"to fetch"}
+    # An encoder may be in the machine's cache already.
+    assert len(encoders) == 2 and {finding.state for finding in encoders} <= {"to fetch", "ok"}
     scored = {name.rpartition("-")[2] for benchmarks in study.benchmarks.values() for name in benchmarks}
     assert scored == {"dev" if names[1:] else "test"}
 

@@ -81,7 +81,7 @@ def test_labels_and_tags_are_the_first_grammars(order):
 
 def test_each_member_works_out_each_distinct_sentence_once(monkeypatch, caplog):
     charted, batch = [], Parser._batch
-    monkeypatch.setattr(Parser, "_batch", lambda self, keys: charted.extend(keys) or batch(self, keys))
+    monkeypatch.setattr(Parser, "_batch", lambda self, keys, tables: charted.extend(keys) or batch(self, keys, tables))
     sentences = [WORDS[:4], [], ["w1"], ["w1"] * (MAX_PARSED_WORDS + 1), WORDS[:4], WORDS[:7]]
     found = vidgram.load(MEMBERS).parse_with_marginals(iter(sentences))
     assert [len(tree.spans) for tree, _ in found] == [3, 0, 0, 0, 3, 6]
