@@ -1,5 +1,5 @@
 # Does pretraining on video help a parser more than pretraining on text? It is laid over the English study.
-#   vidgram run --configfile english encoders
+#   vidgram run --configfile english encoders.yaml
 # Within a seed, all systems have the same grammar, and their probes learn from the same sentences and trees.
 
 study: encoders

@@ -47,7 +47,8 @@ class Trial:
 
     @property
     def configs(self) -> tuple[str, ...]:
-        return (self.laid_over, self.study) if self.laid_over else (self.study,)
+        """What follows `--configfile`. After the first, a word without its ending would be a target."""
+        return (self.laid_over, f"{self.study}.yaml") if self.laid_over else (self.study,)
 
     def file(self, results: Path, suffix: str) -> Path:
         return results / self.study / "tables" / f"{self.table}.{suffix}"

@@ -79,7 +79,8 @@ def test_a_tables_seeds_are_paired_and_a_guess_is_fixed(tmp_path):
 
 @pytest.mark.parametrize("configs", sorted({trial.configs for trial in TRIALS}), ids=" ".join)
 def test_each_trial_names_a_target_of_its_study(configs):
-    name, config = configs[-1], load_study({}, [ROOT / f"configs/{name}.yaml" for name in configs]).config
+    files = [(ROOT / "configs" / name).with_suffix(".yaml") for name in configs]
+    name, config = files[-1].stem, load_study({}, files).config
     targets = {table.name for table in (*config.tables, *config.grounding.tables)}
     targets |= {"differences"} if config.differences else set()
     assert config.study == name
