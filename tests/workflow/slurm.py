@@ -11,7 +11,23 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import pytest
+
+from tests.workflow.running import ROOT
+from vidgram.base.collector import ONLY_CPU
+
 PROGRAMS = ("ip", "nsenter", "munged", "slurmctld", "slurmd", "sbatch")
+PROFILE = [
+    f"--profile={ROOT}/profiles/slurm",
+    # Without an accounting database, only squeue knows a job's state.
+    "--slurm-status-command=squeue",
+    "--slurm-init-seconds-before-status-checks=2",
+    "--seconds-between-status-checks=2",
+]
+
+needs_cluster = pytest.mark.skipif(
+    os.geteuid() != 0 or not all(map(shutil.which, PROGRAMS)), reason=f"needs root and {', '.join(PROGRAMS)}"
+)
 
 
 def wait_for(condition, what, seconds=600):
@@ -27,6 +43,8 @@ class Cluster:
         # `ip netns exec` would hide the cgroups, which slurmd reads.
         self.enter = ["nsenter", f"--net=/run/netns/{namespace}"]
         self.environment = os.environ | {"SLURM_CONF": f"{folder}/slurm.conf", "PATH": f"{folder}:{os.environ['PATH']}"}
+        # The jobs ask for the cluster's GPU, but must not compute on it, since it is a mock.
+        self.environment[ONLY_CPU] = "1"
 
     def call(self, *command):
         return subprocess.run([*self.enter, *command], env=self.environment, capture_output=True, text=True).stdout

@@ -12,6 +12,7 @@ import pytest
 
 from tests import miniature
 from tests.workflow.running import ROOT, Workflow, conda_arguments
+from tests.workflow.slurm import PROFILE, cluster, needs_cluster
 from vidgram.example.language import WORDS, sample_derivation
 from vidgram.study.doctor import examine
 from vidgram.study.layers import load_study
@@ -208,12 +209,26 @@ def test_the_study_of_the_published_features_is_rehearsed(tmp_path):
     assert sorted(path.stem for path in results.glob("figures/*.png")) == [f"figure{n}" for n in (2, 3, 4, 5)]
 
 
+def run_on_a_cluster(workflow, conda, overlay):
+    """The cluster reaches neither the mirror nor a registry, so the files and environments are fetched before."""
+    workflow.run("all", *conda, "--conda-create-envs-only", **overlay)
+    workflow.run("all", *conda, "--until", "retrieve", **overlay)
+    command, log = workflow.command("all", *conda, *PROFILE, **overlay), workflow.folder / "snakemake.log"
+    with (
+        cluster() as slurm,
+        log.open("w") as output,
+        slurm.running(*command, cwd=workflow.folder, stdout=output, stderr=output) as snakemake,
+    ):
+        assert snakemake.wait(1800) == 0, log.read_text()[-6000:]
+        assert sum(job["Comment"].startswith("rule_train_") for job in slurm.jobs()) == 2 * 5
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize("with_conda", [False, True], ids=["plain", "conda"])
-def test_the_study_of_the_text_is_rehearsed_from_a_mirror(tmp_path, with_conda):
+@pytest.mark.parametrize("place", ["plain", "conda", pytest.param("slurm", marks=needs_cluster)])
+def test_the_study_of_the_text_is_rehearsed_from_a_mirror(tmp_path, place):
     """The package's references fit only the real captions, so the mirror has other trees."""
     served, results = tmp_path / "served", tmp_path / "results/paper-text"
-    workflow, conda = Workflow(tmp_path, "paper-text"), conda_arguments() if with_conda else []
+    workflow, conda = Workflow(tmp_path, "paper-text"), [] if place == "plain" else conda_arguments()
     write_made_up_trees(served)
     miniature.write_sentencified(served / "howto100m/sentencified_htm_1200k.json")
     miniature.write_youcook2(served / "benchmarks/youcook2/youcookii_annotations_trainval.json")
@@ -228,7 +243,10 @@ def test_the_study_of_the_text_is_rehearsed_from_a_mirror(tmp_path, with_conda):
             "corpora": {"howto100m": {key: full["corpora"]["howto100m"][key] for key in ("harvest", "share", "sizes")}},
             "benchmarks": {name: {"trees": "made-up.trees", "references": "synthetic"} for name in full["benchmarks"]},
         }
-        workflow.run("all", *conda, **overlay)
+        if place == "slurm":
+            run_on_a_cluster(workflow, conda, overlay)
+        else:
+            workflow.run("all", *conda, **overlay)
         assert "Nothing to be done" in workflow.run("all", *conda, **overlay)
     assert len(server.requests) == 3
     assert len(pd.read_csv(results / "runs.csv")) == 2 * 5 + 3

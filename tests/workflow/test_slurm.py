@@ -1,21 +1,12 @@
 """The shrunk example through a real slurmctld and slurmd, with the shipped profile."""
 
 import json
-import os
-import shutil
 
 import pytest
 
-from tests.workflow.running import ROOT, SMALL, Workflow, conda_arguments
-from tests.workflow.slurm import PROGRAMS, cluster, wait_for
-from vidgram.base.collector import ONLY_CPU
+from tests.workflow.running import SMALL, Workflow, conda_arguments
+from tests.workflow.slurm import PROFILE, cluster, needs_cluster, wait_for
 
-# Without an accounting database, only squeue knows a job's state.
-POLLING = [
-    "--slurm-status-command=squeue",
-    "--slurm-init-seconds-before-status-checks=2",
-    "--seconds-between-status-checks=2",
-]
 CHANGES = {
     "compute": {"device": "auto"},
     "span_encoders": {"small-tower": {"kind": "tests.workflow.dawdling:Dawdling"}},
@@ -34,14 +25,11 @@ CHANGES = {
 
 
 @pytest.mark.slow
-def test_training_resumes_after_a_requeue_and_after_its_time_limit(tmp_path, monkeypatch):
-    if os.geteuid() or not all(map(shutil.which, PROGRAMS)):
-        pytest.skip(f"needs root and {', '.join(PROGRAMS)}")
-    # The jobs ask for the cluster's GPU, but must not compute on it, since it is a mock.
-    monkeypatch.setenv(ONLY_CPU, "1")
+@needs_cluster
+def test_training_resumes_after_a_requeue_and_after_its_time_limit(tmp_path):
     workflow, conda = Workflow(tmp_path, SMALL), conda_arguments()
     workflow.run("all", *conda, "--conda-create-envs-only", **CHANGES)
-    command = workflow.command("all", *conda, "--profile", ROOT / "profiles/slurm", *POLLING, **CHANGES)
+    command = workflow.command("all", *conda, *PROFILE, **CHANGES)
     (tmp_path / "dawdle").touch()
     runs, log = tmp_path / "results/example/runs/ptc-pcfg/shapes/40", tmp_path / "snakemake.log"
 
