@@ -68,7 +68,9 @@ def test_training_resumes_after_a_requeue_and_after_its_time_limit(tmp_path):
         jobs = {job["JobId"]: job for job in slurm.jobs()}
 
     assert (jobs[requeued]["Restarts"], jobs[requeued]["JobState"]) == ("1", "COMPLETED")
-    assert jobs[timed_out]["JobState"] == "TIMEOUT"
+    # A job that ends on the warning signal, just before its limit, counts as failed.
+    assert jobs[timed_out]["JobState"] in ("TIMEOUT", "FAILED")
+    assert "error: train" not in log.read_text()
     retry = [job for job in jobs.values() if job["Comment"] == jobs[timed_out]["Comment"]][-1]
     assert retry["TimeLimit"] > jobs[requeued]["TimeLimit"]
     assert retry["MinMemoryNode"] == jobs[requeued]["MinMemoryNode"]

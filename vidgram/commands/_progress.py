@@ -92,7 +92,7 @@ class Watcher(logging.Filter):
         super().__init__()
         self.folder, self.config, self.slots = folder, config, max(1, cores // config.threads)
         self.forecast: Forecast | None = None
-        self.failed: list[Job] = []
+        self.failed: dict[int, Job] = {}
         self.total = self.done = 0
         self.is_current = False
         self.began = time.time()
@@ -134,8 +134,10 @@ class Watcher(logging.Filter):
                 # It turned out to be current, and was never started.
                 self.forecast.waiting.subtract(_RULE.findall(str(fields["msg"])))
             self.done += 1
+            # An earlier try may have failed, as one does at a cluster's time limit.
+            self.failed.pop(fields["job_id"], None)
         elif self.forecast and event == "job_error" and (job := self.forecast.running.pop(fields["jobid"], None)):
-            self.failed.append(job)
+            self.failed[fields["jobid"]] = job
 
     def _is_shown(self, record: logging.LogRecord) -> bool:
         """A job that fails says why itself, and `conclude` repeats it."""
@@ -164,7 +166,7 @@ class Watcher(logging.Filter):
 
     def conclude(self, succeeded: bool, whole: bool) -> None:
         """End with what failed, or else, for a `whole` study, with the scores, the warnings and the page."""
-        for job in self.failed:
+        for job in self.failed.values():
             cause = "".join(f" {text}" for text in _ERRORS.findall(job.text())[-1:])
             _say(f"error: {job.name} failed.{cause}" + (f"\n  Its log: {os.path.relpath(job.log)}" if job.log else ""))
         if not (succeeded and (self.forecast or self.is_current)):
