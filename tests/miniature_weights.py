@@ -107,7 +107,7 @@ def write_text_encoder(folder, positions=64):
     with torch.random.fork_rng():
         torch.manual_seed(0)
         transformers.BertModel(transformers.BertConfig(**sizes, initializer_range=0.3)).save_pretrained(folder)
-    transformers.BertTokenizer(vocab=vocabulary).save_pretrained(folder)
+    transformers.BertTokenizer(vocab=vocabulary, do_lower_case=True).save_pretrained(folder)
     return str(folder)
 
 
