@@ -50,7 +50,8 @@ rule all:
     default_target: True
     input:
         everything(),
-        DIFFERENCES,
+        # Redrawn intervals leave out the sentences, so they replace the whole ones only when asked for by name.
+        [] if settings.redraw else DIFFERENCES,
         GROUNDING_FILES,
         PAGE_FILES,
 

@@ -106,15 +106,15 @@ if settings.comparison:
 
 CONTRASTED = sorted({run for first, second, _ in study.contrasts for run in first + second})
 DIFFERENCES = [f"{RESULTS}/tables/differences.{suffix}" for suffix in ("csv", "md", "tex")]
-DIFFERENCES = DIFFERENCES if CONTRASTED and not REPORT_ONLY else []
+DIFFERENCES = DIFFERENCES if CONTRASTED and not settings.finished_only else []
 
 if DIFFERENCES:
 
     rule differences:
-        """It needs every sentence's score, and so the trees themselves."""
+        """The variance over sentences needs the trees themselves, which a redraw lacks."""
         input:
-            rows_of(CONTRASTED),
-            trees_of(CONTRASTED),
+            rows=rows_of(CONTRASTED),
+            trees=trees_of(CONTRASTED),
         output:
             DIFFERENCES[0],
             report(DIFFERENCES[1], "captions/differences.rst", "Tables"),

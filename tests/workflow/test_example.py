@@ -224,6 +224,10 @@ def test_tables_and_figures_are_rebuilt_from_runs_csv_alone(first_run, tmp_path)
     assert not (copy / "report.html").exists()
     for name in ("tables/table1.md", "tables/table2.csv", "figures/figure1.png"):
         assert (copy / name).read_bytes() == (original / name).read_bytes()
+    assert not (copy / "tables/differences.csv").exists()
+    Workflow(tmp_path, SMALL).run("differences", redraw=True)
+    redrawn, whole = (pd.read_csv(folder / "tables/differences.csv")["mean"].tolist() for folder in (copy, original))
+    assert redrawn == pytest.approx(whole, abs=1e-3)
 
 
 def test_the_report_has_every_table_and_figure_with_a_caption(finished):

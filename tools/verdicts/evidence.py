@@ -9,7 +9,7 @@ import numpy as np
 from vidgram.base.errors import InputError
 from vidgram.report.claims import FAILS, HOLDS
 from vidgram.report.interval_figure import Difference
-from vidgram.report.intervals import difference
+from vidgram.report.intervals import as_sentences, difference
 from vidgram.report.spreadsheet import read_csv
 
 NOT_TRIED = "not tried"
@@ -91,9 +91,7 @@ def _over_seeds(higher: Cells, lower: Cells) -> Difference:
     """The difference between two lines of a table. A line without seeds is a guess that no seed changes."""
 
     def scores(line: Cells) -> np.ndarray:
-        values = np.array((line["values"] or line["mean"]).split(), float)
-        # A table keeps no sentence's score. Two equal columns add no variance over sentences.
-        return values[:, None].repeat(2, 1)
+        return np.array([as_sentences(float(value)) for value in (line["values"] or line["mean"]).split()])
 
     fixed = not higher["seeds"], not lower["seeds"]
     return difference(scores(higher), scores(lower), fixed=fixed, same_seeds=higher["seeds"] == lower["seeds"])

@@ -150,6 +150,11 @@ class Run(_Record):
         return self.system, self.corpus, self.scale, self.recipe, self.decoder
 
 
+def run_folder(system: str, corpus: str, scale: str, seed: int | None) -> str:
+    """A run's place in its study's folder `runs`. A baseline has no corpus or scale."""
+    return "/".join(filter(None, [system, corpus, scale, f"seed-{seed}"]))
+
+
 def write_row(path: Path, run: Mapping[str, Any], scores: Mapping[str, Mapping[str, Any]]) -> None:
     """Write a CSV of one row. Each benchmark has `Scores.as_dict()`, a `label` and its `references`."""
     if reserved := [name for name in run if ":" in name or name in ("version", "scores")]:

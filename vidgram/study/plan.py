@@ -20,6 +20,7 @@ from vidgram.recipes import retired
 from vidgram.recipes.ancestry import chosen_on, describe_inherited
 from vidgram.recipes.records import in_edition_of
 from vidgram.recipes.settings import DEFAULT_RECIPE, RECIPES, DevelopmentSettings, TrainingSettings
+from vidgram.report.rows import run_folder
 from vidgram.report.settings import Entrant, FigureSettings, TableSettings, TreeFigureSettings
 from vidgram.sources.registry import load_sources
 from vidgram.study.config import Config
@@ -41,7 +42,7 @@ class Run:
 
     @property
     def folder(self) -> str:
-        return "/".join(filter(None, [self.system, self.corpus, self.scale, f"seed-{self.seed}"]))
+        return run_folder(self.system, self.corpus, self.scale, self.seed)
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,9 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from vidgram.report.intervals import Contrast, difference, write_differences
-from vidgram.report.rows import write_row
+from vidgram.base.errors import InputError
+from vidgram.report.intervals import Contrast, difference, redraw_differences, write_differences
+from vidgram.report.rows import merge_rows, write_row
 
 
 def test_two_baselines_get_the_paired_interval():
@@ -59,3 +60,25 @@ def test_the_table_pairs_runs_by_their_seeds_in_whatever_order_they_come(tmp_pat
     assert outputs[3].read_bytes().startswith(b"\x89PNG")
     welch = stats.ttest_ind([0, 100], [100, 0], equal_var=False).confidence_interval()
     assert pd.read_csv(outputs[0]).loc[0, ["low", "high"]].tolist() == pytest.approx((0, 0) if paired else welch)
+
+
+def test_the_rows_alone_give_the_paired_interval_over_seeds(tmp_path):
+    by_system = {"one": [52.0, 61.5, 47.25], "other": [50.0, 55.0, 46.0]}
+    for system, values in by_system.items():
+        for seed, value in enumerate(values):
+            run = {"system": system, "corpus": "clips", "scale": "all", "seed": seed}
+            scores = {"toy": {"convention": "ptc-pcfg", "c_f1": 0, "s_f1": value}}
+            write_row(tmp_path / f"{system}-{seed}/summary.csv", run, scores)
+    merge_rows(tmp_path.glob("*/summary.csv"), tmp_path / "runs.csv")
+    outputs = [tmp_path / f"differences.{suffix}" for suffix in ("csv", "md", "tex", "png", "pdf")]
+
+    def redraw(seeds):
+        sides = ([f"{system}/clips/all/seed-{seed}" for seed in range(seeds)] for system in by_system)
+        redraw_differences([Contrast(*sides, ["toy"])], tmp_path / "runs.csv", *outputs)
+
+    redraw(3)
+    expected = stats.ttest_rel(*by_system.values()).confidence_interval()
+    assert pd.read_csv(outputs[0]).loc[0, ["low", "high"]].tolist() == pytest.approx(expected, abs=1e-4)
+    assert "over seeds alone" in outputs[1].read_text()
+    with pytest.raises(InputError, match="no row of the run one/clips/all/seed-3"):
+        redraw(4)
