@@ -220,14 +220,16 @@ def test_tables_and_figures_are_rebuilt_from_runs_csv_alone(first_run, tmp_path)
     original, copy = (folder / "results/example" for folder in (first_run[0].folder, tmp_path))
     copy.mkdir(parents=True)
     shutil.copy(original / "runs.csv", copy)
-    Workflow(tmp_path, SMALL).run("all", redraw=True)
+    pair = {"of": {"system": "c-pcfg", "corpus": "shapes", "scale": 40}, "less": {"system": "right"}}
+    Workflow(tmp_path, SMALL).run("all", redraw=True, differences=[pair])
     assert not (copy / "report.html").exists()
     for name in ("tables/table1.md", "tables/table2.csv", "figures/figure1.png"):
         assert (copy / name).read_bytes() == (original / name).read_bytes()
     assert not (copy / "tables/differences.csv").exists()
-    Workflow(tmp_path, SMALL).run("differences", redraw=True)
-    redrawn, whole = (pd.read_csv(folder / "tables/differences.csv")["mean"].tolist() for folder in (copy, original))
-    assert redrawn == pytest.approx(whole, abs=1e-3)
+    Workflow(tmp_path, SMALL).run("differences", redraw=True, differences=[pair])
+    s_f1 = pd.read_csv(copy / "runs.csv").query("scale != 20").groupby("system")["descriptions:s_f1"].mean()
+    gaps = pd.read_csv(copy / "tables/differences.csv").set_index("benchmark")["mean"]
+    assert gaps["descriptions"] == pytest.approx(s_f1["c-pcfg"] - s_f1["right"], abs=1e-3)
 
 
 def test_the_report_has_every_table_and_figure_with_a_caption(finished):
