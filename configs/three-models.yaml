@@ -37,7 +37,8 @@ benchmarks:  # The clips are MSR-VTT's test set, so that is no benchmark here.
 
 encoders:
   xclip: {kind: xclip, label: X-CLIP on eight frames, weights: &xclip microsoft/xclip-base-patch32, frames: 8, rows_per_video: 1}
-  resnet: {kind: image-logits, label: ResNet-50's logits on four frames, weights: microsoft/resnet-50, rows_per_video: 4}
+  # Not its logits: all of them lie near -9, and MMC-PCFG's transformer then gives every clip the same embedding.
+  resnet: {kind: image-pooled, label: ResNet-50 on four frames, weights: microsoft/resnet-50, rows_per_video: 4}
   dinov2: {kind: image-pooled, label: DINOv2-small on four frames, weights: facebook/dinov2-small, rows_per_video: 4}
 
 span_encoders:
