@@ -61,8 +61,14 @@ def held_out_retrieval(learner: GrammarLearner, task: Task, hardware: Hardware) 
 
 
 def rank_of_own(scores: np.ndarray, own: np.ndarray) -> np.ndarray:
-    """For `scores` (sentences, clips), the rank from 1 of each sentence's `own` clip. A tie goes to the wrong clip."""
-    return (~(scores < np.take_along_axis(scores, own[:, None], 1))).sum(1)
+    """For `scores` (sentences, clips), the rank from 1 of each sentence's `own` clip.
+
+    A tie goes to the earlier clip, so a matcher that gives all clips one score does as well as chance.
+    A score that is no number goes to the wrong clip.
+    """
+    own_scores = np.take_along_axis(scores, own[:, None], 1)
+    is_later = np.arange(scores.shape[1]) > own[:, None]
+    return (~((scores < own_scores) | ((scores == own_scores) & is_later))).sum(1)
 
 
 def held_out_clips(dataset: Dataset, first_held_out: int, max_words: int | None) -> list[list[int]]:

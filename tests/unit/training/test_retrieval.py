@@ -72,6 +72,7 @@ def test_a_video_in_which_training_ended_is_not_held_out(dataset):
     assert all(len(set(videos_of(dataset, numbers))) == 1 for numbers in clips)
 
 
-def test_a_tie_or_a_score_that_is_no_number_never_counts_as_found():
-    scores = np.array([[3, 1, 2], [3, 1, 2], [1, 1, 1], [np.nan, 0, 0]])
-    assert rank_of_own(scores, np.array([0, 2, 0, 0])).tolist() == [1, 2, 3, 3]
+def test_equal_scores_rank_as_chance_does_and_one_that_is_no_number_last():
+    scores = np.array([[3, 1, 2], [3, 1, 2], [np.nan, 0, 0]])
+    assert rank_of_own(scores, np.array([0, 2, 0])).tolist() == [1, 2, 3]
+    assert sorted(rank_of_own(np.ones((4, 4)), np.arange(4))) == [1, 2, 3, 4]
