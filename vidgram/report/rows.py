@@ -220,7 +220,7 @@ def _read(path: Path) -> Iterable[tuple[Run, str]]:
 
 def _had_teachers(run: Run, path: Path) -> bool:
     """A row of version 1 does not say. The run's record does, unless the row has travelled without it."""
-    in_study = path.parent / "runs" / run.system / run.corpus / run.scale / f"seed-{run.seed}"
+    in_study = path.parent / "runs" / run_folder(run.system, run.corpus, run.scale, run.seed)
     record = (path.parent if path.name == "summary.csv" else in_study) / RUN
     if record.is_file():
         return bool(read_run(record)["teachers"])
