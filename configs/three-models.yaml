@@ -1,6 +1,6 @@
 # C-, MMC- and PTC-PCFG on real clips, each video model beside its shuffled twin. See docs/video.md.
 #   vidgram run all --cores 2 --configfile three-models --config data=FOLDER
-# The settings are those of the paper's in-domain rows, and none was tuned. The cost alone decided the epochs.
+# The settings are those of the paper's in-domain rows, and none was tuned on trees. The cost alone decided the epochs.
 
 study: three-models
 data: data

@@ -102,39 +102,6 @@ systems:
   auto-pictures-shuffled: {label: "Auto + pictures, clips shuffled", encoders: [dinov2], training: {<<: *looking, shuffled_videos: true}}
   auto-words-pictures: {label: Auto + words + pictures, encoders: [dinov2], training: {recipe: auto, teachers: {words: *many, pictures: *many}}}
 
-  # The paper's models on real clips, at a size for a CPU, until an epoch no longer improves held-out likelihood.
-  small-c:
-    label: Small C-PCFG
-    training: &small
-      epochs: 20
-      learning_rate: 0.01
-      batches: by-length
-      batch_size: 64
-      held_out: 0.05
-      development: {every: 297, patience: 1}
-      grammar:
-        nonterminals: 16
-        preterminals: 32
-        symbol_size: 32
-        latent_size: 8
-        embedding_size: 32
-        hidden_size: 32
-        vocabulary_size: 1000
-        rare_count: 2
-        initial_weights: xavier
-      matching: {weight: 1, joint_size: 64, layers: 1, heads: 2, feedforward_size: 64}
-  small-mmc: &small-mmc {model: mmc-pcfg, label: Small MMC-PCFG, encoders: [dinov2], span_encoder: small-lstm, training: *small}
-  small-ptc: &small-ptc {model: ptc-pcfg, label: Small PTC-PCFG, encoders: [dinov2], span_encoder: small-tower, training: *small}
-  small-ptc-shuffled: {<<: *small-ptc, label: "Small PTC-PCFG, clips shuffled", training: {<<: *small, shuffled_videos: true}}
-  # The same, from a grammar that the panel has taught.
-  taught: {label: The taught grammar, training: {<<: *small, epochs: 2, development: {}, teachers: {panel: {}}}}
-  taught-c:
-    label: Small C-PCFG, from the taught grammar
-    training: &taught {<<: *small, learning_rate: 0.005, start_from: "results:runs/taught/clips/all/seed-1110"}
-  taught-mmc: {<<: *small-mmc, label: "Small MMC-PCFG, from the taught grammar", training: *taught}
-  taught-ptc: {<<: *small-ptc, label: "Small PTC-PCFG, from the taught grammar", training: *taught}
-  taught-ptc-shuffled: {<<: *small-ptc, label: "Small PTC-PCFG, from the taught grammar, clips shuffled", training: {<<: *taught, shuffled_videos: true}}
-
 experiments:
   - systems: &world [c-pcfg, mmc-pcfg, mmc-pcfg-shuffled, ptc-pcfg, ptc-pcfg-shuffled, left, right]
     corpus: shapes
@@ -146,16 +113,10 @@ experiments:
     corpus: clips
     seeds: [1110, 1117, 1119, 1120, 1121]
     benchmarks: &real [didemo, youcook2]  # The clips are MSR-VTT's test set, so that is no benchmark here.
-  - systems: &papers
-      [small-c, small-mmc, small-ptc, small-ptc-shuffled, taught, taught-c, taught-mmc, taught-ptc, taught-ptc-shuffled, right]
-    corpus: clips
-    seeds: [1110]
-    benchmarks: *real
 
 tables:
   - {name: world, caption: The paper's models where only the video tells the brackets., metrics: [s_f1], benchmarks: *synthetic, rows: [{systems: *world}]}
   - {name: companions, caption: Sentences of other clips as a teacher., metrics: [s_f1], benchmarks: *real, rows: [{systems: *companions}]}
-  - {name: matching, caption: The paper's models on real clips., metrics: [s_f1], benchmarks: *real, rows: [{systems: *papers}]}
 
 differences:
   - {of: {system: mmc-pcfg, corpus: shapes, scale: 1k}, less: {system: mmc-pcfg-shuffled, corpus: shapes, scale: 1k}}
